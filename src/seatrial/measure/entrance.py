@@ -22,7 +22,8 @@ from seatrial.measure.settings import reframe_name, reframe_settings
 from seatrial.measure.sitting import Sitting
 from seatrial.measure.tags import suite_tag
 from seatrial.messages import show_messages
-from seatrial.plan.planner import Draft, draft_plans
+from seatrial.plan.draft import Draft
+from seatrial.plan.planner import draft_plans
 from seatrial.plan.point import Point
 from seatrial.plan.request import Request, find_systems, own_systems, refuse_examples
 from seatrial.probe import probe_machine

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping
 from seatrial import __version__
 from seatrial.build.manifest import Manifest
 from seatrial.errors import UsageError
-from seatrial.plan.planner import Draft
+from seatrial.plan.draft import Draft
 from seatrial.plan.point import PlannedPoint
 from seatrial.plan.software import needs_of
 from seatrial.store.coverage import has_work

@@ -14,7 +14,8 @@ import psutil
 from seatrial.build.manifest import Manifest
 from seatrial.config.schema import Model
 from seatrial.files import write_atomically
-from seatrial.plan.planner import Draft, draft_plans
+from seatrial.plan.draft import Draft
+from seatrial.plan.planner import draft_plans
 from seatrial.plan.request import Request, refuse_examples
 from seatrial.processes import stop
 from seatrial.project import Project

@@ -1,0 +1,38 @@
+"""A plan before its software is built."""
+
+import logging
+from pathlib import Path
+
+from seatrial.config.schema import Model
+from seatrial.config.suite import Suite
+from seatrial.config.system import SiteReference, System
+from seatrial.plan.description import Description
+from seatrial.plan.point import PlannedPoint
+from seatrial.plan.software import Need, Software, needs_of
+
+log = logging.getLogger(__name__)
+
+
+class Draft(Model):
+    system: System
+    suite: Suite
+    experiments: dict[str, Description]
+    software: dict[str, Software]
+    check_files: dict[str, Path]
+    points: tuple[PlannedPoint, ...]
+    unused_references: tuple[SiteReference, ...]
+    """Those for the suite's experiments that apply to none of its series."""
+    hosts: str = ""
+
+    def warn(self) -> None:
+        for reference in self.unused_references:
+            log.warning("%s: nothing in this suite is judged by the reference {%s}", self.system.name, reference)
+
+    def needs(self) -> dict[str, list[Need]]:
+        """By toolchain."""
+        needs: dict[str, dict[str, Need]] = {}
+        for planned in self.points:
+            if planned.is_runnable:
+                for need in needs_of(self.software[planned.point.benchmark], planned):
+                    needs.setdefault(planned.point.toolchain, {})[need.key] = need
+        return {toolchain: list(by_key.values()) for toolchain, by_key in needs.items()}

@@ -1,0 +1,38 @@
+"""Planning the experiments that run on every node: which nodes, and in which jobs."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import product
+
+from seatrial.config.network import fold_hosts
+from seatrial.config.suite import Entry
+from seatrial.errors import UsageError
+from seatrial.plan.catalog import Catalog
+from seatrial.plan.experiment import Experiment
+from seatrial.plan.groups import host_groups, hosts_to_test
+from seatrial.plan.request import Sourced
+from seatrial.plan.sweeps import Combination, combinations_of
+
+
+def with_hosts(sourced: Sourced, catalog: Catalog, named: str) -> tuple[Sourced, str]:
+    """With the nodes that its suite tests, if it tests any; and their host list, if the user has named them."""
+    known = (catalog[entry.benchmark] for entry in sourced.suite.experiments if entry.benchmark in catalog)
+    surveys = [declared.experiment.description.survey for declared in known]
+    if named and not all(surveys):
+        raise UsageError(f"hosts: the suite {sourced.suite.name} does not test each node; try --suite acceptance")
+    if not any(surveys):
+        return sourced, ""
+    hosts = hosts_to_test(sourced.system, named)
+    return replace(sourced, hosts=tuple(hosts)), fold_hosts(hosts) if named else ""
+
+
+def on_every_node(experiment: Experiment, entry: Entry, hosts: Sequence[str], most_nodes: int) -> Iterator[Combination]:
+    """Other schedulers than Slurm are not told which nodes to use, so they get one job on all."""
+    system, survey = experiment.system, experiment.description.survey
+    groups = {"": most_nodes}
+    if survey and system.scheduler.kind == "slurm":
+        network = system.network.model_copy(update={"nodes": most_nodes})
+        groups = {fold_hosts(group): len(group) for group in host_groups(network, hosts, for_pairs=survey.pairs)}
+    on_one_node = entry.model_copy(update={"nodes": (1,), "cores": None})
+    for (axes, misfit), group in product(combinations_of(experiment, on_one_node, most_nodes), groups):
+        yield {**axes, "nodes": groups[group], "group": group}, misfit
