@@ -4,12 +4,13 @@ import re
 from pathlib import Path
 
 import reframe as rfm
-from fortran_base import THROUGHPUT_METRIC, Value, require_problem, site_text, time_metric, with_values
+from fortran_base import THROUGHPUT_METRIC, Value, phase, require_problem, site_text, with_values
 
 from seatrial.check import (
     CannotRun,
     Check,
     Description,
+    Metric,
     ParsedExperiment,
     Plot,
     Point,
@@ -47,10 +48,10 @@ class Cam(ParsedExperiment):
         ),
         metrics=(
             THROUGHPUT_METRIC,
-            time_metric("time", "Time of all days"),
-            *(time_metric(f"phase_{name}", title) for name, title in COMPONENTS.items()),
+            Metric.time("time", "Time of all days"),
+            *(phase(name, title) for name, title in COMPONENTS.items()),
         ),
-        plots=(Plot(metric="throughput", along="cores", axis="Cores"),),
+        plots=(Plot(metric="throughput", along="cores"),),
     )
     software = Software(
         package="cam",

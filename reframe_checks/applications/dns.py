@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 import reframe as rfm
-from fortran_base import refuse_threads, require_problem, require_within, time_metric
+from fortran_base import phase, refuse_threads, require_problem, require_within
 from pydantic import Field
 
 from seatrial.check import (
@@ -36,13 +36,13 @@ class Dns(ParsedExperiment):
             "method, and the slowest rank's time counts. The flow must keep its energy and stay free of divergence."
         ),
         metrics=(
-            time_metric("time_per_step", "Time per step"),
+            Metric.time("time_per_step", "Time per step"),
             Metric(name="flop_rate", unit="Gflop/s", better="higher", title="Rate, by the code's estimate"),
-            time_metric("phase_transpose", "Transposes"),
-            time_metric("phase_fft", "Forward FFTs"),
-            time_metric("phase_inverse_fft", "Inverse FFTs"),
+            phase("transpose", "Transposes"),
+            phase("fft", "Forward FFTs"),
+            phase("inverse_fft", "Inverse FFTs"),
         ),
-        plots=(Plot(metric="time_per_step", along="cores", axis="Cores"),),
+        plots=(Plot(metric="time_per_step", along="cores"),),
     )
     software = Software(
         package="dns",

@@ -12,10 +12,9 @@ Value = bool | int | float | str
 THROUGHPUT_METRIC = Metric(name=THROUGHPUT, unit=YEARS_PER_DAY, better="higher", title="Simulated years per day")
 
 
-def time_metric(name: str, title: str, *, has_intervals: bool = False) -> Metric:
-    """A phase may be shorter than the last digit that its code prints."""
-    is_phase = name.startswith("phase_")
-    return Metric(name=name, unit="s", better="lower", title=title, may_be_zero=is_phase, has_intervals=has_intervals)
+def phase(name: str, title: str, **traits: bool) -> Metric:
+    """It may be shorter than the last digit that its code prints."""
+    return Metric.time(f"phase_{name}", title, "s", may_be_zero=True, **traits)
 
 
 def namelist(groups: Mapping[str, Mapping[str, Value]]) -> str:

@@ -3,12 +3,13 @@
 import math
 
 import reframe as rfm
-from fortran_base import Value, namelist, require_problem, require_threads, require_within, time_metric
+from fortran_base import Value, namelist, phase, require_problem, require_threads, require_within
 
 from seatrial.check import (
     CannotRun,
     Check,
     Description,
+    Metric,
     ParsedExperiment,
     Plot,
     Point,
@@ -38,15 +39,15 @@ class Gtc(ParsedExperiment):
             "must stay finite."
         ),
         metrics=(
-            time_metric("time", "Time of the main loop"),
-            time_metric("phase_pusher", "Pushing particles"),
-            time_metric("phase_shift", "Moving particles between ranks"),
-            time_metric("phase_charge", "Depositing charge"),
-            time_metric("phase_poisson", "Poisson solver"),
-            time_metric("phase_smooth", "Smoothing"),
-            time_metric("phase_field", "Electric field"),
+            Metric.time("time", "Time of the main loop"),
+            phase("pusher", "Pushing particles"),
+            phase("shift", "Moving particles between ranks"),
+            phase("charge", "Depositing charge"),
+            phase("poisson", "Poisson solver"),
+            phase("smooth", "Smoothing"),
+            phase("field", "Electric field"),
         ),
-        plots=(Plot(metric="time", along="cores", axis="Cores"),),
+        plots=(Plot(metric="time", along="cores"),),
     )
     software = Software(package="gtc", program="gtc", obtain="build GTC version 1, from the University of California")
     format = FORMAT

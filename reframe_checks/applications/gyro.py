@@ -4,13 +4,14 @@ import re
 from dataclasses import dataclass, replace
 
 import reframe as rfm
-from fortran_base import require_problem, require_threads, require_within, time_metric
+from fortran_base import phase, require_problem, require_threads, require_within
 from pydantic import Field
 
 from seatrial.check import (
     CannotRun,
     Check,
     Description,
+    Metric,
     OutputError,
     ParsedExperiment,
     Plot,
@@ -97,10 +98,10 @@ class Gyro(ParsedExperiment):
             "checksums are verified."
         ),
         metrics=(
-            time_metric("time", "Time for ten steps", has_intervals=True),
-            *(time_metric(f"phase_{name}", title, has_intervals=True) for name, title in PHASES.items()),
+            Metric.time("time", "Time for ten steps", has_intervals=True),
+            *(phase(name, title, has_intervals=True) for name, title in PHASES.items()),
         ),
-        plots=(Plot(metric="time", along="cores", axis="Cores"),),
+        plots=(Plot(metric="time", along="cores"),),
     )
     software = Software(
         package="gyro", program="gyro", obtain="build github.com/gafusion/gacode, whose gyro/src/gyro is the program"

@@ -104,14 +104,11 @@ class Lammps(ParsedExperiment):
             "Phases are the means over the ranks, per step."
         ),
         metrics=(
-            Metric(name="time_per_step", unit="s", better="lower", title="Time per step"),
-            Metric(name="time", unit="s", better="lower", title="Time of all steps"),
-            *(
-                Metric(name=name, unit="s", better="lower", title=title, may_be_zero=True)
-                for name, title in PHASES.items()
-            ),
+            Metric.time("time_per_step", "Time per step"),
+            Metric.time("time", "Time of all steps"),
+            *(Metric.time(name, title, may_be_zero=True) for name, title in PHASES.items()),
         ),
-        plots=(Plot(metric="time_per_step", along="cores", axis="Cores"),),
+        plots=(Plot(metric="time_per_step", along="cores"),),
     )
     software = Software(
         package="lammps",

@@ -3,10 +3,10 @@
 import math
 
 import reframe as rfm
-from own_base import SHARE_OF_MEMORY, WORK_METRICS, BoxApplication, along_cores, seconds_metric
+from own_base import SHARE_OF_MEMORY, WORK_METRICS, BoxApplication
 from pydantic import Field
 
-from seatrial.check import CannotRun, Check, Description, Metric, Point, Sweep, kernel, points_of
+from seatrial.check import CannotRun, Check, Description, Metric, Plot, Point, Sweep, kernel, points_of
 
 FREE_CASE, STUDY_STEPS = "cube", 200
 # Two copies of 19 populations, then the density and the velocity.
@@ -28,17 +28,17 @@ class Lbm(BoxApplication):
             "fused variant's one pass counts as collision. Every cell and the total mass are verified."
         ),
         metrics=(
-            seconds_metric("time", "Time"),
-            seconds_metric("phase_initialization", "Initialization"),
-            seconds_metric("phase_collision", "Collision"),
-            seconds_metric("phase_communication", "Communication"),
-            seconds_metric("phase_streaming", "Streaming", may_be_zero=True),
-            seconds_metric("phase_physical", "Macroscopic values", may_be_zero=True),
-            seconds_metric("phase_finalization", "Finalization"),
+            Metric.time("time", "Time"),
+            Metric.time("phase_initialization", "Initialization"),
+            Metric.time("phase_collision", "Collision"),
+            Metric.time("phase_communication", "Communication"),
+            Metric.time("phase_streaming", "Streaming", may_be_zero=True),
+            Metric.time("phase_physical", "Macroscopic values", may_be_zero=True),
+            Metric.time("phase_finalization", "Finalization"),
             Metric(name="update_rate", unit="MLUP/s", better="higher", title="Lattice updates"),
             *WORK_METRICS,
         ),
-        plots=along_cores("time"),
+        plots=(Plot(metric="time", along="cores"),),
     )
     software = kernel("lbm")
     cases = (FREE_CASE, "128", "512")

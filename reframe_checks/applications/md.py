@@ -4,10 +4,10 @@ import math
 from functools import cache
 
 import reframe as rfm
-from own_base import WORK_METRICS, BoxApplication, Triple, along_cores, seconds_metric
+from own_base import WORK_METRICS, BoxApplication, Triple
 from pydantic import Field
 
-from seatrial.check import CannotRun, Check, Description, Metric, Point, kernel, points_of
+from seatrial.check import CannotRun, Check, Description, Metric, Plot, Point, kernel, points_of
 
 CUTOFFS = {"lj-5.0": 5.0, "lj-2.5": 2.5}
 STUDY_ATOMS = 64_000
@@ -41,15 +41,15 @@ class Md(BoxApplication):
             "The lattice's energy, and the conservation of energy, momentum and atoms, are verified."
         ),
         metrics=(
-            seconds_metric("time_per_step", "Time per step"),
-            seconds_metric("phase_force", "Forces"),
-            seconds_metric("phase_neighbours", "Neighbour lists", may_be_zero=True),
-            seconds_metric("phase_communication", "Communication"),
-            seconds_metric("phase_integration", "Integration"),
+            Metric.time("time_per_step", "Time per step"),
+            Metric.time("phase_force", "Forces"),
+            Metric.time("phase_neighbours", "Neighbour lists", may_be_zero=True),
+            Metric.time("phase_communication", "Communication"),
+            Metric.time("phase_integration", "Integration"),
             Metric(name="update_rate", unit="Matom-step/s", better="higher", title="Atom-steps"),
             *WORK_METRICS,
         ),
-        plots=along_cores("time_per_step"),
+        plots=(Plot(metric="time_per_step", along="cores"),),
     )
     software = kernel("md")
     cases = tuple(CUTOFFS)

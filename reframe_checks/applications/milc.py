@@ -69,16 +69,16 @@ class Milc(ParsedExperiment):
             "converge, and the plaquette must reach its known value. Phases are those of rank 0, per step."
         ),
         metrics=(
-            Metric(name="time_per_step", unit="s", better="lower", title="Time per step"),
-            Metric(name="time", unit="s", better="lower", title="Time of all steps"),
+            Metric.time("time_per_step", "Time per step"),
+            Metric.time("time", "Time of all steps"),
             Metric(name="cg_rate_per_rank", unit="Mflop/s", better="higher", title="Solver's rate per rank"),
             Metric(name="flop_rate", unit="Gflop/s", better="higher", title="Rate of the timed phases"),
             Metric(name="cg_iterations", unit="count", better="neither", title="Solver's iterations per step"),
-            *(Metric(name=name, unit="s", better="lower", title=title) for name, title in PHASES.items()),
+            *(Metric.time(name, title) for name, title in PHASES.items()),
         ),
         plots=(
-            Plot(metric="time_per_step", along="cores", axis="Cores"),
-            Plot(metric="cg_rate_per_rank", along="cores", axis="Cores"),
+            Plot(metric="time_per_step", along="cores"),
+            Plot(metric="cg_rate_per_rank", along="cores"),
         ),
     )
     software = Software(

@@ -43,11 +43,11 @@ class Namd(ParsedExperiment):
             "The number of atoms and a steady total energy are verified."
         ),
         metrics=(
-            Metric(name="time_per_step", unit="s", better="lower", title="Time per step", has_intervals=True),
+            Metric.time("time_per_step", "Time per step", has_intervals=True),
             Metric(name="simulation_rate", unit="ns/day", better="higher", title="Simulated time", has_intervals=True),
-            Metric(name="wall_time", unit="s", better="lower", title="Time with start-up"),
+            Metric.time("wall_time", "Time with start-up"),
         ),
-        plots=(Plot(metric="time_per_step", along="cores", axis="Cores"),),
+        plots=(Plot(metric="time_per_step", along="cores"),),
     )
     software = Software(
         package="namd",

@@ -10,9 +10,9 @@ CLASSES = "SWABCDEF"
 METRICS = (
     Metric(name="rate", unit="Mop/s", better="higher", title="Total rate"),
     Metric(name="rate_per_core", unit="Mop/s", better="higher", title="Rate per core"),
-    Metric(name="time", unit="s", better="lower", title="Time"),
-    Metric(name="phase_compute", unit="s", better="lower", title="Computation", may_be_zero=True),
-    Metric(name="phase_communication", unit="s", better="lower", title="Communication", may_be_zero=True),
+    Metric.time("time", "Time"),
+    Metric.time("phase_compute", "Computation", may_be_zero=True),
+    Metric.time("phase_communication", "Communication", may_be_zero=True),
 )
 # The cores of a node from which a class runs long enough to time. One core would take days over D.
 LEAST_NODE_CORES = {"A": 1, "B": 8, "C": 32}

@@ -45,7 +45,7 @@ class Npb(NasPrograms):
             "its answer against the published one, and counts its own operations, so rates compare within a case only."
         ),
         metrics=METRICS,
-        plots=(Plot(metric="rate_per_core", along="cores", axis="Cores"),),
+        plots=(Plot(metric="rate_per_core", along="cores"),),
     )
     software = Software(
         package="npb",

@@ -36,7 +36,7 @@ class NpbMz(NasPrograms):
             "share out the zones, and threads work within each. Both check their answer against the published one."
         ),
         metrics=METRICS,
-        plots=(Plot(metric="rate", along="cores", axis="Cores"),),
+        plots=(Plot(metric="rate", along="cores"),),
     )
     software = Software(
         package="npb-mz",

@@ -1,9 +1,10 @@
 """What the project's own applications share. This file declares no check."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
-from seatrial.check import CannotRun, Experiment, Metric, Plot, Point
+from seatrial.check import CannotRun, Experiment, Metric, Point
+from seatrial.plan.grids import factorings
 
 Triple = tuple[int, int, int]
 
@@ -16,35 +17,14 @@ SHARE_OF_MEMORY = 0.25
 MOST_CELLS_ALONG_AN_AXIS = 2**19
 
 
-def seconds_metric(name: str, title: str, *, may_be_zero: bool = False) -> Metric:
-    return Metric(name=name, unit="s", better="lower", title=title, may_be_zero=may_be_zero)
-
-
-def along_cores(*metrics: str) -> tuple[Plot, ...]:
-    return tuple(Plot(metric=metric, along="cores", axis="Cores") for metric in metrics)
-
-
 def in_order(values: Sequence[int]) -> str:
     return ",".join(map(str, values))
-
-
-def _divisors(number: int) -> list[int]:
-    small = [divisor for divisor in range(1, math.isqrt(number) + 1) if number % divisor == 0]
-    return sorted({*small, *(number // divisor for divisor in small)})
-
-
-def factorings(number: int) -> Iterator[Triple]:
-    """Each way to write it as a product of three, in rising order."""
-    for x in _divisors(number):
-        if x**3 > number:
-            return
-        yield from ((x, y, number // x // y) for y in _divisors(number // x) if x <= y <= number // x // y)
 
 
 def rank_grid(ranks: int, cells: Triple | None = None) -> Triple:
     """The ranks along x, y and z that leave each the least surface, in a box whose edges rise from x to z."""
     box = cells or (ranks, ranks, ranks)
-    fitting = [grid for grid in factorings(ranks) if all(map(int.__le__, grid, box))]
+    fitting = [(x, y, z) for x, y, z in factorings(ranks, 3) if all(map(int.__le__, (x, y, z), box))]
     if not fitting:
         raise CannotRun(f"{ranks} ranks form no grid that gives each a part of {'×'.join(map(str, box))} cells")
     return min(fitting, key=lambda grid: sum(count / edge for count, edge in zip(grid, box, strict=True)))

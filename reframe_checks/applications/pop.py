@@ -4,13 +4,14 @@ import math
 from pathlib import Path
 
 import reframe as rfm
-from fortran_base import THROUGHPUT_METRIC, refuse_threads, require_problem, require_within, time_metric
+from fortran_base import THROUGHPUT_METRIC, phase, refuse_threads, require_problem, require_within
 from pop_decks import ideal_deck, site_deck, site_inputs
 
 from seatrial.check import (
     CannotRun,
     Check,
     Description,
+    Metric,
     ParsedExperiment,
     Plot,
     Point,
@@ -48,12 +49,12 @@ class Pop(ParsedExperiment):
         ),
         metrics=(
             THROUGHPUT_METRIC,
-            time_metric("time", "Time of all steps"),
-            time_metric("phase_baroclinic", "Baroclinic (3-D) phase"),
-            time_metric("phase_barotropic", "Barotropic (2-D) solver"),
-            time_metric("phase_halo", "3-D halo updates"),
+            Metric.time("time", "Time of all steps"),
+            phase("baroclinic", "Baroclinic (3-D) phase"),
+            phase("barotropic", "Barotropic (2-D) solver"),
+            phase("halo", "3-D halo updates"),
         ),
-        plots=(Plot(metric="throughput", along="cores", axis="Cores"),),
+        plots=(Plot(metric="throughput", along="cores"),),
     )
     software = Software(
         package="pop",

@@ -3,10 +3,10 @@
 from typing import NamedTuple
 
 import reframe as rfm
-from own_base import SHARE_OF_MEMORY, WORK_METRICS, along_cores, seconds_metric
+from own_base import SHARE_OF_MEMORY, WORK_METRICS
 from pydantic import Field
 
-from seatrial.check import CannotRun, Check, Description, Experiment, Metric, Point, kernel, points_of
+from seatrial.check import CannotRun, Check, Description, Experiment, Metric, Plot, Point, kernel, points_of
 
 
 class GridSystem(NamedTuple):
@@ -46,15 +46,15 @@ class Zones(Experiment):
             "residual are verified."
         ),
         metrics=(
-            seconds_metric("time_per_step", "Time per step"),
-            seconds_metric("phase_solve", "Solving"),
-            seconds_metric("phase_interpolation", "Interpolating boundaries"),
-            seconds_metric("phase_communication", "Communication"),
+            Metric.time("time_per_step", "Time per step"),
+            Metric.time("phase_solve", "Solving"),
+            Metric.time("phase_interpolation", "Interpolating boundaries"),
+            Metric.time("phase_communication", "Communication"),
             Metric(name="imbalance", unit="%", better="lower", title="Load imbalance", may_be_zero=True),
             Metric(name="point_imbalance", unit="%", better="lower", title="Imbalance in points", may_be_zero=True),
             *WORK_METRICS,
         ),
-        plots=along_cores("time_per_step", "imbalance"),
+        plots=(Plot(metric="time_per_step", along="cores"), Plot(metric="imbalance", along="cores")),
     )
     software = kernel("zones")
     cases = tuple(CASES)

@@ -4,16 +4,16 @@ from collections.abc import Sequence
 from typing import Annotated
 
 import reframe as rfm
-from collective_base import LATENCY_HINT, LEFT_OUT, Size, SizeSweep, time_metric
+from collective_base import LATENCY_HINT, LEFT_OUT, Size, SizeSweep
 from pydantic import Field
 
 from seatrial.check import Check, Description, Many, Metric, Plot, Point, Reference, kernel, points_of
 
 TIMES = (
-    time_metric("allreduce", "Allreduce"),
-    time_metric("allreduce_rabenseifner", "Rabenseifner's Allreduce"),
-    time_metric("reduce", "Reduce"),
-    time_metric("reduce_rabenseifner", "Rabenseifner's Reduce"),
+    Metric.time("allreduce", "Allreduce", "us"),
+    Metric.time("allreduce_rabenseifner", "Rabenseifner's Allreduce", "us"),
+    Metric.time("reduce", "Reduce", "us"),
+    Metric.time("reduce_rabenseifner", "Rabenseifner's Reduce", "us"),
 )
 SWITCHES = tuple(
     Metric(name=f"{name.lower()}_switched", unit="count", better="neither", title=f"{name} switched", may_be_zero=True)

@@ -1,7 +1,7 @@
 """Barrier: its usual time, and how much longer the unlucky ones take."""
 
 import reframe as rfm
-from collective_base import LATENCY_HINT, Collective, time_metric
+from collective_base import LATENCY_HINT, Collective
 from pydantic import Field
 
 from seatrial.check import Check, Description, Metric, Plot, Point, Positive, Reference, Series, kernel, points_of
@@ -17,16 +17,16 @@ class Barrier(Collective):
             "the worst is the longest that any rank spent in one. Late ranks then verify that it holds the others back."
         ),
         metrics=(
-            time_metric("median", "Median barrier"),
-            time_metric("best", "Best"),
-            time_metric("mean", "Mean"),
-            time_metric("worst", "Worst"),
-            time_metric("p90", "90th percentile"),
-            time_metric("p99", "99th percentile"),
-            time_metric("p999", "99.9th percentile"),
+            Metric.time("median", "Median barrier", "us"),
+            Metric.time("best", "Best", "us"),
+            Metric.time("mean", "Mean", "us"),
+            Metric.time("worst", "Worst", "us"),
+            Metric.time("p90", "90th percentile", "us"),
+            Metric.time("p99", "99th percentile", "us"),
+            Metric.time("p999", "99.9th percentile", "us"),
             Metric(name="barriers", unit="count", better="neither", title="Barriers timed"),
         ),
-        plots=(Plot(metric="median", along="nodes", axis="Nodes"),),
+        plots=(Plot(metric="median", along="nodes"),),
         no_reference_hint=LATENCY_HINT,
     )
     software = kernel("barrier")

@@ -17,10 +17,6 @@ LEFT_OUT = Metric(name="left_out", unit="count", better="neither", title="Sizes 
 Size = Annotated[int, Field(ge=1, lt=2**31)]
 
 
-def time_metric(name: str, title: str) -> Metric:
-    return Metric(name=name, unit="us", better="lower", title=title)
-
-
 class Collective(Experiment):
     def admit(self, point: Point) -> None:
         if point.ranks < 2:

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 import reframe as rfm
-from collective_base import LATENCY_HINT, LEFT_OUT, Size, SizeSweep, time_metric
+from collective_base import LATENCY_HINT, LEFT_OUT, Size, SizeSweep
 from pydantic import Field
 
-from seatrial.check import CannotRun, Check, Description, Many, Plot, Point, Reference, kernel, points_of
+from seatrial.check import CannotRun, Check, Description, Many, Metric, Plot, Point, Reference, kernel, points_of
 
 OPERATIONS = ("alltoall", "allgather", "bcast")
 # For each of two buffers. The MPI may take as much again.
@@ -23,7 +23,7 @@ class Collectives(SizeSweep):
             "which one rank has for one other. Alltoall and Allgather hold a block for every rank, so their curves end "
             "where those outgrow the buffer. Every block is verified."
         ),
-        metrics=(*(time_metric(name, name.capitalize()) for name in OPERATIONS), LEFT_OUT),
+        metrics=(*(Metric.time(name, name.capitalize(), "us") for name in OPERATIONS), LEFT_OUT),
         plots=tuple(Plot(metric=name, along="bytes", axis="Block size (B)") for name in OPERATIONS),
         no_reference_hint=LATENCY_HINT,
     )

@@ -55,7 +55,7 @@ class Noise(Experiment):
             _figure("stretch", "us", "Its usual stretch"),
             _figure("longest", "us", "Longest stretch"),
             _figure("step_lost", "%", "Lost against the best step"),
-            Metric(name="step_best", unit="us", better="lower", title="Best step"),
+            Metric.time("step_best", "Best step", "us"),
             Metric(name="piece_best", unit="us", better="neither", title="Best piece"),
             Metric(name="piece_typical", unit="us", better="neither", title="Median piece"),
             Metric(name="steps", unit="count", better="neither", title="Steps timed"),
@@ -69,7 +69,7 @@ class Noise(Experiment):
             _detail("rank_lost", "%", "Lost on a rank"),
             _detail("rank_stretch", "us", "A rank's usual stretch"),
         ),
-        plots=(Plot(metric="lost", along="cores", axis="Cores"),),
+        plots=(Plot(metric="lost", along="cores"),),
     )
     software = kernel("noise")
 

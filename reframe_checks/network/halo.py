@@ -39,12 +39,12 @@ class Halo(Experiment):
             "afresh, on the slowest rank. The size is that of one side's halo. Every halo cell is verified."
         ),
         metrics=(
-            Metric(name="time", unit="us", better="lower", title="Time per update"),
-            Metric(name="sendrecv_time", unit="us", better="lower", title="Update by MPI_Sendrecv"),
+            Metric.time("time", "Time per update", "us"),
+            Metric.time("sendrecv_time", "Update by MPI_Sendrecv", "us"),
         ),
         plots=(
             Plot(metric="time", along="bytes", axis="Halo size (B)"),
-            Plot(metric="time", along="ranks", axis="Ranks"),
+            Plot(metric="time", along="ranks"),
         ),
         no_reference_hint="set network.latency_us in the system file to judge small messages between nodes",
     )

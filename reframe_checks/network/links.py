@@ -44,7 +44,7 @@ class Links(EveryNode):
         ),
         metrics=(
             Metric(name="bandwidth", unit="GB/s", better="higher", title="Bandwidth"),
-            Metric(name="latency", unit="us", better="lower", title="Latency"),
+            Metric.time("latency", "Latency", "us"),
         ),
         survey=Survey(aspect="links", pairs=True),
     )

@@ -22,12 +22,12 @@ from seatrial.check import (
 )
 
 METRICS = (
-    Metric(name="latency", unit="us", better="lower", title="Time, the mean over the ranks"),
+    Metric.time("latency", "Time, the mean over the ranks", "us"),
     Metric(name="bandwidth", unit="GB/s", better="higher", title="Bandwidth"),
-    Metric(name="latency_max", unit="us", better="lower", title="Time of the slowest rank"),
-    Metric(name="latency_min", unit="us", better="lower", title="Time of the fastest rank", is_detail=True),
+    Metric.time("latency_max", "Time of the slowest rank", "us"),
+    Metric.time("latency_min", "Time of the fastest rank", "us", is_detail=True),
 )
-PLOTS = tuple(Plot(metric=name, along="bytes", axis="Message size (B)") for name in ("latency", "bandwidth"))
+PLOTS = tuple(Plot(metric=name, along="bytes") for name in ("latency", "bandwidth"))
 HINT = "set network.latency_us and network.injection_gbs in the system file, and measure 8 B and 1 MiB between nodes"
 REDUCTIONS = ("allreduce", "reduce")
 WITH_A_BLOCK_PER_RANK = ("allgather", "alltoall")

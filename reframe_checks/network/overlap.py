@@ -49,12 +49,12 @@ class Overlap(Experiment):
         metrics=(
             Metric(name="hidden_share", unit="%", better="higher", title="Share hidden", may_be_zero=True),
             Metric(name="hidden_time", unit="us", better="neither", title="Time hidden", may_be_zero=True),
-            Metric(name="transfer_time", unit="us", better="lower", title="Transfer alone"),
-            Metric(name="total_time", unit="us", better="lower", title="Total time"),
+            Metric.time("transfer_time", "Transfer alone", "us"),
+            Metric.time("total_time", "Total time", "us"),
         ),
         plots=(
             Plot(metric="total_time", along="x", axis="Work (µs)"),
-            Plot(metric="hidden_share", along="bytes", axis="Message size (B)"),
+            Plot(metric="hidden_share", along="bytes"),
         ),
         no_reference_hint="set network.latency_us in the system file to judge small messages between nodes",
     )

@@ -8,12 +8,12 @@ from seatrial.check import CannotRun, Count, Experiment, Many, Metric, Point, Po
 
 Size = Annotated[int, Field(ge=1, lt=2**31)]
 
-LATENCY = Metric(name="latency", unit="us", better="lower", title="Time there and back")
+LATENCY = Metric.time("latency", "Time there and back", "us")
 BANDWIDTH = Metric(name="bandwidth", unit="GB/s", better="higher", title="Bandwidth per pair")
 FURTHER_METRICS = (
-    Metric(name="latency_min", unit="us", better="lower", title="Fastest pair"),
-    Metric(name="latency_max", unit="us", better="lower", title="Slowest pair"),
-    Metric(name="latency_alone", unit="us", better="lower", title="One pair alone"),
+    Metric.time("latency_min", "Fastest pair", "us"),
+    Metric.time("latency_max", "Slowest pair", "us"),
+    Metric.time("latency_alone", "One pair alone", "us"),
     Metric(name="bandwidth_alone", unit="GB/s", better="higher", title="Bandwidth of a pair alone"),
     # It also rises when a lone pair gets faster, so its rise is no regression.
     Metric(name="slowdown", unit="ratio", better="neither", title="All pairs ÷ one alone"),

@@ -35,10 +35,10 @@ class Pingpong(Experiment):
             "round trip, and bandwidth is the message's size over that time. The payload is verified both ways."
         ),
         metrics=(
-            Metric(name="latency", unit="us", better="lower", title="Latency"),
+            Metric.time("latency", "Latency", "us"),
             Metric(name="bandwidth", unit="GB/s", better="higher", title="Bandwidth"),
         ),
-        plots=tuple(Plot(metric=name, along="bytes", axis="Message size (B)") for name in ("latency", "bandwidth")),
+        plots=tuple(Plot(metric=name, along="bytes") for name in ("latency", "bandwidth")),
         no_reference_hint="set network.latency_us in the system file, and measure 8 B",
     )
     software = kernel("pingpong")

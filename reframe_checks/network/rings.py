@@ -48,10 +48,10 @@ class Rings(Experiment):
             for name, title in PATTERNS.items()
             for metric in (
                 Metric(name=f"{name}_bandwidth", unit="GB/s", better="higher", title=f"{title}, bandwidth"),
-                Metric(name=f"{name}_latency", unit="us", better="lower", title=f"{title}, latency"),
+                Metric.time(f"{name}_latency", f"{title}, latency", "us"),
             )
         ),
-        plots=tuple(Plot(metric=f"random_ring_{end}", along="ranks", axis="Ranks") for end in ("bandwidth", "latency")),
+        plots=tuple(Plot(metric=f"random_ring_{end}", along="ranks") for end in ("bandwidth", "latency")),
         no_reference_hint=(
             "set network.latency_us and network.link_gbs in the system file; only points on several nodes are held "
             "against them"

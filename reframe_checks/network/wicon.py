@@ -24,10 +24,10 @@ class Wicon(PairedBursts):
             LATENCY,
             BANDWIDTH,
             *FURTHER_METRICS,
-            Metric(name="wocon_latency", unit="us", better="lower", title="One way, as in wocon"),
+            Metric.time("wocon_latency", "One way, as in wocon", "us"),
             PAIRS,
         ),
-        plots=tuple(Plot(metric=name, along="bytes", axis="Message size (B)") for name in ("latency", "slowdown")),
+        plots=tuple(Plot(metric=name, along="bytes") for name in ("latency", "slowdown")),
         no_reference_hint="only random pairs on several nodes have one, from network.link_gbs, at 256 KiB or more",
     )
     software = kernel("wicon")

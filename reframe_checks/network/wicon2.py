@@ -41,7 +41,7 @@ class Wicon2(PairedBursts):
         ),
         metrics=(BANDWIDTH, LATENCY, *FURTHER_METRICS, PATH_BANDWIDTH, PAIRS, SHARING),
         plots=(
-            Plot(metric="bandwidth", along="bytes", axis="Message size (B)"),
+            Plot(metric="bandwidth", along="bytes"),
             Plot(metric="slowdown", along="x", axis="Distance"),
         ),
         no_reference_hint="set network.link_gbs and the topology in the system file, and measure 256 KiB or more",

@@ -41,16 +41,16 @@ class Wocon(Experiment):
             "the switches on the path through a tree, or the links in a torus or mesh."
         ),
         metrics=(
-            Metric(name="latency", unit="us", better="lower", title="Latency"),
-            Metric(name="latency_min", unit="us", better="lower", title="Fastest peer"),
-            Metric(name="latency_max", unit="us", better="lower", title="Slowest peer"),
+            Metric.time("latency", "Latency", "us"),
+            Metric.time("latency_min", "Fastest peer", "us"),
+            Metric.time("latency_max", "Slowest peer", "us"),
             Metric(name="spread", unit="%", better="neither", title="(max − min) ÷ min", may_be_zero=True),
-            Metric(name="hop_latency", unit="us", better="lower", title="Latency at x hops"),
-            Metric(name="rank_latency", unit="us", better="lower", title="Latency at rank distance x"),
-            Metric(name="peer_latency", unit="us", better="lower", title="Latency to one peer"),
+            Metric.time("hop_latency", "Latency at x hops", "us"),
+            Metric.time("rank_latency", "Latency at rank distance x", "us"),
+            Metric.time("peer_latency", "Latency to one peer", "us"),
             Metric(name="peers", unit="count", better="neither", title="Peers measured"),
         ),
-        plots=(Plot(metric="latency", along="bytes", axis="Message size (B)"),),
+        plots=(Plot(metric="latency", along="bytes"),),
         no_reference_hint="set network.latency_us in the system file, and measure 8 B",
     )
     software = kernel("wocon")

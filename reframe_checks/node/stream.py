@@ -45,8 +45,8 @@ class Stream(Experiment):
             Metric(name="triad_per_core", unit="GB/s", better="higher", title="Triad per core"),
         ),
         plots=(
-            Plot(metric="triad", along="cores", axis="Cores"),
-            Plot(metric="triad_per_core", along="cores", axis="Cores"),
+            Plot(metric="triad", along="cores"),
+            Plot(metric="triad_per_core", along="cores"),
         ),
         no_reference_hint="set node.memory_bandwidth_gbs in the system file",
     )

@@ -49,7 +49,7 @@ class Hpcc(Linpack):
             Metric(name=figure.metric, unit=figure.unit, better=figure.better, title=figure.title) for figure in FIGURES
         ),
         plots=tuple(
-            Plot(metric=name, along="cores", axis="Cores")
+            Plot(metric=name, along="cores")
             for name in ("hpl", "triad_star", "ring_random_latency", "ring_random_bandwidth")
         ),
         no_reference_hint=(

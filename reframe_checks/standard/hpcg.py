@@ -51,12 +51,12 @@ class Hpcg(ParsedExperiment):
         ),
         metrics=(
             Metric(name="flop_rate", unit="Gflop/s", better="higher", title="Rating"),
-            Metric(name="time_per_step", unit="s", better="lower", title="Time per iteration"),
-            *(Metric(name=name, unit="s", better="lower", title=title) for name, title in PHASES.items()),
+            Metric.time("time_per_step", "Time per iteration"),
+            *(Metric.time(name, title) for name, title in PHASES.items()),
             Metric(name="bandwidth", unit="GB/s", better="higher", title="Memory traffic, as HPCG counts it"),
             Metric(name="flops_per_byte", unit="flop/B", better="neither", title="Flops per byte"),
         ),
-        plots=(Plot(metric="flop_rate", along="cores", axis="Cores"),),
+        plots=(Plot(metric="flop_rate", along="cores"),),
         no_reference_hint="set node.memory_bandwidth_gbs and node.caches in the system file, and leave the size to it",
     )
     software = Software(package="hpcg", program="xhpcg", obtain="build Spack's hpcg, or HPCG from hpcg-benchmark.org")

@@ -18,13 +18,13 @@ class Hpl(Linpack):
         ),
         metrics=(
             Metric(name="flop_rate", unit="Gflop/s", better="higher", title="Rate"),
-            Metric(name="time", unit="s", better="lower", title="Time"),
+            Metric.time("time", "Time"),
             *(
                 Metric(name=name, unit="s", better="lower", title=name.removeprefix("phase_").title())
                 for name in PHASES
             ),
         ),
-        plots=(Plot(metric="flop_rate", along="cores", axis="Cores"),),
+        plots=(Plot(metric="flop_rate", along="cores"),),
         no_reference_hint="set node.clock_ghz and node.flops_per_cycle in the system file, and leave the size to it",
     )
     software = Software(package="hpl", program="xhpl", obtain="build Spack's hpl, or HPL from netlib.org")

@@ -41,7 +41,7 @@ class StreamMccalpin(ParsedExperiment):
             Metric(name=name, unit="GB/s", better="higher", title=name.title())
             for name in ("triad", "copy", "scale", "add")
         ),
-        plots=(Plot(metric="triad", along="threads", axis="Threads"),),
+        plots=(Plot(metric="triad", along="threads"),),
         no_reference_hint="set node.memory_bandwidth_gbs in the system file",
     )
     software = Software(

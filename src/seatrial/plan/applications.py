@@ -18,7 +18,7 @@ from seatrial.project import Project
 from seatrial.units import better_of
 
 FOLDER = "config/applications"
-_OF_A_DRAFT = Metric(name="time_per_step", unit="s", better="lower", title="Time per step")
+_OF_A_DRAFT = Metric.time("time_per_step", "Time per step")
 
 
 @cache
@@ -95,7 +95,7 @@ def _description(path: Path, application: Application) -> Description:
         subject="applications",
         method=application.method or f"The application that {FOLDER}/{path.name} declares.",
         metrics=metrics,
-        plots=(Plot(metric=metrics[0].name, along="cores", axis="Cores"),),
+        plots=(Plot(metric=metrics[0].name, along="cores"),),
     )
 
 

@@ -1,9 +1,13 @@
 """What an experiment says about itself. A run stores this, so that its report needs no check."""
 
-from typing import Literal, get_args
+from typing import Any, Literal, Self, get_args
+
+from pydantic import model_validator
 
 from seatrial.config.schema import Model
 from seatrial.plan.point import Better
+
+_AXES = {"bytes": "Message size (B)", "ppn": "Ranks per node"}
 
 
 class Metric(Model):
@@ -18,14 +22,25 @@ class Metric(Model):
     has_intervals: bool = False
     """One launch may give it many times, and each is a repeat."""
 
+    @classmethod
+    def time(cls, name: str, title: str, unit: str = "s", **traits: bool) -> Self:
+        return cls(name=name, unit=unit, better="lower", title=title, **traits)
+
 
 class Plot(Model):
     """One figure: a metric's medians along one column, with a line for each series that differs in the others."""
 
     metric: str
     along: Literal["bytes", "x", "nodes", "ppn", "threads", "ranks", "cores"]
-    axis: str
-    """The title of that axis, with its unit."""
+    axis: str = ""
+    """The title of that axis, with its unit. The column's usual one by default."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _usual_axis(cls, fields: Any) -> Any:
+        if not isinstance(fields, dict) or not isinstance(along := fields.get("along"), str):
+            return fields
+        return {"axis": _AXES.get(along, along.capitalize()), **fields}
 
 
 class Survey(Model):

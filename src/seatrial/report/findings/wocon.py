@@ -130,4 +130,4 @@ def blocks(experiment: Experiment) -> Iterator[Block]:
             yield figure_by_distance(experiment, drawn, is_hops=metric == "hop_latency")
     spreads = select(experiment.results, metric="spread")
     if len({result.key.bytes for result in spreads}) > 1 and any(result.median for result in spreads):
-        yield line_figure(experiment, Plot(metric="spread", along="bytes", axis="Message size (B)"), spreads)
+        yield line_figure(experiment, Plot(metric="spread", along="bytes"), spreads)
