@@ -6,7 +6,7 @@ PIP_INSTALL := $(BIN)/python -m pip install --quiet --no-compile --disable-pip-v
 # Python compiles what is used, once. Most steps of a run are new processes, and would each do it anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run setup test test-cluster test-long test-spack lint bench-peers bench-noise bench-alarms docs
+.PHONY: run setup test test-cluster test-long test-spack lint bench bench-peers bench-noise bench-alarms docs
 
 # For instance: make run ARGS="--label after-upgrade"
 run: setup
@@ -33,6 +33,10 @@ lint: .venv/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	SEATRIAL_SYSTEM=local $(BIN)/snakemake --lint
+
+# Speed against the peers, on an idle machine. One part: make bench ARGS="kernels"
+bench: setup
+	$(BIN)/python benchmarks/bench.py $(ARGS)
 
 # Each holds an instrument against a known answer, and wants an idle machine.
 bench-peers: setup
