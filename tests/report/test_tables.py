@@ -175,6 +175,8 @@ def test_imports_get_a_report_alone_or_beside_a_run(seatrial, tmp_path):
     seatrial("import", "more.csv", "--system", "b")
     assert has(write_index(project, store, project.reports), "Out of date")
     assert write_imports(project, store, "c", project.reports) == []
+    assert "take the place" not in seatrial("report", "more.csv", "--out", "apart")[1]
+    assert f"stored results in {index}, {project.reports / 'b' / 'index.html'}." in seatrial("report", "more.csv")[1]
 
 
 def test_each_published_table_is_credited():

@@ -1,18 +1,15 @@
 """The ppn gap: what the same ranks lose by sharing fewer nodes, where they lose it, and what it saves."""
 
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from seatrial.analyse.compare import Ranking, beyond_noise, rank, speedup
 from seatrial.analyse.estimates import Ratio, ratio
+from seatrial.analyse.phases import PHASE, breakdown
 from seatrial.analyse.series import Key, Result
 from seatrial.analyse.totals import in_total, is_rankable
 from seatrial.grouping import grouped
 from seatrial.units import is_time, unit_of
-
-PHASE = "phase_"
-WHOLE_TIMES = ("time", "time_per_step")
 
 
 @dataclass(frozen=True)
@@ -108,26 +105,16 @@ def _charged(result: Result) -> Result:
 
 def _phases(results: Sequence[Result]) -> dict[Key, dict[str, Result]]:
     """By the key of the time that they make up, and by name; in that time's unit."""
-    found = {}
-    times = (result for result in results if is_time(result.key.unit))
-    for point in grouped(times, lambda result: result.key.without("metric", "unit")).values():
-        parts = [result for result in point if result.key.metric.startswith(PHASE)]
-        wholes = [result for result in point if result.key.metric in WHOLE_TIMES and result.median]
-        if wholes and (total := sum(map(_seconds, parts))):
-            # Where there is both a time and a time per step, the phases add up to only one of them.
-            whole = min((abs(math.log(_seconds(each) / total)), index) for index, each in enumerate(wholes))[1]
-            unit = wholes[whole].key.unit
-            found[wholes[whole].key] = {
-                part.key.metric.removeprefix(PHASE): part.scaled(
-                    unit_of(part.key.unit).factor / unit_of(unit).factor, unit
-                )
-                for part in parts
-            }
-    return found
-
-
-def _seconds(result: Result) -> float:
-    return result.median * unit_of(result.key.unit).factor
+    points = grouped(results, lambda result: result.key.without("metric", "unit")).values()
+    # A lone timer of communication would be named as the phase that grows most, however little it adds.
+    return {
+        found.whole.key: {
+            part.key.metric.removeprefix(PHASE): part
+            for part in found.phases.values()
+            if part.key.metric.startswith(PHASE)
+        }
+        for found in filter(None, map(breakdown, points))
+    }
 
 
 def _growths(baseline: Result, other: Result, phases: Mapping[Key, Mapping[str, Result]]) -> tuple[PhaseGrowth, ...]:

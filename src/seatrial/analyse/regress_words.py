@@ -8,6 +8,7 @@ import pandas as pd
 
 from seatrial.analyse.regress import VERDICTS
 from seatrial.columns import KEY_COLUMNS
+from seatrial.percent import signed
 
 
 def records_of(verdicts: pd.DataFrame) -> list[dict[str, Any]]:
@@ -27,10 +28,6 @@ def series_names(verdicts: pd.DataFrame) -> list[str]:
     others = (name for name in KEY_COLUMNS if name not in ("benchmark", "metric"))
     words += [(f"{name}=" + keys[name]).where(varies[name] & (keys[name] != ""), "") for name in others]
     return [" ".join(filter(None, parts)) for parts in zip(*words, strict=True)]
-
-
-def signed(percent: float) -> str:
-    return f"{percent:+.1f}%" if abs(percent) < 9.95 else f"{percent:+,.0f}%"
 
 
 def interval_text(row: Mapping[str, Any]) -> str:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from statistics import median
 
+from seatrial.percent import percent_text
 from seatrial.plan.description import Description, Metric
 from seatrial.plan.point import BASELINE, PlannedPoint, Reference, Series
 from seatrial.store.formats import Record, Run
@@ -88,7 +89,7 @@ class Comparison:
     def __str__(self) -> str:
         reference, unit = self.reference, self.metric.unit
         basis = f"{reference.basis} ({reference.nominal:.4g} {unit}{', not certain' if reference.guessed else ''})"
-        text = f"{reference.series}: {self.value:.4g} {unit} is {self.percent:.0f}% of {basis}"
+        text = f"{reference.series}: {self.value:.4g} {unit} is {percent_text(self.percent)} of {basis}"
         if reference.ruling == "regressed":
             return f"{text}; it has regressed"
         if not self.is_met:

@@ -7,7 +7,7 @@ from functools import cached_property
 import pandas as pd
 
 from seatrial.analyse.anomalies import Anomaly, anomalies
-from seatrial.analyse.ppn_gap import WHOLE_TIMES
+from seatrial.analyse.phases import WHOLE_TIMES
 from seatrial.analyse.series import LAYOUT, Key, Result, select, summarise
 from seatrial.columns import KEY_COLUMNS
 from seatrial.config.system import System

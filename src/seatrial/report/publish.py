@@ -3,6 +3,7 @@
 What composes a document takes seconds to import, so each function imports it only when there is something to write.
 """
 
+import logging
 from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
@@ -31,6 +32,8 @@ from seatrial.store.store import Store
 
 if TYPE_CHECKING:
     from seatrial.report.evidence import Evidence
+
+log = logging.getLogger(__name__)
 
 
 def write_report(project: Project, store: Store, run: Run, out: Path) -> list[Path]:
@@ -73,6 +76,7 @@ def write_tables(project: Project, evidence: "Evidence", out: Path) -> list[Path
     """A report on each system of the tables, and their comparison."""
     from seatrial.report.from_table import compose_from_table
 
+    of_store = [folder for folder in (out, *out.glob("*/")) if (card := read_card(folder)) and card.results]
     entries: list[IndexEntry] = []
     for system in evidence.names:
         folder = folder_name(system)
@@ -81,6 +85,13 @@ def write_tables(project: Project, evidence: "Evidence", out: Path) -> list[Path
             folder = f"{folder}-{digest(system)}"
         card = _write_machine(project, out / folder, compose_from_table(evidence.of(system), system), "", "")
         entries.append(IndexEntry(system, folder, card))
+    if of_store:
+        replaced = [out, *(out / entry.folder for entry in entries if out / entry.folder in of_store)]
+        log.warning(
+            "the tables take the place of the stored results in %s. `seatrial report` brings those back, "
+            "and `--out DIR` keeps the two apart",
+            ", ".join(str(folder / FILES[0]) for folder in replaced),
+        )
     paths = [out / entry.page(name) for entry in entries for name in FILES]
     if len(entries) == 1:
         return [*paths, _write_list(project, entries, out)]

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from seatrial.analyse.ppn_gap import PHASE
+from seatrial.analyse.phases import PHASE
 from seatrial.analyse.series import Key, Result
 from seatrial.analyse.verdicts import Comparison, Verdict, severity, tally, worst
 from seatrial.grouping import grouped

@@ -7,6 +7,7 @@ from typing import Any
 from seatrial.analyse.estimates import Estimate, Ratio
 from seatrial.analyse.series import Key
 from seatrial.config.suite import PLAIN_VARIANT
+from seatrial.percent import percent_text
 
 # A no-break space keeps a number with its unit.
 TIE = "\u00a0"
@@ -41,7 +42,7 @@ def quantity(value: float, unit_name: str, digits: int = 3) -> str:
 
 
 def percent(share: float) -> str:
-    return f"{100 * share:.1f}%" if 0 < abs(share) < 0.0995 else f"{100 * share:,.0f}%"
+    return percent_text(100 * share)
 
 
 def byte_size(size: float) -> str:

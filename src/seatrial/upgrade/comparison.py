@@ -8,6 +8,7 @@ import pandas as pd
 
 from seatrial.analyse.regress import Regression, regression
 from seatrial.columns import KEY_COLUMNS
+from seatrial.percent import signed
 from seatrial.plan.baseline import SeriesId, floor_of
 from seatrial.store.formats import Record
 from seatrial.table import join_tables, make_table, with_defaults
@@ -160,14 +161,14 @@ def _weighed(first: Row, opinions: Sequence[Row]) -> Row:
     is_borne_out = second["verdict"] == "regressed" and is_surely_slower(first)
     if first["verdict"] != "regressed" and not is_borne_out:
         if second["verdict"] == "regressed" and first["verdict"] != "missing":
-            reason = f"the jobs that were added for another series were slow ({second['change_pct']:+.0f}%)"
+            reason = f"the jobs that were added for another series were slow ({signed(second['change_pct'])})"
             return first | {"verdict": "inconclusive", "reason": reason}
         return first
     if second["value"] is None:
         return first
     # Only a few suspects are tested now, so their own intervals will do.
     bearing_out = (row for row in opinions if is_surely_slower(row) and slowdown(row) >= slowdown(first) / 2)
-    suspicion = f"first measured at {first['change_pct']:+.0f}%"
+    suspicion = f"first measured at {signed(first['change_pct'])}"
     if confirming := second if second["verdict"] == "regressed" else next(bearing_out, None):
         reason = f"{(first if first['verdict'] == 'regressed' else second)['reason']}; {suspicion}"
         return confirming | {"verdict": "regressed", "reason": reason, "measured_again": "confirmed"}

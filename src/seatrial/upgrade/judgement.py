@@ -3,10 +3,12 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 from seatrial.acceptance import judge_nodes
 from seatrial.analyse.verdicts import judge_run
 from seatrial.grouping import grouped
+from seatrial.percent import signed
 from seatrial.plan.baseline import SeriesId, load_baseline, series_name, with_floors
 from seatrial.plan.point import BASELINE, PlannedPoint, Point
 from seatrial.project import Project
@@ -100,13 +102,13 @@ def _why_not_again(past: Past, records: Sequence[Record], point: Point) -> str:
     return "over budget" if others_came_first or not affordable(past.run, records, [point]) else "no"
 
 
-def _detail(row: Mapping[str, object]) -> str:
+def _detail(row: Mapping[str, Any]) -> str:
     if row["verdict"] == "missing":
         return f"missing: {row['reason']}"
     low, high = row["change_low_pct"], row["change_high_pct"]
-    interval = f" ({low:+.0f}% to {high:+.0f}%)" if low is not None else ""
+    interval = f" ({signed(low)} to {signed(high)})" if low is not None else ""
     values = f"from {row['baseline']:.4g} to {row['value']:.4g} {row['unit']}"
-    return f"{row['change_pct']:+.0f}%{interval}, {values}; {_AGAIN[str(row['measured_again'])]}"
+    return f"{signed(row['change_pct'])}{interval}, {values}; {_AGAIN[str(row['measured_again'])]}"
 
 
 def _settled(past: Past, verdicts: Verdicts) -> Run:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from seatrial.analyse.anomalies import Anomaly, anomalies
-from seatrial.analyse.ppn_gap import PHASE, WHOLE_TIMES
+from seatrial.analyse.phases import WHOLE_TIMES, Breakdown, breakdown, phase_name
 from seatrial.analyse.series import LAYOUT, Key, Result, flags_of, select, telling_columns
 from seatrial.analyse.totals import is_rankable
 from seatrial.config.system import System
@@ -14,7 +14,6 @@ from seatrial.grouping import Item, grouped
 from seatrial.plan.description import Description
 from seatrial.report import marks, wording
 from seatrial.report.document import Cell
-from seatrial.units import is_time
 
 PROBLEM = ("case", "size", "scaling")
 SETTINGS = ("toolchain", "variant", "binding")
@@ -22,24 +21,12 @@ STAND_INS = {"zones": "INS3D and OVERFLOW-D"}
 DISTURBED_PCT = 10
 # Their problems grow with the machine, so their times compare nothing.
 _RATED = {"hpl": ["flop_rate"], "hpcg": ["flop_rate"]}
-_COMMUNICATION_TIMES = ("comm_time", "comm_time_per_step")
 _COMMUNICATES = re.compile(r"comm|mpi|halo|exchange|transpose|reduce|shift")
 
 
-@dataclass(frozen=True)
-class Breakdown:
-    """A point's time and its phases by name, all in one unit."""
-
-    whole: Result
-    phases: Mapping[str, Result]
-
-    def share(self, name: str) -> float:
-        return self.phases[name].median / self.whole.median
-
-    @property
-    def communication(self) -> str:
-        """The name of the longest phase that communicates; empty if none does."""
-        return max(filter(communicates, self.phases), key=self.share, default="")
+def communication(found: Breakdown) -> str:
+    """The name of the longest phase that communicates; empty if none does."""
+    return max(filter(communicates, found.phases), key=found.share, default="")
 
 
 def communicates(phase: str) -> bool:
@@ -73,7 +60,7 @@ class Application:
         usable = [each for each in self.results if is_rankable(each) and (each.key.bytes, each.key.x) == (None, None)]
         usable = [each for each in usable if not each.key.profiled] or usable
         declared = [self.description.metrics[0].name] if self.description else _RATED.get(self.name, [])
-        names = [*declared, *WHOLE_TIMES, *(each.key.metric for each in usable if not _phase_name(each.key))]
+        names = [*declared, *WHOLE_TIMES, *(each.key.metric for each in usable if not phase_name(each.key))]
         found = next((own for name in names if (own := select(usable, metric=name))), [])
         return max(grouped(found, lambda each: (each.key.unit, each.better)).values(), key=len, default=[])
 
@@ -99,16 +86,7 @@ class Application:
         return self._points.get(result.key.without("metric", "unit"), [])
 
     def breakdown(self, result: Result) -> Breakdown | None:
-        times = [each for each in self.beside(result) if is_time(each.key.unit)]
-        # Phases are per step or in total; the shorter of the two times that holds them is theirs.
-        found = []
-        for whole in (each for each in times if each.key.metric in WHOLE_TIMES and each.median):
-            phases = {
-                name: part for each in times if (name := _phase_name(each.key)) and (part := each.to(whole.key.unit))
-            }
-            if phases and max(phase.median for phase in phases.values()) <= 1.1 * whole.median:
-                found.append(Breakdown(whole, phases))
-        return max(found, key=lambda each: sum(map(each.share, each.phases)), default=None)
+        return breakdown(self.beside(result))
 
     @cached_property
     def flags(self) -> frozenset[str]:
@@ -184,9 +162,3 @@ def leading(
 
     by_problem = grouped(items, lambda item: key(item).pick(PROBLEM)).values()
     return sorted((max(own, key=rank) for own in by_problem), key=rank, reverse=True)
-
-
-def _phase_name(key: Key) -> str:
-    if key.metric in _COMMUNICATION_TIMES:
-        return "communication"
-    return key.metric.removeprefix(PHASE).replace("_", " ") if key.metric.startswith(PHASE) else ""

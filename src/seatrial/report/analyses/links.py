@@ -12,7 +12,7 @@ from seatrial.analyse.series import Key, Result, select
 from seatrial.analyse.verdicts import SMALL_MESSAGE
 from seatrial.grouping import grouped
 from seatrial.report import wording
-from seatrial.report.analyses.application import Application, communicates, measured
+from seatrial.report.analyses.application import Application, communicates, communication, measured
 from seatrial.report.document import Finding
 from seatrial.units import is_time, unit_of
 
@@ -106,7 +106,7 @@ def communication_in_scaling(application: Application, curve: Curve) -> str:
     """Empty unless communication clearly takes a larger share at the end of the curve."""
     ends = curve.best[0].result, curve.best[-1].result
     first, last = map(application.breakdown, ends)
-    if not (first and last and (name := last.communication) and name in first.phases):
+    if not (first and last and (name := communication(last)) and name in first.phases):
         return ""
     growth = ratio(
         last.phases[name].estimate.times(first.whole.median / last.whole.median), first.phases[name].estimate

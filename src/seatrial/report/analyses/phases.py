@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 
+from seatrial.analyse.phases import Breakdown
 from seatrial.analyse.series import Result, select
 from seatrial.report import charts, wording
 from seatrial.report.analyses import packing
-from seatrial.report.analyses.application import PROBLEM, SETTINGS, Application, Breakdown, layout, measured
+from seatrial.report.analyses.application import PROBLEM, SETTINGS, Application, layout, measured
 from seatrial.report.document import Block, Finding
 from seatrial.report.figures import spread
 

@@ -7,7 +7,7 @@ from statistics import geometric_mean
 
 import numpy as np
 
-from seatrial.analyse.ppn_gap import PHASE
+from seatrial.analyse.phases import PHASE
 from seatrial.analyse.series import Key, Result
 from seatrial.grouping import grouped
 from seatrial.report import charts, wording

@@ -8,8 +8,9 @@ import pandas as pd
 
 from seatrial.analyse.regress import FAILING
 from seatrial.analyse.regress_verdicts import BEYOND_NOISE, SIZEABLE
-from seatrial.analyse.regress_words import course_text, interval_text, signed, tally
+from seatrial.analyse.regress_words import course_text, interval_text, tally
 from seatrial.analyse.verdicts import Verdict
+from seatrial.percent import signed
 from seatrial.report import wording
 from seatrial.report.document import (
     Block,
