@@ -32,6 +32,7 @@ lint: .venv/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache --no-logo
 	SEATRIAL_SYSTEM=local $(BIN)/snakemake --lint
 
 # Speed against the peers, on an idle machine. One part: make bench ARGS="kernels"
