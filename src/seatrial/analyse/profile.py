@@ -1,0 +1,259 @@
+"""What a program did in one profiled run, from seatrial's library or from mpiP."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from statistics import median
+from typing import Literal, cast
+
+from seatrial.analyse.profile_parts import (
+    SOURCES,
+    Arithmetic,
+    Bursts,
+    Collective,
+    Function,
+    Intervals,
+    Messages,
+    Route,
+    Source,
+    Spread,
+)
+from seatrial.analyse.series import Key, Result
+from seatrial.grouping import grouped
+from seatrial.parsers.profile_names import NO_COUNTERS, ROUTES, SPREADS
+from seatrial.units import factor_between
+
+__all__ = [
+    *("SOURCES", "Arithmetic", "Bursts", "Collective", "Function", "Intervals", "Messages", "Profile", "Source"),
+    *("Spread", "profiles"),
+]
+_COLLECTIVE = re.compile(
+    r"i?(barrier|bcast|(all)?gatherv?|scatterv?|alltoall[vw]?|(all)?reduce|reduce_scatter(_block)?|(ex)?scan)"
+)
+_SEND = re.compile(r"i?([bsr]?send|sendrecv(_replace)?)|r?(put|get|accumulate|get_accumulate)")
+
+
+@dataclass(frozen=True)
+class Profile:
+    """Counts, bytes and seconds are the mean rank's, over the whole window: divide by `steps` for one step."""
+
+    key: Key
+    """The point's, without a metric."""
+    seconds: float
+    """The window, on the rank where it was longest."""
+    mpi_seconds: float
+    outside_seconds: float
+    """Outside MPI, on the mean rank."""
+    busiest_outside_seconds: float | None = None
+    steps: int | None = None
+    includes_setup: bool = True
+    """The window is the whole run. It is not where the program marks its steps, as lbm, md and zones do."""
+    own_seconds: float | None = None
+    """The time of all steps by the application's own timer, in the same run. It leaves out the set-up."""
+    functions: tuple[Function, ...] = ()
+    """The dearest first."""
+    messages: tuple[Messages, ...] = ()
+    collectives: tuple[Collective, ...] = ()
+    intervals: tuple[Intervals, ...] = ()
+    bursts: tuple[Bursts, ...] = ()
+    spreads: dict[str, Spread] = field(default_factory=dict, hash=False)
+    """Over the ranks: `peers`, `off_node_peers`, `on_node_messages`, `on_node_bytes`, `off_node_messages` and
+    `off_node_bytes`. Over the nodes: `node_off_node_messages` and `node_off_node_bytes`. mpiP has none."""
+    arithmetic: Arithmetic = field(default_factory=Arithmetic)
+    origin: Literal["seatrial", "mpiP"] = "seatrial"
+    lacks: tuple[str, ...] = ()
+    """What it does not tell, each to follow "It lacks"."""
+    flags: frozenset[str] = frozenset()
+    run: str = ""
+
+    @property
+    def name(self) -> str:
+        """A user's own command and an mpiP report go by their case."""
+        key = self.key
+        return key.case if key.benchmark in ("profile", "mpip") and key.case else key.benchmark
+
+    @property
+    def mpi_share(self) -> float:
+        """In percent."""
+        return 100 * self.mpi_seconds / (self.mpi_seconds + self.outside_seconds or 1)
+
+    @property
+    def setup_seconds(self) -> float | None:
+        """How much of the window was not spent on steps; None if that is unknown."""
+        if not self.includes_setup:
+            return 0
+        return None if self.own_seconds is None else max(self.seconds - self.own_seconds, 0)
+
+    @property
+    def seconds_per_step(self) -> float | None:
+        """Without the set-up, where that is known."""
+        return (self.seconds - (self.setup_seconds or 0)) / self.steps if self.steps else None
+
+
+def profiles(results: Iterable[Result]) -> list[Profile]:
+    """One for each profiled point, from its last run: an earlier one may have had other steps or input."""
+    own = (result for result in results if result.key.profiled and not (result.key.host or result.key.peer))
+    points = grouped(own, lambda result: result.key.without("metric", "unit", "bytes", "x"))
+    found = (_profile(key, _Figures(group)) for key, group in points.items())
+    return [profile for profile in found if profile]
+
+
+class _Figures:
+    """One point's values in its last run, over that run's launches."""
+
+    def __init__(self, results: list[Result]) -> None:
+        anchor = next((result for result in results if result.key.metric == "mpi_share"), None)
+        self.run = anchor.runs[-1] if anchor and anchor.runs else ""
+        self.flags = anchor.flags if anchor else frozenset()
+        self._launches = len(self._values(anchor)) if anchor else 0
+        self._series = defaultdict[str, dict[tuple[int | None, float | None], list[float]]](dict)
+        for result in results:
+            key = result.key
+            factor = next(filter(None, (factor_between(key.unit, unit) for unit in ("s", "B", "Gflop/s"))), 1)
+            if values := self._values(result):
+                self._series[key.metric][key.bytes, key.x] = [factor * value for value in values]
+
+    def _values(self, result: Result) -> list[float]:
+        jobs = result.estimate.jobs
+        runs = result.runs or ("",) * len(jobs)
+        return [value for run, job in zip(runs, jobs, strict=True) if run == self.run for value in job]
+
+    def one(self, metric: str) -> float | None:
+        values = self._series.get(metric, {}).get((None, None))
+        return median(values) if values else None
+
+    def bins(self, metric: str) -> dict[tuple[int, float], float]:
+        """By `bytes` and `x`. Means, since a launch has no row for an empty bin, and the bins must add up."""
+        found = self._series.get(metric, {}).items()
+        return {(size or 0, x or 0): sum(values) / self._launches for (size, x), values in found if any(values)}
+
+    def named(self, pattern: str) -> list[re.Match[str]]:
+        return [found for metric in sorted(self._series) if (found := re.fullmatch(pattern, metric))]
+
+
+def _profile(key: Key, figures: _Figures) -> Profile | None:
+    seconds, share = figures.one("time"), figures.one("mpi_share")
+    if not seconds or share is None:
+        return None
+    in_mpi = figures.one("mpi_time") or seconds * share / 100
+    is_own = figures.one("most_peers") is not None
+    outside, steps = figures.one("outside_time"), figures.one("steps")
+    functions, arithmetic = _functions(figures), _arithmetic(figures, is_own=is_own)
+    return Profile(
+        key=key,
+        seconds=seconds,
+        mpi_seconds=in_mpi,
+        outside_seconds=max(seconds - in_mpi, 0) if outside is None else outside,
+        busiest_outside_seconds=figures.one("most_outside_time"),
+        steps=round(steps) if steps else None,
+        includes_setup=not figures.one("narrowed"),
+        own_seconds=figures.one("own_time"),
+        functions=functions,
+        messages=tuple(_messages(figures) if is_own else _messages_by_call_site(figures, key)),
+        collectives=tuple(_collectives(figures) if is_own else _collectives_by_call_site(figures, functions)),
+        intervals=tuple(Intervals(x, *sums) for _, x, sums in _joined(figures, "intervals", "interval_time")),
+        bursts=tuple(Bursts(int(x), *sums) for _, x, sums in _joined(figures, "bursts", "burst_messages")),
+        spreads={
+            name: Spread(figures.one(f"mean_{name}") or 0, most)
+            for name in SPREADS
+            if (most := figures.one(f"most_{name}")) is not None
+        },
+        arithmetic=arithmetic,
+        origin="seatrial" if is_own else "mpiP",
+        lacks=tuple(_lacks(figures, key, functions, arithmetic, is_own=is_own)),
+        flags=figures.flags,
+        run=figures.run,
+    )
+
+
+def _joined(figures: _Figures, counted: str, summed: str) -> Iterator[tuple[int, float, tuple[float, float]]]:
+    """Each bin's `bytes` and `x`, with its count and its sum."""
+    sums = figures.bins(summed)
+    for (size, x), count in sorted(figures.bins(counted).items()):
+        yield size, x, (count, sums.get((size, x), 0))
+
+
+def _functions(figures: _Figures) -> tuple[Function, ...]:
+    names = sorted({found[1] for found in figures.named(r"(?:calls|mpi_time|sent(?!_share_))_(\w+)")})
+    functions = (
+        Function(name, figures.one(f"calls_{name}"), figures.one(f"sent_{name}") or 0, figures.one(f"mpi_time_{name}"))
+        for name in names
+    )
+    return tuple(sorted(functions, key=lambda function: -(function.seconds or 0)))
+
+
+def _messages(figures: _Figures) -> list[Messages]:
+    found = (
+        Messages(size, cast(Route, route), *sums)
+        for route in ROUTES
+        for size, _, sums in _joined(figures, f"{route}_messages", f"{route}_bytes")
+    )
+    return sorted(found, key=lambda messages: messages.bin)
+
+
+def _collectives(figures: _Figures) -> Iterator[Collective]:
+    for found in figures.named(r"collective_calls_((\w+)_(\d+)_nodes)"):
+        seconds = figures.bins(f"collective_time_{found[1]}")
+        for size, ranks, sums in _joined(figures, found[0], f"collective_bytes_{found[1]}"):
+            yield Collective(found[2], size, int(ranks), int(found[3]), *sums, seconds.get((size, ranks), 0))
+
+
+def _call_sites(figures: _Figures, function: str) -> Iterator[tuple[int, float, float]]:
+    """Bin, count and bytes. mpiP gives a function's bytes only in total, so its bins share them out."""
+    bins = {size: count for (size, _), count in sorted(figures.bins(f"messages_{function}").items()) if size}
+    least = sum(size * count for size, count in bins.items())
+    for size, count in bins.items():
+        yield size, count, size * count * min(max((figures.one(f"sent_{function}") or 0) / least, 1), 2)
+
+
+def _messages_by_call_site(figures: _Figures, key: Key) -> Iterator[Messages]:
+    sites = (site for found in figures.named(f"messages_({_SEND.pattern})") for site in _call_sites(figures, found[1]))
+    for size, own in sorted(grouped(sites, lambda site: site[0]).items()):
+        route: Route = "on_node" if key.nodes == 1 else "unknown"
+        yield Messages(size, route, sum(site[1] for site in own), sum(site[2] for site in own))
+
+
+def _collectives_by_call_site(figures: _Figures, functions: Iterable[Function]) -> Iterator[Collective]:
+    for function in functions:
+        if _COLLECTIVE.fullmatch(function.name):
+            sites = list(_call_sites(figures, function.name))
+            if not sites and function.calls:
+                mean = int(function.bytes / function.calls)
+                sites = [(mean and 2 ** (mean.bit_length() - 1), function.calls, function.bytes)]
+            yield from (Collective(function.name, size, None, None, calls, sent, None) for size, calls, sent in sites)
+
+
+def _arithmetic(figures: _Figures, *, is_own: bool) -> Arithmetic:
+    def most_trusted(metric: str) -> tuple[float | None, Source | None]:
+        known = ((value, source) for source in SOURCES if (value := figures.one(f"{metric}_{source}")))
+        return next(known, (None, None))
+
+    causes = [words for name, words in NO_COUNTERS.items() if figures.one(f"no_counters_{name}")]
+    return Arithmetic(
+        *most_trusted("flops_per_byte"),
+        *most_trusted("flop_rate"),
+        cache_hit_rate=figures.one("cache_hit_rate"),
+        l1_hit_rate=figures.one("l1_hit_rate"),
+        tlb_miss_rate=figures.one("tlb_miss_rate"),
+        no_counters=next(iter(causes), "") if is_own else "mpiP reads no counters",
+    )
+
+
+def _lacks(
+    figures: _Figures, key: Key, functions: tuple[Function, ...], arithmetic: Arithmetic, *, is_own: bool
+) -> Iterator[str]:
+    if not figures.one("steps"):
+        yield "the number of steps"
+    if arithmetic.flops_per_byte is None:
+        yield "flops per byte"
+    if figures.one("warnings"):
+        yield "what the library warned of, in the table's column `warning`"
+    if is_own:
+        return
+    if not any(function.calls for function in functions):
+        yield "the calls of each function"
+    yield "each message's own size, for mpiP gives the mean of a call site"
+    if key.nodes != 1:
+        yield "which messages left their node"
+    yield from ("the communicators' sizes", "the times between collectives")

@@ -1,0 +1,115 @@
+"""The parts of a profile. Counts, bytes and seconds are those of the mean rank, over the profile's whole window."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+Source = Literal["counters", "application", "user"]
+SOURCES: dict[Source, str] = {
+    "counters": "from hardware counters",
+    "application": "by the application's own count",
+    "user": "as given by the user",
+}
+"""In words, the most trusted first."""
+Route = Literal["self", "on_node", "off_node", "unknown"]
+
+
+@dataclass(frozen=True)
+class Function:
+    name: str
+    """In lower case, without `MPI_`."""
+    calls: float | None
+    bytes: float
+    seconds: float | None
+
+
+@dataclass(frozen=True)
+class Messages:
+    """Those sent point to point in one size bin, by one route."""
+
+    bin: int
+    """Its least size: 1024 holds 1,024 to 2,047 B."""
+    route: Route
+    """mpiP does not tell it."""
+    count: float
+    bytes: float
+
+    @property
+    def mean_bytes(self) -> float:
+        return self.bytes / self.count
+
+
+@dataclass(frozen=True)
+class Collective:
+    """The calls of one function in one size bin, on communicators of one shape."""
+
+    function: str
+    bin: int
+    ranks: int | None
+    """Of the communicator. Like `nodes` and `seconds`, mpiP does not tell it."""
+    nodes: int | None
+    calls: float
+    """Of the job's mean rank: half as many as a member makes, if only half the ranks take part."""
+    bytes: float
+    """A call's size is one rank's block, such as the vector of an allreduce, or what an alltoall gives each peer."""
+    seconds: float | None
+
+    @property
+    def mean_bytes(self) -> float:
+        return self.bytes / self.calls
+
+
+@dataclass(frozen=True)
+class Intervals:
+    """The times from the end of one collective to the start of the next, in one bin."""
+
+    least_seconds: float
+    """The bin reaches to twice this."""
+    count: float
+    seconds: float
+
+    @property
+    def mean_seconds(self) -> float:
+        return self.seconds / self.count
+
+
+@dataclass(frozen=True)
+class Bursts:
+    """The groups of messages that a rank sent before it next waited, in one bin."""
+
+    least_messages: int
+    count: float
+    messages: float
+
+
+@dataclass(frozen=True)
+class Spread:
+    mean: float
+    most: float
+
+
+@dataclass(frozen=True)
+class Arithmetic:
+    """The work that was done outside MPI, as far as anyone has counted it."""
+
+    flops_per_byte: float | None = None
+    source: Source | None = None
+    flop_rate: float | None = None
+    """Gflop/s of all ranks together, while stepping. The time in MPI counts too."""
+    rate_source: Source | None = None
+    cache_hit_rate: float | None = None
+    """Percent of the loads that reached the last-level cache, and were served by it."""
+    l1_hit_rate: float | None = None
+    """Percent of all loads."""
+    tlb_miss_rate: float | None = None
+    """Percent of all loads."""
+    no_counters: str = ""
+    """Why the counters gave no flops per byte, as in "this machine has no hardware counters"."""
+
+    @property
+    def provenance(self) -> str:
+        """Where `flops_per_byte` comes from, or why there is none. Show it with the number."""
+        if self.source:
+            return SOURCES[self.source]
+        return (
+            f"unknown: {self.no_counters or 'no counters were read'}, and neither the application nor the user gave it"
+        )
