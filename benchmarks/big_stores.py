@@ -1,0 +1,188 @@
+"""Large simulated stores: real plans of the real experiments, with made-up values and one planted fault."""
+
+import random
+import re
+import secrets
+import subprocess
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+from seatrial import __version__
+from seatrial.build.manifest import Manifest, Program
+from seatrial.config.loading import load
+from seatrial.config.network import expand_hosts
+from seatrial.config.suite import Suite
+from seatrial.config.system import System
+from seatrial.plan.catalog import load_catalog
+from seatrial.plan.description import Metric
+from seatrial.plan.draft import Draft
+from seatrial.plan.experiment import Experiment
+from seatrial.plan.planner import draft_plan, with_baseline
+from seatrial.plan.point import BASELINE, PlannedPoint, Point, Series
+from seatrial.plan.request import Sourced
+from seatrial.project import BUNDLE, Project
+from seatrial.store.formats import Bulk, Provenance, Record, Row, Run
+from seatrial.store.store import Store
+
+SEATRIAL = (sys.executable, "-c", "import sys; from seatrial.cli import main; sys.exit(main())")
+SLOW_BENCHMARK, SLOW_HOST, SLOWDOWN = "halo", "cn0017", 1.4
+_START = datetime(2025, 1, 1, tzinfo=UTC)
+_NODES_PER_LEAF = 32
+_LAYOUTS = {"nodes": [1, 4, 16, 64], "ppn": [32, 64]}
+# 100 points for each toolchain and variant, with 50 rows each on average.
+_EXPERIMENTS = (
+    {"benchmark": "dgemm"},
+    {"benchmark": "stream", "ppn": [1, 2, 4, 8, 16, 32, 64]},
+    {"benchmark": "hpcc", "nodes": [1, 4, 16]},
+    {"benchmark": "pingpong"},
+    {"benchmark": "exchange"},
+    {"benchmark": "osu", "case": "allreduce", **_LAYOUTS},
+    {"benchmark": "wicon", "nodes": [2, 4, 8, 16, 32, 64, 128]},
+    {"benchmark": "halo", **_LAYOUTS},
+    {"benchmark": "rings", "nodes": [4, 16, 64, 128], "ppn": [32, 64]},
+    {"benchmark": "hpl", "nodes": [1, 64]},
+    {"benchmark": "zones", "nodes": [1, 2, 4, 8], "ppn": [16, 32]},
+    *({"benchmark": name, **_LAYOUTS} for name in ("lbm", "md", "lammps")),
+)
+_SURVEYS = tuple({"benchmark": name} for name in ("node-dgemm", "node-stream", "node-noise", "links"))
+
+
+@dataclass
+class Writer:
+    """Its last run on each system has the fault: one experiment, or one node, is 1.4 times slower."""
+
+    project: Project
+    rows: int = 0
+    records: int = 0
+    _random: random.Random = field(default_factory=lambda: random.Random(1))
+
+    @classmethod
+    def in_new_project(cls, folder: Path) -> "Writer":
+        subprocess.run([*SEATRIAL, "init", str(folder)], check=True, capture_output=True)
+        return cls(Project(folder))
+
+    def sweeps(self, runs: int, variants: int = 1, system: str = "atlas", accepted: int = 3) -> None:
+        """Runs of 200 points for each variant. The first few become the baseline."""
+        named = {f"v{number}": {"variables": {"UCX_RNDV_THRESH": 2**10 * number}} for number in range(1, variants)}
+        defaults = {"variant": ["plain", *named]}
+        draft = self._draft(_system(system, 128), _EXPERIMENTS, variants=named, defaults=defaults)
+        for number in range(runs):
+            if number == accepted:
+                labels = ",".join(f"day-{each}" for each in range(accepted))
+                command = [*SEATRIAL, "baseline", "--system", system, "--run", labels]
+                subprocess.run(command, cwd=self.project.root, check=True, capture_output=True)
+                draft = with_baseline(self.project, draft)
+            self._run(draft, number, is_faulty=number == runs - 1)
+
+    def surveys(self, runs: int, nodes: int) -> None:
+        system = _system("atlas", nodes)
+        draft = self._draft(system, _SURVEYS, defaults={"toolchain": next(iter(system.toolchains))})
+        for number in range(runs):
+            self._run(draft, number, is_faulty=number == runs - 1)
+
+    def _draft(self, system: System, experiments: Sequence[object], **keys: object) -> Draft:
+        suite = Suite.model_validate({"version": 1, "name": "large", "experiments": experiments} | keys)
+        return draft_plan(Sourced(system, suite), load_catalog(self.project))
+
+    def _run(self, draft: Draft, number: int, *, is_faulty: bool) -> None:
+        started, store = _START + timedelta(days=number), Store(self.project.results)
+        manifests = {name: _manifest(name, draft, is_faulty) for name in draft.needs()}
+        run = Run(
+            id=f"{started:%Y%m%dT%H%M%SZ}-{secrets.token_hex(3)}",
+            label=f"day-{number}",
+            started=started,
+            seatrial=__version__,
+            fingerprint={},
+            manifests=manifests,
+            **{name: getattr(draft, name) for name in ("system", "suite", "experiments", "points")},
+        )
+        store.save_run(run)
+        for index, planned in enumerate(each for each in run.points if each.is_runnable):
+            point, manifest = planned.point, manifests[planned.point.toolchain]
+            experiment = load_catalog(self.project)[point.benchmark].experiment.create(run.system, planned.settings)
+            record = Record(
+                attempt=f"{point.benchmark}-{point.id}-{secrets.token_hex(4)}",
+                **{"system": run.system.name, "suite": run.suite.name, "run": run.id, "label": run.label},
+                **{"point": point, "settings": planned.settings, "recipe": planned.recipe, "status": "ok"},
+                **{"time": started + timedelta(seconds=10 * index), "seconds": 9, "job_id": str(self.records)},
+                flags=("simulated",),
+                hosts=point.group or f"cn[0001-{point.nodes:04}]",
+                asked_hosts=point.group,
+                provenance=Provenance(seatrial=__version__, kernel="6.1.0", mpi=manifest.mpi),
+                rows=tuple(self._rows(experiment, planned, is_faulty)),
+            )
+            store.save_record(record, Bulk(stdout="simulated"))
+            self.rows, self.records = self.rows + len(record.rows), self.records + 1
+
+    def _rows(self, experiment: Experiment, planned: PlannedPoint, is_faulty: bool) -> Iterator[Row]:
+        point, of_job = planned.point, self._random.lognormvariate(0, 0.005)
+        for series in experiment.expected(point):
+            metric = experiment.description.metric(series.metric)
+            usual = _usual(planned, metric, series)
+            for host, peer, x in _places(experiment, point, series):
+                is_slow = is_faulty and (point.benchmark == SLOW_BENCHMARK or SLOW_HOST in (host, peer))
+                value = usual * of_job * (SLOWDOWN if is_slow else 1) ** (1 if metric.better == "lower" else -1)
+                common = {"metric": metric.name, "unit": metric.unit, "better": metric.better, "bytes": series.bytes}
+                for repeat in range(planned.repeats):
+                    measured = float(f"{value * self._random.lognormvariate(0, 0.01):.6g}")
+                    yield Row(**common, x=x, host=host, peer=peer, repeat=repeat, value=measured)
+
+
+def _system(name: str, nodes: int) -> System:
+    example = load(BUNDLE / "config" / "systems" / "example-slurm-infiniband.yaml", System)
+    starts = range(1, nodes + 1, _NODES_PER_LEAF)
+    leaves = {
+        f"leaf{number}": {"nodes": f"cn[{first:04}-{min(first + _NODES_PER_LEAF - 1, nodes):04}]"}
+        for number, first in enumerate(starts, 1)
+    }
+    switches = leaves | {"spine": {"switches": f"leaf[1-{len(leaves)}]"}}
+    content = example.model_dump(exclude_unset=True) | {"name": name, "description": "A simulated cluster"}
+    content["network"] |= {"nodes": nodes, "switches": switches}
+    return System.model_validate(content)
+
+
+def _manifest(toolchain: str, draft: Draft, is_upgraded: bool) -> Manifest:
+    programs = {need.key: Program(path="simulated", sha256="0" * 64) for need in draft.needs()[toolchain]}
+    return Manifest(toolchain=toolchain, source="spack", mpi=f"Simulated MPI {1 + is_upgraded}", programs=programs)
+
+
+def _places(experiment: Experiment, point: Point, series: Series) -> list[tuple[str, str, float | None]]:
+    """Host, peer and x."""
+    if not (survey := experiment.description.survey):
+        return [("", "", series.x)]
+    if not survey.pairs:
+        return [(host, "", series.x) for host in expand_hosts(point.group)]
+    pairs = (line.split()[1:] for line in experiment.input_files(point)["rounds.txt"].splitlines())
+    return [(host, peer, 1 if _leaf(host) == _leaf(peer) else 3) for host, peer in pairs]
+
+
+def _leaf(host: str) -> int:
+    return (int(re.sub(r"\D", "", host)) - 1) // _NODES_PER_LEAF
+
+
+def _usual(planned: PlannedPoint, metric: Metric, series: Series) -> float:
+    """A smooth curve, scaled so that it passes the point's reference."""
+    curve = _curve(planned.point, metric)
+    for each in planned.references:
+        if each.series.metric == metric.name and each.basis != BASELINE:
+            return curve(series) * (0.8 * each.nominal + 0.2 * each.limit) / curve(each.series)
+    return curve(series)
+
+
+def _curve(point: Point, metric: Metric) -> Callable[[Series], float]:
+    seconds = 1 + point.ranks / 1e4 if point.scaling == "weak" else 4000 / point.cores**0.9
+    crowding = (1 + point.ppn / 500) * (1 + len(point.toolchain) / 100 + len(point.variant) / 50)
+
+    def microseconds(series: Series) -> float:
+        return crowding * (1.3 + (series.bytes or 0) / 11000)
+
+    by_unit: dict[str, Callable[[Series], float]] = {
+        "us": microseconds,
+        "s": lambda _: crowding * seconds / (7 if metric.name.startswith("phase_") else 1),
+        "GB/s": lambda series: series.bytes / microseconds(series) / 1000 if series.bytes else 9 * point.cores**0.8,
+        "Gflop/s": lambda _: 8 * point.cores**0.9 / crowding,
+    }
+    return by_unit.get(metric.unit, lambda _: 2)
