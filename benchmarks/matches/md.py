@@ -1,0 +1,85 @@
+"""md beside LAMMPS, on every core. A round counts only if both end with the same energies, after as many new lists."""
+
+import math
+from argparse import Namespace
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from statistics import median
+
+from matches import md_as_lammps
+from ratios import Row, Target, alternate
+from rig import Rig, against_best, reading_of, value_of
+from seatrial.errors import SeatrialError
+from seatrial.parsers.formats import lammps
+
+ROUNDS = 3
+TARGET = Target(least=0.9)
+# Those in double precision, on the processor, that need no threads.
+STYLES = ("lj/cut", "lj/cut/opt", "lj/cut/omp")
+# Atoms for each rank. The long cut-off has a quarter of the check's, at which one run of LAMMPS takes over ten seconds.
+CASES = {"lj-2.5": None, "lj-5.0": 16_000}
+# Rounding grows with the steps.
+SAME = 1e-7
+
+
+@dataclass(frozen=True)
+class Run:
+    rate: float
+    outcome: dict[str, float]
+
+
+def own_run(rig: Rig, arguments: dict[str, str]) -> Run:
+    measurements = rig.kernel(rig.cores, "md", *(word for pair in arguments.items() for word in pair))
+    return Run(
+        value_of(measurements, "update_rate"), {name: float(note) for name, note in measurements[0].notes.items()}
+    )
+
+
+def lammps_run(rig: Rig, program: Path, style: str, arguments: dict[str, str]) -> Run:
+    grid = [int(ranks) for ranks in arguments["--grid"].split(",")]
+    script = md_as_lammps.script(float(arguments["--cutoff"]), int(arguments["--steps"]), style, grid)
+    (rig.folder / "script").write_text(script)
+    output = rig.launch(rig.cores, program, "-in", "script", "-log", "none")
+    reading = reading_of(lammps.FORMAT, output)
+    rate = (reading.size or 0) / value_of(reading.measurements, "time_per_step") / 1e6
+    return Run(rate, md_as_lammps.outcome(output))
+
+
+def require_same_problem(runs: list[Run], reference: Run) -> None:
+    for run in runs:
+        for name, value in reference.outcome.items():
+            if not math.isclose(run.outcome[name], value, rel_tol=SAME):
+                raise SeatrialError(
+                    f"md and LAMMPS did not solve the same problem: {name} {run.outcome[name]}, {value}"
+                )
+
+
+def rows(rig: Rig, options: Namespace) -> Iterator[Row]:
+    program = rig.peer(options.lammps, "install Debian's lammps, or name one with --lammps")
+    installed = rig.launch(1, program, "-help").split()
+    styles = [style for style in STYLES if style in installed]
+    like_lammps = Rig.build(rig.folder, rig.toolchain.compiler, options.lammps_cflags)
+    builds = {"md": rig, f"md built with {options.lammps_cflags}": like_lammps}
+    for case, size in CASES.items():
+        words = rig.arguments(rig.experiment("md"), rig.cores, case, size)
+        arguments = dict(zip(words[::2], words[1::2], strict=True))
+        cells = [int(count) for count in arguments["--cells"].split(",")]
+        md_as_lammps.write_atoms(rig.folder, cells)
+        sides: dict[str, Callable[[], Run]] = {name: partial(own_run, own, arguments) for name, own in builds.items()}
+        sides |= {style: partial(lammps_run, rig, program, style, arguments) for style in styles}
+        runs = alternate(sides, options.rounds or ROUNDS)
+        reference = runs[styles[0]][0]
+        require_same_problem([run for side in runs.values() for run in side], reference)
+
+        rates = {side: [run.rate for run in rounds] for side, rounds in runs.items()}
+        fastest = max(styles, key=lambda style: median(rates[style]))
+        peer = {f"LAMMPS {fastest}": rates[fastest]}
+        first, second = (
+            against_best(f"{name}, {case}", "Matom-step/s", rates[name], peer, TARGET)[0] for name in builds
+        )
+        problem = f"{4 * math.prod(cells):,} atoms, {arguments['--steps']} steps"
+        lists = f"{reference.outcome['list_builds']:.0f} new lists"
+        yield replace(first, note=f"{problem}, {lists}; the fastest of {', '.join(styles)}. LAMMPS has other flags.")
+        yield second
