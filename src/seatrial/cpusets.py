@@ -15,6 +15,8 @@ def parse_cpu_sequence(text: str) -> list[int]:
         if not match or not int(match[1]) <= int(match[2] or match[1]) <= HIGHEST_CPU:
             raise ValueError(f"'{text}' is not a CPU list such as 0-3,8")
         cpus += range(int(match[1]), int(match[2] or match[1]) + 1)
+        if len(cpus) > HIGHEST_CPU + 1:
+            raise ValueError(f"'{text[:60]}' names more than {HIGHEST_CPU + 1:,} CPUs, which is the limit")
     return cpus
 
 

@@ -7,11 +7,13 @@ import sys
 from collections.abc import Sequence
 from typing import TextIO
 
+from seatrial.text import guarded, printable
+
 
 class _Formatter(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
         prefix = "" if record.levelno < logging.WARNING else f"{record.levelname.lower()}: "
-        return prefix + record.getMessage()
+        return prefix + printable(record.getMessage())
 
 
 def show_messages(stream: TextIO, level: int = logging.INFO) -> None:
@@ -29,17 +31,24 @@ def as_text(columns: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
 
     # The last column holds prose.
     widths = [*[None] * (len(columns) - 1), 64] if rows else None
-    cells = [["" if cell is None else str(cell) for cell in row] for row in rows]
-    return tabulate(cells, columns, disable_numparse=True, maxcolwidths=widths)
+    cells = [["" if cell is None else printable(str(cell)) for cell in row] for row in rows]
+    return tabulate(cells, [*map(printable, columns)], disable_numparse=True, maxcolwidths=widths)
 
 
 def print_table(columns: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
     """Aligned for a terminal, and as CSV for anything else."""
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        # A name from someone's file may not fit the locale.
-        sys.stdout.reconfigure(errors="backslashreplace")
     if sys.stdout.isatty():
-        print(f"\n{as_text(columns, rows)}\n")
+        write_output(f"\n{as_text(columns, rows)}\n\n")
     else:
-        csv.writer(sys.stdout, lineterminator="\n").writerows([columns, *rows])
+        text = io.StringIO()
+        csv.writer(text, lineterminator="\n").writerows(map(guarded, row) for row in [columns, *rows])
+        write_output(text.getvalue())
+
+
+def write_output(text: str) -> None:
+    """A terminal gets what it can show. A file or a pipe gets UTF-8 in any locale, so that a table reads back."""
+    is_terminal = sys.stdout.isatty()
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding=None if is_terminal else "utf-8", errors="backslashreplace")
+    sys.stdout.write(printable(text) if is_terminal else text)
     sys.stdout.flush()

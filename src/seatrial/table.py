@@ -1,6 +1,5 @@
 """The results table: one row per measured value."""
 
-import sys
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
@@ -8,10 +7,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from seatrial.cells import Cells, read_cells
 from seatrial.columns import COLUMNS
 from seatrial.errors import UsageError, nearest_choice
 from seatrial.files import write_atomically
+from seatrial.messages import write_output
+from seatrial.sheets import dates, numerals
+from seatrial.sheets.cells import Cells, is_numeric, mapped, read_cells
+from seatrial.sheets.spellings import refuse_totals, warn_of_lookalikes, with_one_spelling
+from seatrial.text import FORMULA, guarded
 from seatrial.units import better_of
 
 REQUIRED = ("system", "benchmark", "metric", "value", "unit")
@@ -21,6 +24,7 @@ _CHOICES = {
     "better": ("higher", "lower", "neither"),
     "scaling": ("strong", "weak"),
 }
+_SYNONYMS = {"pass": "ok", "passed": "ok", "success": "ok", "fail": "failed", "error": "failed", "skip": "skipped"}
 _NUMBERS = dict.fromkeys(_LEAST_COUNTS, "Int64") | {"x": "Float64", "value": "Float64"}
 
 
@@ -37,18 +41,29 @@ def read_table(path: Path | str) -> pd.DataFrame:
 
     The result has the form that `make_table` gives. A `UsageError` names the file, line and column of any fault.
     """
-    return _checked(read_cells(Path(path), REQUIRED))
+    return table_of(read_cells(Path(path), REQUIRED))
+
+
+def table_of(cells: Cells) -> pd.DataFrame:
+    """From a file's cells, which a person may have typed."""
+    if {*REQUIRED} <= {*cells.names}:
+        refuse_totals(cells)
+    table = with_one_spelling(_checked(cells))
+    warn_of_lookalikes(table, cells)
+    return table
 
 
 def as_table(frame: pd.DataFrame) -> pd.DataFrame:
-    """What `read_table` does, for anyone's DataFrame."""
+    """What `read_table` does, for anyone's DataFrame. Its names stay as they are spelt."""
     return _checked(Cells.of(frame, "the table"))
 
 
 def join_tables(tables: Iterable[pd.DataFrame]) -> pd.DataFrame:
     """One after the other. A note that a table lacks is empty in its rows."""
-    table = pd.concat(list(tables) or [make_table([])], ignore_index=True)
-    return table.fillna({name: "" for name in table.columns if name not in COLUMNS})
+    parts = list(tables)
+    table = pd.concat(parts or [make_table([])], ignore_index=True)
+    table = table.fillna({name: "" for name in table.columns if name not in COLUMNS})
+    return with_one_spelling(table) if len(parts) > 1 else table
 
 
 def _checked(cells: Cells) -> pd.DataFrame:
@@ -62,21 +77,22 @@ def _checked(cells: Cells) -> pd.DataFrame:
     for name, choices in _CHOICES.items():
         columns[name] = _choice(cells, name, choices)
     columns["status"] = columns["status"].replace("", "ok")
-    if "size" in cells.names:
-        columns["size"] = columns["size"].str.replace(r"^(\d+)\.0$", r"\1", regex=True)
+    columns["size"] = numerals.with_plain_counts(cells, "size")
     is_ok = columns["status"] == "ok"
     for name in ("benchmark", "metric"):
         cells.refuse(is_ok & (columns[name] == ""), name, "will not do in a row whose status is ok")
-    columns["value"] = values = cells.numbers("value", where=is_ok)
+    columns["value"] = values = numerals.numbers(cells, "value", where=is_ok)
     cells.refuse(is_ok & values.isna(), "value", "will not do; a row needs a number unless it is failed or skipped")
     cells.refuse(is_ok & (values < 0), "value", "is negative; correct it, or set the row's status to failed")
-    columns["x"] = cells.numbers("x")
-    columns |= {name: cells.counts(name, least) for name, least in _LEAST_COUNTS.items()}
+    columns["x"] = numerals.numbers(cells, "x")
+    columns["time"] = dates.times(cells, "time")
+    columns |= {name: numerals.counts(cells, name, least) for name, least in _LEAST_COUNTS.items()}
     return with_defaults(pd.DataFrame({name: columns[name] for name in names}).reset_index(drop=True))
 
 
 def _choice(cells: Cells, name: str, choices: tuple[str, ...]) -> "pd.Series[str]":
-    text = cells.text(name).str.lower()
+    synonyms = _SYNONYMS if name == "status" else {}
+    text = mapped(cells.text(name), lambda word: synonyms.get(word.lower(), word.lower()))
     if (wrong := ~text.isin([*choices, ""])).any():
         cells.refuse(wrong, name, f"is not valid here; {nearest_choice(text[wrong].iloc[0], choices)}")
     return text
@@ -96,13 +112,26 @@ def with_defaults(table: pd.DataFrame) -> pd.DataFrame:
     )
 
 
+def csv_text(frame: pd.DataFrame, *, digits: int | None = None) -> str:
+    """Of any frame. No cell is a formula to a spreadsheet, and `read_table` gives each back as it was."""
+    safe = frame.apply(_without_formulas) if len(frame) else frame
+    header = [str(guarded(label)) for label in frame.columns]
+    return safe.to_csv(index=False, header=header, float_format=f"%.{digits}g" if digits else None)
+
+
+def _without_formulas(column: "pd.Series[Any]") -> "pd.Series[Any]":
+    if is_numeric(column) or not column.astype("string").str.match(FORMULA).any():
+        return column
+    return pd.Series([guarded(cell) for cell in column], index=column.index, dtype=object)
+
+
 def write_table(table: pd.DataFrame, path: Path | None, *, digits: int | None = None) -> None:
     """As CSV or Parquet, by the file's ending; without a file, as CSV to standard output, rounded to `digits`."""
     if path is None:
-        table.to_csv(sys.stdout, index=False, float_format=f"%.{digits}g" if digits else None)
+        write_output(csv_text(table, digits=digits))
     elif path.suffix.lower() == ".parquet":
         write_atomically(path, table.to_parquet(index=False))
     elif path.suffix.lower() == ".csv":
-        write_atomically(path, table.to_csv(index=False))
+        write_atomically(path, csv_text(table))
     else:
         raise UsageError(f"{path}: a results table must end in .csv or .parquet")

@@ -1,6 +1,7 @@
 """Units: which are of one kind, how they convert, and whether more is better."""
 
 import re
+import unicodedata
 from dataclasses import dataclass
 from functools import cache
 from typing import Literal
@@ -53,7 +54,8 @@ _SIMULATED_YEARS = r"(?i)sypd|(sim(ulated|ulation)?-?)?y(ea)?rs?/day"
 @cache
 def unit_of(text: str) -> Unit:
     """A unit that is not known is a kind of its own, in which neither more nor less is better."""
-    plain = re.sub("[\N{MICRO SIGN}\N{GREEK SMALL LETTER MU}]", "u", text.strip())
+    plain = unicodedata.normalize("NFKC", text).replace("\N{GREEK SMALL LETTER MU}", "u").strip(" .[]()")
+    plain = re.sub(r"[ .*·⋅](s|sec)\^?[-−]1$", "/s", plain)
     return _known(re.sub(r"\s+", "", re.sub(r"(?i)[\s_]per[\s_]", "/", plain))) or Unit(text.strip(), text.strip())
 
 

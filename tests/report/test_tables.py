@@ -103,8 +103,8 @@ def test_one_machine_gets_a_short_index_and_no_stale_comparison(seatrial, tmp_pa
         ({"t.csv": HEADER}, [], "no rows"),
         ({"t.csv": HEADER + "a,b,m,1,s"}, ["--system", "z"], "system 'z'"),
         ({"t.csv": HEADER + "a,b,m,1,s"}, ["--label", "z"], "label 'z'"),
-        ({"t.csv": HEADER + "a,b,m,1,s", "credits.yaml": "[1]"}, [], "credits.yaml must hold"),
-        ({"t.csv": HEADER + "a,b,m,1,s", "credits.yaml": "a: ["}, [], "credits.yaml is not valid"),
+        ({"t.csv": HEADER + "a,b,m,1,s", "credits.yaml": "t.csv: [1]"}, [], "credits.yaml must hold"),
+        ({"t.csv": HEADER + "a,b,m,1,s", "credits.yaml": "a: ["}, [], "credits.yaml:1: not valid"),
     ],
 )
 def test_bad_input_is_named_and_nothing_is_written(seatrial, tmp_path, files, options, words):

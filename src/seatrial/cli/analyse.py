@@ -7,7 +7,7 @@ import pandas as pd
 
 from seatrial.analyse import tables
 from seatrial.errors import UsageError, unknown
-from seatrial.messages import print_table
+from seatrial.messages import print_table, write_output
 from seatrial.plan.request import own_systems
 from seatrial.project import Project
 from seatrial.sources import load_systems, load_table
@@ -88,7 +88,7 @@ def _show(found: pd.DataFrame) -> None:
     text = text.loc[:, (text != "").any()]
     shared = [name for name in text if len(text) > 1 and text[name].nunique() == 1]
     if shared:
-        print("In every row:", ", ".join(f"{name} {text[name].iloc[0]}" for name in shared))
+        write_output("In every row: " + ", ".join(f"{name} {text[name].iloc[0]}" for name in shared) + "\n")
     text = text.drop(columns=shared)
     print_table(list(text.columns), text.to_numpy().tolist())
 

@@ -13,6 +13,7 @@ from seatrial.importing.intake import Intake, Source
 from seatrial.importing.options import Options
 from seatrial.importing.outputs import known_formats, problems_in, unknown_format
 from seatrial.importing.tables import is_table, table_sources
+from seatrial.limits import TooLarge
 from seatrial.messages import print_table
 from seatrial.parsers.cleaning import plain
 from seatrial.parsers.decoding import Unreadable, read_content
@@ -36,7 +37,7 @@ def run(arguments: Namespace) -> int:
     for path, is_named in _files(arguments.files, project):
         try:
             sources, failures = _read(path, system, known) if is_named or not _is_code(path) else ([], [])
-        except (Unreadable, PermissionError) as error:
+        except (Unreadable, TooLarge, PermissionError) as error:
             if is_named:
                 raise
             problems.append(str(error))
@@ -92,7 +93,7 @@ def _read(path: Path, system: str | None, known: Sequence[Format]) -> tuple[list
     """What it holds for each system, and the messages on its failed runs."""
     content = read_content(path)
     if is_table(content):
-        return list(table_sources(path, system)), []
+        return list(table_sources(path, content, system)), []
     text = plain(content.text)
     if not (readings := find_runs(text, known, is_cut=content.is_cut)):
         return [], []

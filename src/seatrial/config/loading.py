@@ -3,48 +3,35 @@
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any, TypeVar, get_args
+from typing import TypeVar, get_args
 
 import yaml
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
+from seatrial.config.yaml_text import outline, read_yaml
 from seatrial.errors import UsageError, nearest_choice
 from seatrial.files import shown
+from seatrial.limits import CONFIG_BYTES
 
 Schema = TypeVar("Schema", bound=BaseModel)
 Location = Sequence[int | str]
-_MERGE, _NULL = "tag:yaml.org,2002:merge", "tag:yaml.org,2002:null"
-
-
-class _TextLoader(yaml.SafeLoader):
-    """Leaves scalars as text for the schema to convert, so that `no`, `08`, `3.10` and `1:00:00` stay as typed."""
-
-    yaml_implicit_resolvers = {
-        first: [(tag, pattern) for tag, pattern in resolvers if tag in (_MERGE, _NULL)]
-        for first, resolvers in yaml.SafeLoader.yaml_implicit_resolvers.items()
-    }
-
-    def compose_mapping_node(self, anchor: Any) -> yaml.MappingNode:
-        node = super().compose_mapping_node(anchor)
-        seen = set()
-        for key, _ in node.value:
-            if isinstance(key, yaml.ScalarNode) and key.tag != _MERGE:
-                if key.value in seen:
-                    raise yaml.MarkedYAMLError(problem=f"'{key.value}' is given twice", problem_mark=key.start_mark)
-                seen.add(key.value)
-        return node
 
 
 def yaml_files(folders: list[Path]) -> dict[str, Path]:
     """By name. The first folder wins."""
-    paths = (path for folder in reversed(folders) for path in sorted(folder.glob("[!.]*")))
-    return {path.stem: path for path in paths if path.suffix in (".yaml", ".yml")}
+    files: dict[str, Path] = {}
+    for path in (path for folder in reversed(folders) for path in sorted(folder.glob("[!.]*"))):
+        if path.suffix.lower() in (".yaml", ".yml"):
+            if (twin := files.get(path.stem, path)) != path and twin.parent == path.parent:
+                raise UsageError(f"{shown(path)} and {twin.name} have the same name; delete or rename one")
+            files[path.stem] = path
+    return files
 
 
-def load(path: Path, schema: type[Schema]) -> Schema:
+def load(path: Path, schema: type[Schema], most_bytes: int = CONFIG_BYTES) -> Schema:
     """The file's content. A schema with a `name` gets the file's."""
-    content = _read(path)
+    content = read_yaml(path, most_bytes)
     if "name" in schema.model_fields:
         if "name" in content:
             raise problem_in(path, ["name"], "leave this out; the name is that of the file")
@@ -69,25 +56,8 @@ def problem_in(path: Path | None, location: Location, message: str) -> UsageErro
     return UsageError(": ".join(filter(None, [place, key.lstrip("."), message])))
 
 
-def _read(path: Path) -> dict[str, Any]:
-    try:
-        content = yaml.load(path.read_bytes(), _TextLoader)
-    except OSError as error:
-        raise UsageError(f"{shown(path)}: {error.strerror}") from None
-    except yaml.MarkedYAMLError as error:
-        line = error.problem_mark.line + 1 if error.problem_mark else 1
-        needs_quotes = any(sign in str(error.problem) for sign in ("escape", "mapping values", "unhashable"))
-        advice = "; a value with a backslash, `: ` or `{{` needs single quotes" * needs_quotes
-        raise UsageError(f"{shown(path)}:{line}: not valid YAML: {error.problem}{advice}") from None
-    except yaml.YAMLError as error:
-        raise UsageError(f"{shown(path)}: not UTF-8 text: {str(error).splitlines()[0]}") from None
-    if not isinstance(content, dict | None):
-        raise UsageError(f"{shown(path)}: expected lines of `key: value`, found a {type(content).__name__}")
-    return content or {}
-
-
 def _line_of(path: Path, location: Location) -> int:
-    node, line = yaml.compose(path.read_bytes(), _TextLoader), 1
+    node, line = outline(path), 1
     for part in location:
         if isinstance(node, yaml.SequenceNode) and isinstance(part, int) and part < len(node.value):
             node = node.value[part]
@@ -119,7 +89,10 @@ def _keys_at(schema: type[BaseModel], location: Location) -> list[str]:
 
 def _explain(detail: ErrorDetails, schema: type[BaseModel]) -> str:
     given, context = detail["input"], detail.get("ctx", {})
+    found = "nothing (`~` and `null` are text only in quotes)" if given is None else repr(given)[:200]
     match detail["type"]:
+        case "extra_forbidden" if given is None and str(detail["loc"][-1]).isdigit():
+            return "unknown key; a comma ends a value here, so write numbers as 1234.5 and lists as [1, 2]"
         case "extra_forbidden":
             return f"unknown key; {nearest_choice(str(detail['loc'][-1]), _keys_at(schema, detail['loc'][:-1]))}"
         case "missing":
@@ -132,7 +105,7 @@ def _explain(detail: ErrorDetails, schema: type[BaseModel]) -> str:
         case "too_short":
             return "needs at least one value"
         case "model_type" | "dict_type":
-            return f"expected keys with values, found {given!r}"
+            return f"expected keys with values, found {found}"
         case _:
             wanted = detail["msg"].split(",")[0].removeprefix("Input ")
-            return f"{wanted}, found {'nothing' if given is None else repr(given)}"
+            return f"{wanted}, found {found}"

@@ -4,34 +4,18 @@ import itertools
 import math
 from collections import Counter
 from graphlib import CycleError, TopologicalSorter
-from typing import Annotated, Self
+from typing import Self
 
-from ClusterShell.NodeSet import RESOLVER_NOGROUP, NodeSet, NodeSetException
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
+from seatrial.config.hostlists import HostList, expand_hosts, fold_hosts, require_few
 from seatrial.config.schema import Count, Model, Positive
+from seatrial.limits import MOST_NODES
 
-MOST_NODES = 1_000_000
+__all__ = ["MOST_AXES", "Dimension", "Grid", "HostList", "Network", "Switch", "expand_hosts", "fold_hosts"]
+
 MOST_AXES = 16
 """The dimensions of a grid or the levels of a tree, as far as the kernels read them."""
-
-
-def expand_hosts(hostlist: str) -> list[str]:
-    """The names in a Slurm host list such as `n[01-04],login`."""
-    try:
-        hosts = NodeSet(hostlist, resolver=RESOLVER_NOGROUP)
-    except NodeSetException as error:
-        raise ValueError(f"'{hostlist}' is not a host list such as n[01-04]: {error}") from error
-    if len(hosts) > MOST_NODES:
-        raise ValueError(f"'{hostlist}' names more than {MOST_NODES:,} hosts")
-    return list(hosts)
-
-
-def fold_hosts(hosts: list[str]) -> str:
-    return str(NodeSet.fromlist(hosts, resolver=RESOLVER_NOGROUP))
-
-
-HostList = Annotated[str, AfterValidator(lambda text: text if expand_hosts(text) else "")]
 
 
 class Switch(Model):
@@ -58,6 +42,12 @@ class Grid(Model):
     coordinates: dict[HostList, tuple[int, ...]] = Field(
         {}, description="In place of `nodes`: the position, from 0, of each host or list of hosts that share a router."
     )
+
+    @field_validator("coordinates", mode="before")
+    @classmethod
+    def _hosts_are_few(cls, coordinates: object) -> object:
+        require_few(map(str, coordinates) if isinstance(coordinates, dict) else ())
+        return coordinates
 
     @model_validator(mode="after")
     def _nodes_fit(self) -> Self:
@@ -97,6 +87,13 @@ class Network(Model):
     )
     switches: dict[str, Switch] = Field({}, description="The topology, by switch name.")
     grid: Grid | None = Field(None, description="A torus or mesh. Hops then come from it, and not from the switches.")
+
+    @field_validator("switches", mode="before")
+    @classmethod
+    def _hosts_are_few(cls, switches: object) -> object:
+        typed = (each for each in switches.values() if isinstance(each, dict)) if isinstance(switches, dict) else ()
+        require_few(hosts for each in typed for hosts in each.values() if isinstance(hosts, str))
+        return switches
 
     @model_validator(mode="after")
     def _switches_form_levels(self) -> Self:

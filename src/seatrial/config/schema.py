@@ -1,10 +1,12 @@
 """Building blocks of the config files' schemas."""
 
 import re
+from decimal import Decimal
 from typing import Annotated, TypeVar
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
+from seatrial.text import printable
 from seatrial.variables import is_secret
 
 CONFIG_VERSION = 1
@@ -26,8 +28,8 @@ def check_name(text: str) -> str:
 
 
 def _check_line(text: str) -> str:
-    if not text or not text.isprintable():
-        raise ValueError("must be one line of text")
+    if not text or re.search(r"[\t\n\u200b\u2028\u2029\ufeff]", text) or printable(text) != text:
+        raise ValueError(f"must be one line of text, without tabs or invisible characters, found {text[:200]!r}")
     return text
 
 
@@ -45,15 +47,30 @@ def _check_version(version: int) -> int:
     return version
 
 
+def _check_value(text: str) -> str:
+    if "\0" in text:
+        raise ValueError("a variable cannot hold the character NUL")
+    return text
+
+
+def _as_count(value: object) -> object:
+    if isinstance(value, str) and not value.isdigit():
+        if re.fullmatch(r"[0-9]{1,3}([.,][0-9]{3})+", value):
+            raise ValueError(f"'{value}' is ambiguous; write it with digits only")
+        if re.fullmatch(r"[0-9]+(\.[0-9]+)?[eE]\+?[01]?[0-9]", value):
+            return Decimal(value)
+    return value
+
+
 def _as_list(value: object) -> object:
     return value if isinstance(value, list | tuple) else [value]
 
 
 Name = Annotated[str, AfterValidator(check_name)]
 Line = Annotated[str, AfterValidator(_check_line)]
-Variables = dict[Annotated[str, AfterValidator(_check_variable)], str]
+Variables = dict[Annotated[str, AfterValidator(_check_variable)], Annotated[str, AfterValidator(_check_value)]]
 Version = Annotated[int, AfterValidator(_check_version)]
-Count = Annotated[int, Field(ge=1)]
+Count = Annotated[int, Field(ge=1), BeforeValidator(_as_count)]
 Positive = Annotated[float, Field(gt=0)]
 # One value stands for a list of one.
 Many = Annotated[tuple[Item, ...], BeforeValidator(_as_list)]

@@ -1,38 +1,37 @@
 """Reading a results table for the store."""
 
-import re
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
 
-from seatrial.cells import read_cells
 from seatrial.config.schema import check_name
 from seatrial.errors import UsageError
 from seatrial.importing.intake import Source
 from seatrial.parsers.decoding import Content, Unreadable
-from seatrial.table import REQUIRED, as_table, read_table
+from seatrial.sheets.cells import cells_in
+from seatrial.sheets.csv_files import TOP, CsvFile
+from seatrial.sheets.numerals import counts
+from seatrial.table import REQUIRED, table_of
 
 _NEEDED = tuple(name for name in REQUIRED if name != "system")
-_TOP = 2**16
 
 
 def is_table(content: Content) -> bool:
     """Whether it is Parquet, or one of its first lines names most columns that a table needs."""
-    lines = Content(content.data[:_TOP]).text.lower().splitlines()[:50]
-    names = ({cell.strip(' "') for cell in re.split("[,;\t|]", line)} for line in lines)
-    return content.is_parquet or any(len(cells & {*_NEEDED}) >= len(_NEEDED) - 1 for cells in names)
+    return content.is_parquet or len({*_NEEDED} - CsvFile.of(Content(content.data[:TOP]).text, "", _NEEDED).names) <= 1
 
 
-def table_sources(path: Path, system: str | None) -> Iterator[Source]:
+def table_sources(path: Path, content: Content, system: str | None) -> Iterator[Source]:
     """One for each of its systems. Its text is the table as CSV, so that its form on disk does not matter."""
     try:
-        table = _read(path)
+        table = _read(path, content)
     except UsageError as error:
-        raise Unreadable(str(error).replace("the table", str(path), 1)) from None
+        raise Unreadable(str(error)) from None
     if table.empty:
         raise Unreadable(f"{path}: the table has no rows")
-    if system and (others := sorted({*table["system"]} - {"", system})):
+    if system and (others := sorted(name for name in {*table["system"]} if name.lower() not in ("", system.lower()))):
         raise UsageError(f"{path}: --system {system} contradicts the table, which names {', '.join(others)}")
     if not system and (table["system"] == "").any():
         raise UsageError(f"{path}: some rows name no system; give --system")
@@ -46,8 +45,10 @@ def table_sources(path: Path, system: str | None) -> Iterator[Source]:
         yield Source(path, str(name), own.to_csv(index=False), rows, is_table=True)
 
 
-def _read(path: Path) -> pd.DataFrame:
-    cells = read_cells(path, _NEEDED)
-    table = read_table(path) if "system" in cells.names else as_table(cells.frame.assign(system=""))
+def _read(path: Path, content: Content) -> pd.DataFrame:
+    if content.is_cut:
+        raise UsageError(f"{path}: cannot be read: the compressed file ends early")
+    cells = cells_in(content.data, str(path), _NEEDED)
+    table = table_of(replace(cells, frame=cells.frame.assign(system=cells.text("system"))))
     # The default of one thread would contradict --threads.
-    return table.assign(threads=table["threads"].where(cells.numbers("threads").notna().to_numpy()))
+    return table.assign(threads=table["threads"].where(counts(cells, "threads", 1).notna().to_numpy()))

@@ -4,13 +4,12 @@ import re
 
 from seatrial.parsers.labels import without_labels
 from seatrial.parsers.notices import without_chatter
-
-_INVISIBLE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[()][0-9A-B]|[=>])|[\0\ufeff]")
+from seatrial.text import visible
 
 
 def plain(text: str) -> str:
     """Without colour codes, and with Unix line ends."""
-    return re.sub(r"\r+\n?", "\n", _INVISIBLE.sub("", text)).replace("\xa0", " ")
+    return re.sub(r"\r+\n?", "\n", visible(text))
 
 
 def clean(text: str, *, eager: bool = False) -> str:

@@ -1,6 +1,5 @@
 """From a file to its text."""
 
-import codecs
 import gzip
 import io
 import zlib
@@ -9,9 +8,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from seatrial.errors import UsageError
+from seatrial.limits import MIB, OUTPUT_BYTES, TooLarge
+from seatrial.text import UTF_16_MARKS, decoded
 
 _GZIP, _PARQUET = b"\x1f\x8b", b"PAR1"
-_UTF_16 = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _HEAD = 256
 
 
@@ -30,26 +30,29 @@ class Content(NamedTuple):
 
     @property
     def text(self) -> str:
-        return self.data.decode("utf-16" if self.data.startswith(_UTF_16) else "utf-8-sig", errors="replace")
+        return decoded(self.data)
 
 
 def read_content(path: Path) -> Content:
     """Unpacked. That of a binary file is empty, since a job's folder may hold huge ones."""
     with path.open("rb") as file:
         if not file.peek().startswith(_GZIP):
-            return _read(file)
+            return _read(file, path)
         try:
-            return _read(gzip.GzipFile(fileobj=file))
+            return _read(gzip.GzipFile(fileobj=file), path)
         except (gzip.BadGzipFile, zlib.error) as error:
             raise Unreadable(f"{path}: the compressed data is damaged: {error}") from None
 
 
-def _read(file: io.BufferedIOBase) -> Content:
-    parts: list[bytes] = []
+def _read(file: io.BufferedIOBase, path: Path) -> Content:
+    data = bytearray()
     with suppress(EOFError):
-        parts.append(head := file.read(_HEAD))
-        if b"\0" in head and not head.startswith((_PARQUET, *_UTF_16)):
+        data += (head := file.read(_HEAD))
+        if b"\0" in head and not head.startswith((_PARQUET, *UTF_16_MARKS)):
             return Content(b"")
-        parts.extend(iter(file.read1, b""))
-        return Content(b"".join(parts))
-    return Content(b"".join(parts), is_cut=True)
+        for part in iter(lambda: file.read1(MIB), b""):
+            data += part
+            if len(data) > OUTPUT_BYTES:
+                raise TooLarge(path, OUTPUT_BYTES)
+        return Content(bytes(data))
+    return Content(bytes(data), is_cut=True)

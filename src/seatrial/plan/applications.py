@@ -1,5 +1,6 @@
 """Making an experiment of each file in config/applications."""
 
+import re
 from collections.abc import Iterator, Mapping
 from functools import cache
 from pathlib import Path
@@ -8,13 +9,16 @@ from pydantic import create_model
 
 from seatrial.config.application import Application
 from seatrial.config.loading import Location, load, problem_in, yaml_files
+from seatrial.errors import UsageError
 from seatrial.files import digest
+from seatrial.limits import CONFIG_BYTES, read_file
 from seatrial.parsers.declared import declared_format
 from seatrial.plan.declared import LAYOUT_NAMES, SIZE_NAMES, DeclaredExperiment
 from seatrial.plan.description import Description, Metric, Plot
 from seatrial.plan.software import Software
 from seatrial.plan.templates import fault_in
 from seatrial.project import Project
+from seatrial.text import decoded
 from seatrial.units import better_of
 
 FOLDER = "config/applications"
@@ -53,9 +57,9 @@ def _rules(application: Application) -> dict[str, object]:
 
 def _template(path: Path, name: str, file: str) -> str:
     try:
-        return (path.parent / file).read_text(encoding="utf-8-sig")
-    except OSError as error:
-        raise problem_in(path, ["input_files", name], f"{error.filename}: {error.strerror}") from None
+        return re.sub(r"\r\n?", "\n", decoded(read_file(path.parent / file, CONFIG_BYTES), "strict"))
+    except UsageError as error:
+        raise problem_in(path, ["input_files", name], str(error)) from None
     except UnicodeDecodeError:
         raise problem_in(path, ["input_files", name], f"{file} is not UTF-8 text; link it under `data`") from None
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from seatrial.config.baseline import Baseline, BaselinePoint, BaselineSeries
 from seatrial.config.loading import load
 from seatrial.config.schema import CONFIG_VERSION
+from seatrial.limits import BASELINE_BYTES, read_file
 from seatrial.plan.description import Description
 from seatrial.plan.point import BASELINE, PlannedPoint, Point, Reference, Series
 from seatrial.project import Project
@@ -22,12 +23,12 @@ def baseline_file(project: Project, system_name: str) -> Path:
 def load_baseline(project: Project, system_name: str) -> Baseline:
     """An empty one, where there is no file."""
     path = baseline_file(project, system_name)
-    return _load(path, path.read_bytes()) if path.exists() else Baseline(version=CONFIG_VERSION)
+    return _load(path, read_file(path, BASELINE_BYTES)) if path.exists() else Baseline(version=CONFIG_VERSION)
 
 
 @cache
 def _load(path: Path, _content: bytes) -> Baseline:
-    return load(path, Baseline)
+    return load(path, Baseline, BASELINE_BYTES)
 
 
 def entries_of(baseline: Baseline, suite: str) -> dict[Point, BaselinePoint]:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Collection, Iterator
 from graphlib import CycleError, TopologicalSorter
 
+from seatrial.config.hostlists import require_few
 from seatrial.config.network import Network, Switch, expand_hosts, fold_hosts
 
 logger = logging.getLogger(__name__)
@@ -45,6 +46,7 @@ def _parse(text: str) -> tuple[dict[str, list[str]], dict[str, list[str]]]:
     """The hosts on each switch, and the switches below it."""
     hosts: dict[str, list[str]] = {}
     children: dict[str, list[str]] = {}
+    count = 0
     for number, line in _lines(text):
         if re.match(r"include\s", line, re.IGNORECASE):
             raise ValueError(f"line {number}: Include is not followed; save `scontrol show topology` instead")
@@ -57,6 +59,7 @@ def _parse(text: str) -> tuple[dict[str, list[str]], dict[str, list[str]]]:
         if not name or name in hosts:
             raise ValueError(f"line {number}: " + (f"{name} is defined twice" if name else "the name is missing"))
         try:
+            count = require_few([settings.get("switches") or settings.get("nodes", "")], count)
             children[name] = _names(settings.get("switches", ""))
             # scontrol repeats, for a switch higher up, all the nodes below it.
             hosts[name] = [] if children[name] else _names(settings.get("nodes", ""))

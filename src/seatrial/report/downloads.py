@@ -8,10 +8,11 @@ import pandas as pd
 from seatrial.analyse.series import LAYOUT, Result
 from seatrial.report.document import Download
 from seatrial.report.experiment import Experiment
+from seatrial.table import csv_text
 
 
 def as_csv(name: str, rows: Iterable[Mapping[str, object]]) -> Download:
-    return Download(f"{name}.csv", pd.DataFrame(list(rows), dtype=object).to_csv(index=False))
+    return Download(f"{name}.csv", csv_text(pd.DataFrame(list(rows), dtype=object)))
 
 
 def results_csv(experiment: Experiment, results: Iterable[Result], name: str) -> Download:

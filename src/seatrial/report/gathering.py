@@ -6,10 +6,10 @@ from contextlib import suppress
 from pathlib import Path
 
 import pandas as pd
-import yaml
 
 from seatrial.config.loading import load
 from seatrial.config.system import System
+from seatrial.config.yaml_text import read_yaml
 from seatrial.errors import UsageError, unknown
 from seatrial.plan.description import Description
 from seatrial.project import Project
@@ -112,10 +112,7 @@ def _credited(table: pd.DataFrame, path: Path) -> pd.DataFrame:
     file = path.parent / CREDITS
     if str(path) == "-" or CREDIT in table or not file.is_file():
         return table
-    try:
-        credits = yaml.safe_load(file.read_bytes())
-    except yaml.YAMLError as error:
-        raise UsageError(f"{file} is not valid YAML: {error}") from error
-    if not (isinstance(credits, dict) and all(isinstance(credit, str) for credit in credits.values())):
+    credits = read_yaml(file)
+    if not all(isinstance(credit, str) for credit in credits.values()):
         raise UsageError(f"{file} must hold lines such as `{path.name}: who measured it`")
     return table.assign(**{CREDIT: credits.get(path.name, "")})

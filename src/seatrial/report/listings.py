@@ -13,6 +13,7 @@ from seatrial.report import wording
 from seatrial.report.analyses.application import layout, shown_name
 from seatrial.report.document import Block, Cell, Column, Download, Finding, Findings, Paragraph, Section, Table
 from seatrial.report.evidence import CREDIT, Evidence
+from seatrial.table import csv_text
 
 MOST_PROBLEMS = 40
 MARKS = {
@@ -94,7 +95,7 @@ def problems_sections(evidence: Evidence) -> Iterator[Section]:
         rows.append([Cell(system), Cell(shown_name(benchmark)), Cell(point, more), Cell(verdict=Verdict(status)), why])
     columns = [Column("Machine"), Column("Benchmark"), Column("Point", "prose"), Column("Status")]
     note = f"Shown are {len(rows)} of {len(causes):,} causes; the CSV has all." if len(causes) > len(rows) else ""
-    data = Download("failed-and-skipped.csv", problems.to_csv(index=False))
+    data = Download("failed-and-skipped.csv", csv_text(problems))
     table = Table("", [*columns, Column("Reason", "prose")], rows, note, data)
     yield Section("problems", "Failed and skipped", [Paragraph("None of these rows enters a figure."), table])
 

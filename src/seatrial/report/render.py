@@ -2,7 +2,6 @@
 
 import base64
 import importlib.util
-import re
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
@@ -16,6 +15,7 @@ from seatrial.files import digest, tree_digest
 from seatrial.project import Project
 from seatrial.report.document import Document
 from seatrial.report.sorting import sort_key
+from seatrial.text import printable
 
 if TYPE_CHECKING:
     import typst
@@ -23,7 +23,6 @@ if TYPE_CHECKING:
 # Under this prefix, a site's template reaches the one that it overrides.
 _SHIPPED = "seatrial"
 _PICTURES = {".svg": "image/svg+xml", ".png": "image/png", ".jpg": "image/jpeg", ".jpeg": "image/jpeg"}
-_UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 
 
 def render_html(project: Project, document: Document) -> str:
@@ -61,10 +60,6 @@ def _fonts() -> "typst.Fonts":
 def _logo(project: Project) -> Path | None:
     files = (project.layers("templates")[0] / f"logo{ending}" for ending in _PICTURES)
     return next((file for file in files if file.is_file()), None)
-
-
-def printable(text: str) -> str:
-    return _UNPRINTABLE.sub("\ufffd", text)
 
 
 def _environment(project: Project, kind: Literal["html", "typst"]) -> jinja2.Environment:

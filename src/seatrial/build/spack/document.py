@@ -14,6 +14,8 @@ from seatrial.build.request import Request
 from seatrial.build.spack.command import location, spack_folder
 from seatrial.build.spack.externals import external_packages
 from seatrial.config.software import package_name
+from seatrial.config.yaml_text import read_yaml
+from seatrial.errors import UsageError
 from seatrial.files import tree_digest
 from seatrial.plan.software import KERNELS
 from seatrial.project import BUNDLE
@@ -25,10 +27,10 @@ RECIPES = BUNDLE / "src" / "spack_repo" / "seatrial"
 def read_sections(path: Path) -> Sections:
     """What a spack.yaml holds under its top key."""
     try:
-        content = yaml.safe_load(path.read_bytes())
-    except yaml.YAMLError as error:
+        content = read_yaml(path, for_spack=True)
+    except UsageError as error:
         raise BuildError(f"{path} is not valid YAML", str(error)) from None
-    sections = content.get("spack") if isinstance(content, dict) else None
+    sections = content.get("spack")
     specs = sections.get("specs") if isinstance(sections, dict) else None
     if not isinstance(specs, list) or not all(isinstance(spec, str) and package_name(spec) for spec in specs):
         raise BuildError(f"{path}: spack.specs must be a plain list of specs, each with a package's name")

@@ -14,6 +14,7 @@ from seatrial.report.machine import timestamp
 from seatrial.report.marks import ANOMALY, COLOURS, GREY, INK, Scale, Style, line_style
 from seatrial.report.summary import in_turns
 from seatrial.report.upgrade.opening import Row
+from seatrial.table import csv_text
 from seatrial.upgrade import Milestone, Upgrade
 
 MOST_MOVED, MOST_STEADY = 6, 4
@@ -76,7 +77,7 @@ def _figure(title: str, name: str, upgrade: Upgrade, course: pd.DataFrame, rows:
         wording.sentences(f"{len(rows)} of {total:,} series." if total > len(rows) else "", _CAPTION),
         panels,
         drawing.draw_legend({kind: style for kind, style in _STYLES.items() if kind in drawn}),
-        Download(f"{upgrade.run.system.name}-history-{name}.csv", data.to_csv(index=False)),
+        Download(f"{upgrade.run.system.name}-history-{name}.csv", csv_text(data)),
     )
 
 

@@ -28,6 +28,7 @@ from seatrial.report.document import (
 from seatrial.report.downloads import as_csv
 from seatrial.report.first_page import fits
 from seatrial.report.summary import in_turns
+from seatrial.table import csv_text
 from seatrial.upgrade import Decision, Upgrade
 
 Row = Mapping[str, Any]
@@ -67,7 +68,7 @@ def opening(document: Document, upgrade: Upgrade, table: pd.DataFrame, rows: Seq
 
 def details(upgrade: Upgrade, table: pd.DataFrame, rows: Sequence[Row], page: Opening) -> Iterator[Block]:
     yield Paragraph(f"{tally(table)}. {_METHOD}")
-    data = Download(f"{upgrade.run.system.name}-verdicts.csv", table.to_csv(index=False, float_format="%.6g"))
+    data = Download(f"{upgrade.run.system.name}-verdicts.csv", csv_text(table, digits=6))
     judged = [row for row in rows if row["is_judged"] or row["verdict"] in FAILING]
     shown = [row for row in judged if row["verdict"] not in ("ok", "new") or course_text(row)] or judged
     yield replace(_series_table("Series, the worst first", upgrade, shown, _MOST_ROWS, len(rows)), data=data)

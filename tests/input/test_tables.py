@@ -92,7 +92,7 @@ def test_a_fault_is_named_with_its_line(read, row, message):
         ("", "is empty"),
         ("system,benchmark,metric,value\na,b,m,1\n", "no column 'unit'"),
         (f"{HEAD},Value\n", "two columns named 'value'"),
-        (PLAIN.encode("utf-16"), "UTF-8"),
+        (PLAIN.replace("007", "café").encode("cp1252"), r"t\.csv:3: not UTF-8"),
         (gzip.compress(PLAIN.encode(), mtime=0)[:30], "cannot be read"),
         (b"PAR1 and no more", "cannot be read"),
         (f"{HEAD}\na,b,m,1.5,s\na,b,m,2,5,s\n", "6 cells"),

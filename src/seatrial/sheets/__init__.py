@@ -1,0 +1,1 @@
+"""Reading rows and columns as people and spreadsheets save them."""
