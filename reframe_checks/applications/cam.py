@@ -11,6 +11,7 @@ from seatrial.check import (
     Check,
     Description,
     Metric,
+    Output,
     ParsedExperiment,
     Plot,
     Point,
@@ -22,7 +23,7 @@ from seatrial.check import (
 )
 from seatrial.parsers.formats.cam_coupler import FORMAT
 
-DAYS = 5
+DAYS, SECONDS_PER_DAY = 5, 86_400
 COMPONENTS = {
     "atm": "Atmosphere",
     "lnd": "Land",
@@ -110,6 +111,10 @@ class Cam(ParsedExperiment):
             outputs=("cpl.log", "timing/model_timing_stats"),
             large_stack=True,
         )
+
+    def step_count(self, point: Point, output: Output) -> int | None:
+        found = re.search(r"(?im)^\s*atm_cpl_dt\s*=\s*([1-9]\d*)", site_text(self.folder(point) / "drv_in"))
+        return self.size(point) * SECONDS_PER_DAY // int(found[1]) if found else None
 
     def launch_seconds(self, point: Point) -> float:
         return 300 + self.size(point) * (20 + 10_000 / point.cores)

@@ -10,6 +10,7 @@ from seatrial.check import (
     Check,
     Description,
     Metric,
+    Output,
     ParsedExperiment,
     Plot,
     Point,
@@ -108,6 +109,9 @@ class Gtc(ParsedExperiment):
             "stdout": 6,
         }
         return {"gtc.input": namelist({"input_parameters": {**problem, **others}})}
+
+    def step_count(self, point: Point, output: Output) -> int:
+        return STEPS
 
     def launch_seconds(self, point: Point) -> float:
         return 30 + 6e-6 * STEPS * self.particles_per_rank(point)

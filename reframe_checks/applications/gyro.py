@@ -12,6 +12,7 @@ from seatrial.check import (
     Check,
     Description,
     Metric,
+    Output,
     OutputError,
     ParsedExperiment,
     Plot,
@@ -166,6 +167,12 @@ class Gyro(ParsedExperiment):
         }
         deck = "".join(f"{name}={value:g}\n" for name, value in parameters.items())
         return {"input.gyro": deck, "restart.dat": "0\n"}
+
+    def step_count(self, point: Point, output: Output) -> int:
+        return self.intervals * STEPS_PER_INTERVAL
+
+    def stepping_seconds(self, output: Output, steps: int | None) -> float | None:
+        return self.intervals * (output.median_of("time", "s") or 0)
 
     def launch_seconds(self, point: Point) -> float:
         step = 0.1 + 3e-5 * self.grid_points(point) / point.ranks

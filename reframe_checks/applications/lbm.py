@@ -6,7 +6,7 @@ import reframe as rfm
 from own_base import SHARE_OF_MEMORY, WORK_METRICS, BoxApplication
 from pydantic import Field
 
-from seatrial.check import CannotRun, Check, Description, Metric, Plot, Point, Sweep, kernel, points_of
+from seatrial.check import CannotRun, Check, Description, Metric, Output, Plot, Point, Sweep, kernel, points_of
 
 FREE_CASE, STUDY_STEPS = "cube", 200
 # Two copies of 19 populations, then the density and the velocity.
@@ -81,6 +81,9 @@ class Lbm(BoxApplication):
 
     def arguments(self, point: Point) -> list[str]:
         return [*super().arguments(point), "--steps", str(self.steps)]
+
+    def step_count(self, point: Point, output: Output) -> int:
+        return self.steps
 
     def launch_seconds(self, point: Point) -> float:
         # Setting up and verifying cost as much as several steps, and each step waits for six messages.

@@ -7,7 +7,7 @@ import reframe as rfm
 from own_base import WORK_METRICS, BoxApplication, Triple
 from pydantic import Field
 
-from seatrial.check import CannotRun, Check, Description, Metric, Plot, Point, kernel, points_of
+from seatrial.check import CannotRun, Check, Description, Metric, Output, Plot, Point, kernel, points_of
 
 CUTOFFS = {"lj-5.0": 5.0, "lj-2.5": 2.5}
 STUDY_ATOMS = 64_000
@@ -84,6 +84,9 @@ class Md(BoxApplication):
 
     def arguments(self, point: Point) -> list[str]:
         return [*super().arguments(point), "--cutoff", str(CUTOFFS[point.case]), "--steps", str(self.steps)]
+
+    def step_count(self, point: Point, output: Output) -> int:
+        return self.steps
 
     def launch_seconds(self, point: Point) -> float:
         pairs, atoms = self._load(point)

@@ -97,6 +97,9 @@ class Namd(ParsedExperiment):
         # In an SMP build, one of a rank's threads serves the network.
         return [*(["+ppn", str(point.threads - 1)] if point.threads > 1 else []), "run.namd"]
 
+    def step_count(self, point: Point, output: Output) -> int:
+        return self.steps
+
     def launch_seconds(self, point: Point) -> float:
         atoms, workers = ATOMS[point.case], point.ranks * max(point.threads - 1, 1)
         step = SLOWEST_SECONDS_PER_ATOM_STEP * atoms / workers + SLOWEST_SCALED_STEP_SECONDS

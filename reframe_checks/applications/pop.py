@@ -12,6 +12,7 @@ from seatrial.check import (
     Check,
     Description,
     Metric,
+    Output,
     ParsedExperiment,
     Plot,
     Point,
@@ -106,6 +107,9 @@ class Pop(ParsedExperiment):
     def input_files(self, point: Point) -> dict[str, str]:
         run = (point.ranks, self.size(point))
         return {"pop_in": site_deck(self.folder() / "pop_in", *run) if point.case == SITE_CASE else ideal_deck(*run)}
+
+    def step_count(self, point: Point, output: Output) -> int:
+        return self.size(point)
 
     def launch_seconds(self, point: Point) -> float:
         return 60 + self.size(point) * (0.3 + 8e-6 * math.prod(self.grid(point)) / point.ranks)

@@ -6,7 +6,7 @@ import reframe as rfm
 from own_base import SHARE_OF_MEMORY, WORK_METRICS
 from pydantic import Field
 
-from seatrial.check import CannotRun, Check, Description, Experiment, Metric, Plot, Point, kernel, points_of
+from seatrial.check import CannotRun, Check, Description, Experiment, Metric, Output, Plot, Point, kernel, points_of
 
 
 class GridSystem(NamedTuple):
@@ -108,6 +108,9 @@ class Zones(Experiment):
         grids = CASES[point.case]
         values = {"blocks": grids.blocks, "points": self._all_points(point), "sizes": grids.sizes, "steps": self.steps}
         return [word for name, value in values.items() for word in (f"--{name}", str(value))]
+
+    def step_count(self, point: Point, output: Output) -> int:
+        return self.steps
 
     def launch_seconds(self, point: Point) -> float:
         points, fringe = self._load(point, 1)

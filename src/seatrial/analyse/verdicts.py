@@ -109,10 +109,13 @@ class PointVerdict:
 
 
 def medians(records: Iterable[Record]) -> dict[Series, float]:
-    """Over the repeats of the valid attempts. Figures for one host or pair are no part of the point's own."""
+    """Over the repeats of the valid attempts. Figures for one host or pair are no part of the point's own.
+
+    A profile has none: it is neither judged nor logged as a timing.
+    """
     values = defaultdict(list)
     for record in records:
-        for row in record.rows if record.status == "ok" else ():
+        for row in record.rows if record.status == "ok" and not record.point.profiled else ():
             if not (row.host or row.peer):
                 values[row.metric, row.bytes, row.x].append(row.value)
     return {Series(metric=metric, bytes=size, x=x): median(found) for (metric, size, x), found in values.items()}

@@ -12,9 +12,8 @@ from seatrial.files import file_sha256
 
 def loaded_libraries(program: Path, shell: Shell) -> dict[str, str]:
     """The SHA-256 of each, by resolved path. A script or a static program has none."""
-    with program.open("rb") as file:
-        if file.read(4) != b"\x7fELF":
-            return {}
+    if not is_binary(program):
+        return {}
     ldd = shell.which("ldd") or Path("/usr/bin/ldd")
     # Resolved, since $ORIGIN in a run path means the real file's folder.
     done = shell.with_variables(LC_ALL="C").run([ldd, program.resolve()])
@@ -26,6 +25,11 @@ def loaded_libraries(program: Path, shell: Shell) -> dict[str, str]:
     if done.returncode or "not found" in listing or "cannot be preloaded" in listing:
         raise BuildError(f"{program.name} cannot load its libraries", listing)
     return hashes(map(Path, re.findall(r"^\t(?:.*? => )?(.*/.*)$", listing, re.MULTILINE)))
+
+
+def is_binary(program: Path) -> bool:
+    with program.open("rb") as file:
+        return file.read(4) == b"\x7fELF"
 
 
 def hashes(paths: Iterable[Path]) -> dict[str, str]:

@@ -33,6 +33,8 @@ def _parser() -> argparse.ArgumentParser:
             added.add_argument("--system", action="append", help="a file in config/systems, or `local`; repeatable")
         if "suite" in shared:
             added.add_argument("--suite", help="a file in config/suites (default: quick)")
+        if "profile" in shared:
+            added.add_argument("--profile", action="store_true", default=None, help="profile each point, and time none")
         if "only" in shared:
             added.add_argument("--only", action="append", metavar="BENCHMARK", help="just this one; repeatable")
         if "hosts" in shared:
@@ -61,13 +63,19 @@ def _parser() -> argparse.ArgumentParser:
 
     command("doctor", "try each toolchain and the scheduler with one tiny job", "system")
     command(
-        "plan", "list the points, the skipped ones with reasons, and the node-hours", "system", "suite", "only", "hosts"
+        "plan",
+        "list the points, the skipped ones with reasons, and the node-hours",
+        "system",
+        "suite",
+        "only",
+        "hosts",
+        "profile",
     )
-    command("build", "build the suite's software, and measure nothing", "system", "suite")
+    command("build", "build the suite's software, and measure nothing", "system", "suite", "profile")
     mirror = command("mirror", "prepare a Spack mirror for a machine without internet", "system")
     mirror.add_argument("directory", type=Path, metavar="DIR")
 
-    run = command("run", "build, measure, report and judge", "system", "suite", "only", "label", "hosts")
+    run = command("run", "build, measure, report and judge", "system", "suite", "only", "label", "hosts", "profile")
     run.add_argument("--retry-failed", action="store_true", default=None, help="try the failed points again")
 
     command("status", "show where each system's latest run stands", "system", "suite", "label")

@@ -74,8 +74,9 @@ def _chosen_runs(project: Project, store: Store, arguments: Namespace) -> list[R
     if len(systems) > 1:
         raise UsageError(f"name one system with --system: {', '.join(systems)}")
     stored = [each for name in systems for each in store.runs(name) if arguments.suite in (None, each.suite.name)]
+    stored = [each for each in stored if each.is_timed]
     if not stored:
-        raise UsageError("results/ holds no such run; `seatrial run --suite regression` makes one")
+        raise UsageError("results/ holds no such run with timings; `seatrial run --suite regression` makes one")
     named = {name: each for each in stored for name in (each.label, each.id) if name}
     names = [name for text in arguments.run for name in text.split(",")] or [stored[-1].id]
     if absent := [name for name in names if name not in named]:

@@ -13,7 +13,7 @@ from seatrial.store.store import Store
 
 log = logging.getLogger(__name__)
 _AXES = ("benchmark", "case", "toolchain", "variant", "nodes", "ppn", "threads", "binding", "scaling", "size")
-_COLUMNS = ("system", *_AXES, "repeats", "node_hours_max", "node_hours_expected", "status", "reason")
+_COLUMNS = ("system", *_AXES, "repeats", "node_hours_max", "node_hours_expected", "status", "reason", "flags")
 
 
 def run(arguments: Namespace) -> int:
@@ -35,9 +35,11 @@ def run(arguments: Namespace) -> int:
 
 def _row(system: str, planned: PlannedPoint, expected: float | None) -> list[object]:
     axes = [system, *(getattr(planned.point, axis) for axis in _AXES)]
+    flags = "profiled" * planned.point.profiled
     if planned.skipped:
-        return [*axes, None, None, None, "skipped", planned.skipped]
-    return [*axes, planned.repeats, round(planned.node_hours, 4), expected and round(expected, 4), "planned", ""]
+        return [*axes, None, None, None, "skipped", planned.skipped, flags]
+    hours = round(planned.node_hours, 4), expected and round(expected, 4)
+    return [*axes, planned.repeats, *hours, "planned", "", flags]
 
 
 def _total(points: list[PlannedPoint], expected: list[float | None]) -> str:

@@ -52,7 +52,8 @@ def _of_store(arguments: Namespace) -> tuple[pd.DataFrame, bool]:
         raise UsageError("results/ holds nothing yet; name a table, or make a run with `seatrial run`")
     for system in systems:
         if runs := [each for each in store.runs(system) if arguments.run in (None, each.id, each.label)]:
-            # A later test of the nodes does not answer for the upgrade.
+            # A later test of the nodes does not answer for the upgrade, nor do later profiles.
+            runs = [each for each in runs if each.is_timed] or runs
             chosen = ([each for each in runs if len(surveyed(each)) < len(each.points)] or runs)[-1]
             upgrade = judge(project, store, chosen)
             # Here the judgement was asked for, so it is told for a suite that does not gate too.
@@ -73,7 +74,8 @@ def _of_store(arguments: Namespace) -> tuple[pd.DataFrame, bool]:
 
 def _first_run(store: Store, run: Run) -> pd.DataFrame:
     """What it delivered is new, and the rest is missing."""
-    due = make_table(key_columns(run.system.name, each.point) for each in run.points if not each.skipped)
+    timed = (each.point for each in run.points if not (each.skipped or each.point.profiled))
+    due = make_table(key_columns(run.system.name, point) for point in timed)
     table = with_defaults(make_table(run_rows(run, store.records(run.system.name, run.id))))
     return regress(table, planned=due)
 

@@ -58,6 +58,7 @@ def _latest_results(store: Store, system: str, arguments: Namespace) -> tuple[Ru
         is_asked = arguments.suite in (None, candidate.suite.name) and arguments.label in (None, candidate.label)
         if is_asked and "allreduce" in candidate.experiments:
             valid = (record for record in store.records(system, candidate.id) if record.status == "ok")
+            valid = (record for record in valid if not record.point.profiled)
             if records := [each for each in valid if (each.point.benchmark, each.point.variant) == ("allreduce", "")]:
                 return candidate, records
     return None

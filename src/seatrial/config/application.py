@@ -147,6 +147,9 @@ class Application(Model):
     outputs: Many[JobFile] = Field((), description="Files to read after standard output; `*` stands for any text.")
     large_stack: bool = Field(False, description="Raise the stack limit as far as is allowed.")
     seconds: Line = Field("600", description="An expression for the longest that one launch takes.")
+    steps: Line | None = Field(
+        None, description="An expression for the steps of one launch, for profiles. Default: the parameter `steps`."
+    )
     start: Pattern | None = Field(None, description="Matches once, where a run's output starts. `import` needs it.")
     success: Many[Pattern] = Field((), description="Each must match. Required.")
     failure: Many[Pattern] = Field((), description="None may match.")

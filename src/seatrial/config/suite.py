@@ -74,7 +74,10 @@ class Sweep(Model):
     binding: Many[Binding] | None = Field(None, min_length=1)
     scaling: Many[Scaling] | None = Field(None, min_length=1)
     size: Many[Count] | None = Field(None, min_length=1, description="In total if strong, per rank if weak.")
-    repeats: Count | None = Field(None, le=1000, description="Launches within one job. Default 3.")
+    profile: Many[bool] | None = Field(
+        None, min_length=1, description="`true` profiles the points and does not time them; `[false, true]` does both."
+    )
+    repeats: Count | None = Field(None, le=1000, description="Launches within one job. Default 3; 1 if profiled.")
     jobs: Count | None = Field(None, le=1000, description="Jobs per point. Default 1.")
     minutes: Positive | None = Field(None, description="Each job's time limit, in place of the experiment's estimate.")
 
@@ -84,6 +87,9 @@ class Entry(Sweep):
 
     benchmark: Name
     settings: dict[str, JsonValue] = Field({}, description="The experiment's own settings.")
+    flops_per_byte: Positive | None = Field(
+        None, description="For its profiles, where neither the counters nor the application give it."
+    )
 
 
 class Suite(Model):

@@ -10,15 +10,19 @@ from seatrial.build.manifest import Manifest
 from seatrial.config.system import System
 from seatrial.cpusets import format_cpus
 from seatrial.measure.launch import Launch, plan_launch
+from seatrial.parsers.counters import EVENTS_VARIABLE, events_to_count
 from seatrial.plan.binding import openmp_variables
 from seatrial.plan.point import PlannedPoint
-from seatrial.plan.software import is_own_library
+from seatrial.plan.profiling import FILE_VARIABLE
+from seatrial.plan.software import is_own_library, preloads_of
 from seatrial.plan.staging import Staging
 from seatrial.variables import RECORDED, SECRET
 
 SCRIPT, STDOUT, STDERR, RANK_WRAPPER = "rfm_job.sh", "rfm_job.out", "rfm_job.err", "rank.sh"
 # In the order in which each node prints them.
 NODE_FACTS = ("microcode", "governor", "transparent huge pages", "reserved huge pages", "NUMA balancing")
+# Hidden from the patterns of a program's outputs. On standard output, another rank could write into its lines.
+_PROFILE = ".seatrial-profile"
 _FIRST_DESCRIPTOR = 200
 _THREAD_COUNTS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "BLIS_NUM_THREADS")
 # Left by the user's shell or an enclosing allocation, these would override the layout.
@@ -55,6 +59,8 @@ def write_script(
     if manifest.mpi_family == "openmpi":
         # Under srun, Open MPI would otherwise bind unbound ranks itself.
         variables["OMPI_MCA_hwloc_base_binding_policy"] = "none"
+    if point.profiled and EVENTS_VARIABLE not in system.toolchains[point.toolchain].variables:
+        variables[EVENTS_VARIABLE] = events_to_count()
     variables |= staging.variables | planned.variant.variables
     exported = [*system.toolchains[point.toolchain].variables, *variables]
     launch = plan_launch(system, manifest, planned, exported=exported, hosts=hosts)
@@ -76,9 +82,9 @@ def write_script(
     ]
     words = [*launch.command, "/bin/bash", RANK_WRAPPER, program.path, *arguments, *planned.variant.options]
     line, after = f"{shlex.join(words)} </dev/null || finish $?", ["done"]
-    if staging.outputs:
+    if outputs := (*staging.outputs, *[_PROFILE] * point.profiled):
         # Some programs append, and a stale file would answer for a launch that wrote none.
-        patterns = " ".join(map(_shell_pattern, staging.outputs))
+        patterns = " ".join(map(_shell_pattern, outputs))
         before.append(f"rm -f -- {patterns}")
         line = f"{shlex.join(words)} </dev/null && status=0 || status=$?"
         show = f'for file in {patterns}; do [[ ! -f $file ]] || {{ echo; cat -- "$file"; }}; done'
@@ -136,13 +142,15 @@ def _rank_wrapper(launch: Launch, planned: PlannedPoint, manifest: Manifest, sta
         'echo "@seatrial rank $rank host $host cpus $cpus kernel $kernel ;" >&2',
         *_describe_node(planned.point.ppn),
     ]
-    for number, name in enumerate(reversed(planned.variant.preload), _FIRST_DESCRIPTOR):
+    for number, name in enumerate(reversed(preloads_of(planned)), _FIRST_DESCRIPTOR):
         library = manifest.programs[name].path if is_own_library(name) else name
         if " " in library:
             # LD_PRELOAD splits at spaces.
             lines.append(f"exec {number}<{shlex.quote(library)} || exit")
             library = f"/proc/self/fd/{number}"
         lines.append(f'export LD_PRELOAD={shlex.quote(library)}"${{LD_PRELOAD:+:$LD_PRELOAD}}"')
+    if planned.point.profiled:
+        lines.append(f'export {FILE_VARIABLE}="$PWD/{_PROFILE}"')
     if staging.large_stack:
         lines.append("ulimit -s hard")
     stdin = f" <{shlex.quote(staging.stdin)}" if staging.stdin else ""

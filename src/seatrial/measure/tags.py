@@ -7,7 +7,7 @@ from typing import get_args
 from seatrial.config.loading import yaml_files
 from seatrial.errors import UsageError
 from seatrial.plan.description import Description
-from seatrial.plan.rehearsal import SUFFIX
+from seatrial.plan.request import suite_parts
 from seatrial.project import Project
 
 # ReFrame's flags that may stand in one word with -t, as in -Rt.
@@ -26,7 +26,7 @@ def suite_tag(project: Project, arguments: Sequence[str]) -> str:
         return ""
     suites = yaml_files(project.layers("config/suites"))
     subjects = get_args(Description.model_fields["subject"].annotation)
-    named = sorted(tag for tag in tags if tag not in subjects and (tag in suites or tag.removesuffix(SUFFIX) in suites))
+    named = sorted(tag for tag in tags if tag not in subjects and suite_parts(tag, suites)[0] in suites)
     if len(named) > 1:
         raise UsageError(f"the tags name the suites {' and '.join(named)}; run one at a time")
     return "".join(named)

@@ -1,13 +1,16 @@
 """What a job must show for its point to count."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from seatrial.measure.placement import check_hosts, check_placement
+from seatrial.measure.profiled import profile_of
 from seatrial.measure.transcript import Launched, Transcript
 from seatrial.parsers.measurement import Measurement, Output, OutputError, RankCountError, numbered
+from seatrial.parsers.profile_report import PREFIX, without_reports
 from seatrial.plan.experiment import Experiment
-from seatrial.plan.point import PlannedPoint, Point, Series
+from seatrial.plan.point import Better, PlannedPoint, Point, Series
+from seatrial.plan.software import preloads_of
 from seatrial.store.formats import Row
 
 SOFTWARE_NAMES = ("compiler", "mpi", "blas")
@@ -30,17 +33,22 @@ def examine(experiment: Experiment, planned: PlannedPoint, transcript: Transcrip
         raise OutputError(_explain_exit(experiment, planned.point, transcript))
     if len(transcript.launches) != planned.repeats:
         raise OutputError(f"the output holds {len(transcript.launches)} of {planned.repeats} launches")
-    if planned.variant.preload and _PRELOAD_IGNORED in transcript.stderr:
-        raise OutputError(f"the variant's library was not preloaded: {transcript.complaint}")
-    outputs = [_examine_launch(experiment, planned.point, launched) for launched in transcript.launches]
+    if preloads_of(planned) and _PRELOAD_IGNORED in transcript.stderr:
+        whose = "the variant's" if planned.variant.preload else "the profile"
+        raise OutputError(f"{whose} library was not preloaded: {transcript.complaint}")
+    outputs = [_examine_launch(experiment, planned, launched) for launched in transcript.launches]
     for launched in transcript.launches:
         check_hosts(experiment.system, planned.hosts, launched.placement)
     rows = (
-        Row(**dict(found), repeat=repeat, better=experiment.description.metric(found.metric).better)
+        Row(**dict(found), repeat=repeat, better=_better(experiment, planned.point, found))
         for repeat, found in numbered(found for output in outputs for found in output.measurements)
     )
     software = outputs[-1].software
     return Valid(tuple(rows), {name: str(software[name]) for name in SOFTWARE_NAMES if software.get(name)})
+
+
+def _better(experiment: Experiment, point: Point, found: Measurement) -> Better:
+    return "neither" if point.profiled else experiment.description.metric(found.metric).better
 
 
 def _explain_exit(experiment: Experiment, point: Point, transcript: Transcript) -> str:
@@ -55,8 +63,11 @@ def _explain_exit(experiment: Experiment, point: Point, transcript: Transcript) 
     return ": ".join(filter(None, [summary, "; ".join(filter(None, details))]))
 
 
-def _examine_launch(experiment: Experiment, point: Point, launched: Launched) -> Output:
-    output = experiment.parse(launched.stdout, point)
+def _examine_launch(experiment: Experiment, planned: PlannedPoint, launched: Launched) -> Output:
+    point = planned.point
+    if not point.profiled and PREFIX in launched.stdout:
+        raise OutputError("the profile library was preloaded, so this is no timing; use `profile: true` instead")
+    output = experiment.parse(without_reports(launched.stdout) if point.profiled else launched.stdout, point)
     if output.ranks not in (None, point.ranks):
         raise RankCountError(f"the program saw {output.ranks}, not {point.ranks}")
     if output.threads not in (None, point.threads):
@@ -66,6 +77,8 @@ def _examine_launch(experiment: Experiment, point: Point, launched: Launched) ->
         # The MPI or OpenMP library may have moved the ranks after they started.
         check_placement(experiment.system, point, output.placement)
     _check_metrics(experiment, point, output.measurements)
+    if point.profiled:
+        return replace(output, measurements=profile_of(experiment, planned, launched.stdout, output))
     return output
 
 

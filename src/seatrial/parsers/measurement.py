@@ -3,10 +3,12 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from statistics import median
 
 from pydantic import Field
 
 from seatrial.config.schema import Model
+from seatrial.units import factor_between
 
 
 class OutputError(ValueError):
@@ -62,3 +64,11 @@ class Output:
     placement: list[Place] = field(default_factory=list)
     software: dict[str, str] = field(default_factory=dict)
     """The `compiler`, `mpi` and `blas` that it really ran with."""
+    steps: int | None = None
+
+    def median_of(self, metric: str, *units: str) -> float | None:
+        """In the first of these units that is of its kind; None if the launch gave no such figure for the whole job."""
+        own = (found for found in self.measurements if found.series == (metric, None, None, "", ""))
+        factors = ((found.value, filter(None, (factor_between(found.unit, unit) for unit in units))) for found in own)
+        values = [value * factor for value, fitting in factors if (factor := next(fitting, None))]
+        return median(values) if values else None

@@ -1,6 +1,8 @@
 """The names under which a profile's figures stand in the results table."""
 
 PROFILED = "profiled"
+BENCHMARK = "profile"
+"""That of a profile which no check has made."""
 ROUTES = ("self", "on_node", "off_node")
 SPREADS = (
     *("peers", "off_node_peers"),

@@ -87,6 +87,8 @@ def _sources(
         for place, text in held.items() if isinstance(held, dict) else enumerate(held):
             yield [key, place], text, key in ("size", "rank_rule")
     yield ["seconds"], application.seconds, True
+    if application.steps:
+        yield ["steps"], application.steps, True
     if application.answer:
         yield ["answer", "expected"], application.answer.expected, True
 

@@ -12,7 +12,7 @@ from seatrial.config.loading import Location, problem_in
 from seatrial.config.suite import Sweep
 from seatrial.errors import unknown
 from seatrial.parsers.declared import check_answer
-from seatrial.parsers.measurement import OutputError
+from seatrial.parsers.measurement import Output, OutputError
 from seatrial.parsers.reading import Reading
 from seatrial.plan.parsed_experiment import ParsedExperiment
 from seatrial.plan.point import CannotRun, Point
@@ -68,6 +68,8 @@ class DeclaredExperiment(ParsedExperiment):
                 raise CannotRun(f"its rank rule does not hold for {point.ranks} ranks: {rule}")
         # A mistake in this expression must show before the job has run.
         self._expected_answer(point)
+        if point.profiled:
+            self.step_count(point, Output([]))
 
     def input_files(self, point: Point) -> Mapping[str, str]:
         return {
@@ -98,6 +100,12 @@ class DeclaredExperiment(ParsedExperiment):
 
     def launch_seconds(self, point: Point) -> float:
         return self._work_out(["seconds"], evaluate, self.application.seconds, point, _positive)
+
+    def step_count(self, point: Point, output: Output) -> int | None:
+        if self.application.steps:
+            return self._work_out(["steps"], evaluate, self.application.steps, point, _count)
+        parameter = self._values(point).get("steps")
+        return super().step_count(point, output) or (parameter if type(parameter) is int and parameter > 0 else None)
 
     def verify(self, point: Point, reading: Reading) -> None:
         asked = {"case": point.case, "size": _total_size(point), "nodes": point.nodes}
@@ -145,6 +153,12 @@ def _total_size(point: Point) -> int | None:
 def _whole(value: Any) -> int:
     if int(value) != value:
         raise ValueError(f"{value!r} is no whole number; `| int` rounds down")
+    return int(value)
+
+
+def _count(value: Any) -> int:
+    if _whole(value) < 1:
+        raise ValueError(f"{value!r} is no number of steps")
     return int(value)
 
 

@@ -113,6 +113,20 @@ class Experiment(Model):
         """One launch's standard output. Raises OutputError unless the program verified its answer."""
         return parse_kernel(text)
 
+    def step_count(self, point: Point, output: Output) -> int | None:
+        """How many steps one launch takes, for its profile. By default, as many as its output says."""
+        return output.steps or round(output.median_of("steps", "1", "count") or 0) or None
+
+    def stepping_seconds(self, output: Output, steps: int | None) -> float | None:
+        """The time of all steps by the program's own timer, which tells a profile's set-up from the rest."""
+        if steps and (each := output.median_of("time_per_step", "s", "s/step")):
+            return steps * each
+        is_whole = any(metric.name == "time" and not metric.has_intervals for metric in self.description.metrics)
+        if not (steps and is_whole and (whole := output.median_of("time", "s"))):
+            return None
+        around = (output.median_of(f"phase_{name}", "s") or 0 for name in ("initialization", "finalization"))
+        return max(whole - sum(around), 0)
+
     def require_memory(self, bytes_per_node: float) -> None:
         """For `admit`."""
         memory, needed = self.system.node.memory_gib, bytes_per_node / 2**30

@@ -30,6 +30,8 @@ def _check_suite(sourced: Sourced, catalog: Catalog) -> None:
         _require(file, [*at, "case"], entry.case, experiment.cases)
         _require(file, [*at, "toolchain"], entry.toolchain, sourced.system.toolchains)
         _require(file, [*at, "scaling"], entry.scaling, experiment.scalings)
+        if experiment.description.survey and True in (entry.profile or ()):
+            raise problem_in(file, [*at, "profile"], f"{entry.benchmark} tests each node, which gives no profile")
         if entry.cores and entry.nodes and entry.ppn and entry.threads:
             raise problem_in(file, [*at, "cores"], "leave out one of nodes, ppn and threads; it follows from cores")
         for axis in ("nodes", "threads", "cores"):

@@ -5,6 +5,7 @@ import math
 from seatrial.config.suite import Entry, Variant
 from seatrial.errors import UsageError
 from seatrial.files import digest
+from seatrial.parsers.profile_names import PROFILED
 from seatrial.plan.binding import cpu_sets, shares_cores
 from seatrial.plan.experiment import Experiment
 from seatrial.plan.hosts import choose_hosts, combine_wishes
@@ -12,6 +13,7 @@ from seatrial.plan.point import CannotRun, PlannedPoint, Point
 from seatrial.plan.references import references_for
 from seatrial.plan.request import Sourced
 from seatrial.plan.sweeps import Combination
+from seatrial.plan.tuning import LIBRARY as TUNING_LIBRARY
 from seatrial.plan.tuning import tuned_variant
 
 DEFAULT_REPEATS = 3
@@ -30,6 +32,8 @@ def plan_point(
         if misfit:
             raise CannotRun(misfit)
         point = point.model_copy(update={"size": experiment.size(point)})
+        if point.profiled and (variant.tuned or TUNING_LIBRARY in variant.preload):
+            raise CannotRun("the tuning and the profile library take over the same calls, so one would hide the other")
         if variant.tuned:
             variant = tuned_variant(sourced.tuning, point, variant)
         return _planned(experiment, point, entry, variant, most_nodes)
@@ -55,7 +59,7 @@ def _planned(experiment: Experiment, point: Point, entry: Entry, variant: Varian
             raise CannotRun(f"asking for nodes ({hosts}) needs Slurm")
         choose_hosts(system.network, hosts, point.nodes)
     oversubscribed = system.shared_cores or shares_cores(*placement)
-    repeats = entry.repeats or DEFAULT_REPEATS
+    repeats = entry.repeats or (1 if point.profiled else DEFAULT_REPEATS)
     program, staging = experiment.program(point), experiment.staging(point).identity
     inputs = [list(experiment.arguments(point)), dict(experiment.input_files(point)), *([staging] if staging else [])]
     return PlannedPoint(
@@ -69,8 +73,9 @@ def _planned(experiment: Experiment, point: Point, entry: Entry, variant: Varian
         aliases=tuple(experiment.aliases(point)),
         package="" if experiment.package(point) == experiment.software.package else experiment.package(point),
         hosts=hosts,
-        references=references_for(experiment, point, oversubscribed=oversubscribed),
-        flags=("oversubscribed",) if oversubscribed else (),
+        references=() if point.profiled else references_for(experiment, point, oversubscribed=oversubscribed),
+        flags=("oversubscribed",) * oversubscribed + (PROFILED,) * point.profiled,
+        flops_per_byte=entry.flops_per_byte if point.profiled else None,
     )
 
 

@@ -27,7 +27,8 @@ class ParsedExperiment(Experiment):
             self.verify(point, reading)
         declared = {metric.name for metric in self.description.metrics}
         measurements = [found for found in reading.measurements if found.metric in declared]
-        return Output(measurements, ranks=reading.ranks, threads=reading.threads)
+        steps = reading.notes.get("steps", "")
+        return Output(measurements, reading.ranks, reading.threads, steps=int(steps) if steps.isdecimal() else None)
 
     def data(self, name: str, *files: str, obtain: str) -> Path:
         """The folder that the system file names under `data`. Raises CannotRun unless it holds the files."""

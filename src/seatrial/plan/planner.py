@@ -54,6 +54,7 @@ def draft_plan(sourced: Sourced, catalog: Catalog, named_hosts: str = "") -> Dra
     check_names(sourced, catalog)
     system, suite = sourced.system, sourced.suite
     all_nodes = allocated_nodes(system) or system.network.nodes
+    has_profiles = any(True in (entry.profile or ()) for entry in suite.entries())
     points: dict[str, PlannedPoint] = {}
     applied: set[SiteReference] = set()
     for index, entry in enumerate(suite.entries()):
@@ -76,8 +77,15 @@ def draft_plan(sourced: Sourced, catalog: Catalog, named_hosts: str = "") -> Dra
             if entry.size and planned.is_runnable and planned.point.size is None:
                 raise problem_in(sourced.suite_file, [*at, "size"], f"{entry.benchmark} takes no size")
             earlier = points.setdefault(planned.point.id, planned)
+            if planned.point.profiled and not (earlier.flops_per_byte and planned.flops_per_byte):
+                stated = {"flops_per_byte": earlier.flops_per_byte or planned.flops_per_byte}
+                earlier, planned = earlier.model_copy(update=stated), planned.model_copy(update=stated)
             if earlier.is_runnable and planned.is_runnable and earlier != planned:
                 message = f"repeats the point `{planned.point}` with other settings, repeats or minutes"
+                raise problem_in(sourced.suite_file, at, message)
+            twin = points.get(planned.point.twin.id) if has_profiles else None
+            if twin and twin.is_runnable and planned.is_runnable and twin.settings != planned.settings:
+                message = f"`{planned.point}` must have the same settings profiled and timed, or the two do not compare"
                 raise problem_in(sourced.suite_file, at, message)
             if planned.is_runnable:
                 points[planned.point.id] = planned

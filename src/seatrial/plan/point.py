@@ -34,6 +34,8 @@ class Point(Model):
     """Counts the jobs of a point that is measured by several."""
     group: str = ""
     """Its share of the nodes, as a host list, for an experiment on every node."""
+    profiled: bool = False
+    """It runs under the profile library, and gives a profile in place of its timings."""
 
     @property
     def ranks(self) -> int:
@@ -53,6 +55,11 @@ class Point(Model):
         return self.model_copy(update={"job": 0}) if self.job else self
 
     @property
+    def twin(self) -> "Point":
+        """The timed point of a profiled one, and the other way round."""
+        return self.model_copy(update={"profiled": not self.profiled})
+
+    @property
     def layout(self) -> str:
         return f"{self.nodes}×{self.ppn}×{self.threads}"
 
@@ -60,7 +67,7 @@ class Point(Model):
         size = f"size {self.size}" if self.size else ""
         job = f"job {self.job + 1}" if self.job else ""
         parts = [self.benchmark, self.case, self.layout, self.binding, self.toolchain, self.variant, self.scaling]
-        return " ".join(filter(None, [*parts, size, job, self.group]))
+        return " ".join(filter(None, [*parts, size, "profiled" * self.profiled, job, self.group]))
 
 
 @cache
@@ -127,13 +134,14 @@ class PlannedPoint(Model):
     """The end of the failed build's log."""
     again: bool = False
     """This job was added to the run to measure a suspected regression again."""
+    flops_per_byte: float | None = None
+    """As the suite states it for a profiled point."""
 
     @property
     def recipe(self) -> str:
         """Names how the point is measured. Results by different recipes never share a run."""
-        return digest(
-            self.model_dump(include={"repeats", "settings", "variant", "inputs", "hosts"}, exclude_defaults=True)
-        )
+        parts = {"repeats", "settings", "variant", "inputs", "hosts", "flops_per_byte"}
+        return digest(self.model_dump(include=parts, exclude_defaults=True))
 
     def on(self, hosts: str) -> "PlannedPoint":
         """As one job runs it on these nodes of its group, if any are named."""

@@ -18,9 +18,8 @@ def references_for(experiment: Experiment, point: Point, *, oversubscribed: bool
 
 def _applies(site: SiteReference, point: Point) -> bool:
     axes = ("benchmark", "case", "toolchain", "binding", "nodes", "ppn", "threads")
-    return (site.variant or "plain") == (point.variant or "plain") and all(
-        getattr(site, axis) in (None, getattr(point, axis)) for axis in axes
-    )
+    is_alike = not point.profiled and (site.variant or "plain") == (point.variant or "plain")
+    return is_alike and all(getattr(site, axis) in (None, getattr(point, axis)) for axis in axes)
 
 
 def site_series(experiment: Experiment, point: Point) -> Iterator[tuple[SiteReference, Series]]:

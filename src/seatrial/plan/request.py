@@ -2,7 +2,7 @@
 
 import os
 import secrets
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
@@ -16,7 +16,7 @@ from seatrial.config.suite import Suite
 from seatrial.config.system import System
 from seatrial.config.tuning import Tuning
 from seatrial.errors import UsageError, unknown
-from seatrial.plan import rehearsal
+from seatrial.plan import profiling, rehearsal
 from seatrial.plan.catalog import load_catalog
 from seatrial.plan.point import PlannedPoint
 from seatrial.plan.tuning import load_tuning
@@ -25,7 +25,7 @@ from seatrial.project import BUNDLE, Project
 
 THIS_MACHINE = "local"
 _DEFAULTS = "site/run.yaml"
-_FROM_ENVIRONMENT = ("system", "suite", "label", "hosts")
+_FROM_ENVIRONMENT = ("system", "suite", "label", "hosts", "profile")
 
 
 def _split_commas(value: object) -> object:
@@ -43,6 +43,7 @@ class Request(Model):
     label: Name | None = Field(None, description="A new label measures afresh.")
     only: Names = Field((), description="Measure these benchmarks now, and leave the rest of the suite for later.")
     hosts: HostList = Field("", description="Test only these nodes, with a suite such as `acceptance`.")
+    profile: bool = Field(False, description="Profile each point of the suite, and time none.")
     retry_failed: bool = Field(False, description="Try failed points again. Their failures stay on record.")
 
     def selects(self, planned: PlannedPoint) -> bool:
@@ -107,13 +108,23 @@ def _this_machine(name: str, files: Mapping[str, Path]) -> System:
     return load(files[machine.name], System) if machine.name in files else machine
 
 
+def suite_parts(name: str, files: Collection[str]) -> tuple[str, bool, bool]:
+    """For a name such as `quick-profiled-small`: the file's name, whether it is profiled, and whether it is small."""
+    whole = name if name in files else name.removesuffix(rehearsal.SUFFIX)
+    base = whole if whole in files else whole.removesuffix(profiling.SUFFIX)
+    return base, base != whole, whole != name
+
+
 def find(project: Project, request: Request) -> list[Sourced]:
     suites = yaml_files(project.layers("config/suites"))
-    base = request.suite if request.suite in suites else request.suite.removesuffix(rehearsal.SUFFIX)
+    base, is_profiled, is_small = suite_parts(request.suite, suites)
     if base not in suites:
         raise UsageError(unknown("suite", base, suites))
     suite, files = load(suites[base], Suite), system_files(project)
-    if base != request.suite:
+    if is_profiled or request.profile:
+        surveys = [name for name, each in load_catalog(project).items() if each.experiment.description.survey]
+        suite = profiling.all_profiled(suite, surveys)
+    if is_small:
         suite = rehearsal.shrunk(suite, _small_sizes(project))
     systems = {system.name: system for system in find_systems(project, request.system)}
     return [

@@ -2,6 +2,7 @@
 
 from seatrial.config.schema import Model
 from seatrial.config.toolchain import Package
+from seatrial.plan import profiling
 from seatrial.plan.point import PlannedPoint
 
 KERNELS = "seatrial-kernels"
@@ -49,6 +50,11 @@ def is_own_library(preload: str) -> bool:
     return preload.startswith("seatrial-") and "/" not in preload
 
 
+def preloads_of(planned: PlannedPoint) -> tuple[str, ...]:
+    """The profile library comes first, so that it sees each call."""
+    return (*[profiling.LIBRARY] * planned.point.profiled, *planned.variant.preload)
+
+
 def needs_of(software: Software, planned: PlannedPoint) -> list[Need]:
     """The point's program, then the libraries that it preloads."""
     build = planned.variant.build
@@ -56,7 +62,7 @@ def needs_of(software: Software, planned: PlannedPoint) -> list[Need]:
         package = planned.package or software.package
         own = {"program": planned.executable, "aliases": planned.aliases, "package": package}
         software = software.model_copy(update=own)
-    libraries = filter(is_own_library, planned.variant.preload)
+    libraries = filter(is_own_library, preloads_of(planned))
     return [
         Need(software=software, variant=planned.point.variant if build else "", build=build),
         *(Need(software=Software(package=KERNELS, program=name)) for name in libraries),

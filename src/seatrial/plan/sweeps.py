@@ -20,13 +20,14 @@ def combinations_of(experiment: Experiment, entry: Entry, most_nodes: int) -> It
         try:
             sweep = _with_fixed_axes(entry, experiment.fixed_axes(case))
         except CannotRun as reason:
-            yield common, str(reason)
+            yield from ((common | {"profiled": each}, str(reason)) for each in entry.profile or [False])
             continue
         axes: dict[str, Sequence[object]] = {
             "binding": sweep.binding or ["compact" if system.can_bind else "none"],
             "variant": ["" if name == PLAIN_VARIANT else name for name in sweep.variant or [PLAIN_VARIANT]],
             "scaling": sweep.scaling or [experiment.default_scaling],
             "size": sweep.size or [None],
+            "profiled": sweep.profile or [False],
             "job": range(sweep.jobs or 1),
         }
         for nodes, ppn, threads, misfit in layouts(sweep, system.node, most_nodes):

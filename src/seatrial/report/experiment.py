@@ -184,8 +184,9 @@ def _telling_end(curve: Sequence[Result]) -> Result:
 
 
 def experiments_of(run: Run, points: Sequence[PointVerdict]) -> list[Experiment]:
-    """By subject, and within one in the order of the plan."""
-    by_benchmark = grouped(points, lambda point: point.planned.point.benchmark)
+    """By subject, and within one in the order of the plan. Profiled points are no part of them."""
+    timed = (point for point in points if not point.planned.point.profiled)
+    by_benchmark = grouped(timed, lambda point: point.planned.point.benchmark)
     study: list[Experiment] = []
     study += (Experiment(run, run.experiments[name], own, study) for name, own in by_benchmark.items())
     return sorted(study, key=lambda experiment: SUBJECTS.index(experiment.description.subject))

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 
 import pandas as pd
 
+from seatrial.parsers.profile_names import PROFILED
 from seatrial.plan.point import Point
 from seatrial.store.formats import Record, Run
 from seatrial.store.imports import current_imports, imported_rows
@@ -50,10 +51,11 @@ def run_rows(run: Run, records: list[Record]) -> Iterator[dict[str, object]]:
                 | {
                     "status": "skipped" if planned.skipped else "failed",
                     "reason": planned.skipped or planned.blocked,
+                    "flags": PROFILED * planned.point.profiled,
                     "time": run.started.isoformat(),
                 }
             )
 
 
 def _point_columns(point: Point) -> dict[str, object]:
-    return point.model_dump(exclude={"job", "group"}) | {"ranks": point.ranks, "point": point.id}
+    return point.model_dump(exclude={"job", "group", "profiled"}) | {"ranks": point.ranks, "point": point.id}

@@ -43,6 +43,10 @@ class Run(Model):
     hosts: str = ""
     """The nodes that were named for it, if it is not about the whole machine."""
 
+    @property
+    def is_timed(self) -> bool:
+        return not all(planned.point.profiled for planned in self.points)
+
 
 class Provenance(Model):
     seatrial: str

@@ -7,9 +7,11 @@ from collections.abc import Iterable, Mapping
 
 from seatrial import __version__
 from seatrial.build.manifest import Manifest
+from seatrial.build.preloading import hidden_from
 from seatrial.errors import UsageError
 from seatrial.plan.draft import Draft
 from seatrial.plan.point import PlannedPoint
+from seatrial.plan.profiling import LIBRARY
 from seatrial.plan.software import needs_of
 from seatrial.store.coverage import has_work
 from seatrial.store.fingerprint import differences, take_fingerprint
@@ -97,7 +99,10 @@ def _with_software(planned: PlannedPoint, draft: Draft, manifests: Mapping[str, 
     if not planned.is_runnable:
         return planned
     keys = [need.key for need in needs_of(draft.software[planned.point.benchmark], planned)]
-    problem = next(filter(None, map(manifests[planned.point.toolchain].problems.get, keys)), None)
+    manifest = manifests[planned.point.toolchain]
+    problem = next(filter(None, map(manifest.problems.get, keys)), None)
+    if problem is None and planned.point.profiled:
+        problem = hidden_from(manifest.programs[LIBRARY], manifest.programs[keys[0]])
     if problem is None:
         return planned.model_copy(update={"program": keys[0]})
     state = "skipped" if problem.status == "skipped" else "blocked"

@@ -56,7 +56,7 @@ class Offer:
             bare = (
                 each.model_copy(update={"references": [own for own in each.references if own.basis != BASELINE]})
                 for each in run.points
-                if points is None or each.point.first_job in points
+                if not each.point.profiled and (points is None or each.point.first_job in points)
             )
             for result in judge_run(run.model_copy(update={"points": tuple(bare)}), self.records[run.id]):
                 if result.verdict.fails_gate:
@@ -85,7 +85,7 @@ class Offer:
         }
 
     def _valid(self, run: Run) -> list[Record]:
-        planned = {each.point for each in run.points}
+        planned = {each.point for each in run.points if not each.point.profiled}
         return [record for record in self.records[run.id] if record.status == "ok" and record.point in planned]
 
     def _measured(self) -> dict[SeriesId, Measured]:

@@ -118,6 +118,7 @@ class Comparer:
         others = {planned.point.first_job for planned in run.points if not planned.skipped} - {p for p, _ in judging}
         # An experiment on every node is judged among the nodes, and has no baseline.
         others = {point for point in others if not (self.past.accepted and run.experiments[point.benchmark].survey)}
+        others = {point for point in others if not point.profiled}
         due += [key_columns(run.system.name, point) for point in sorted(others, key=str)]
         return make_table(due)[list(KEY_COLUMNS)]
 

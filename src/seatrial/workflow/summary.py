@@ -11,6 +11,7 @@ from seatrial.workflow.session import Session
 
 log = logging.getLogger(__name__)
 COLUMNS = ("system", "benchmark", "toolchain", "verdict", "points", "detail")
+_PROFILED = "profiled; see `seatrial profile --list`"
 
 
 def verdict_rows(run: Run, verdicts: list[PointVerdict]) -> list[tuple[str, ...]]:
@@ -23,10 +24,13 @@ def verdict_rows(run: Run, verdicts: list[PointVerdict]) -> list[tuple[str, ...]
     rows: list[tuple[str, ...]] = []
     for (index, toolchain), members in groupby(sorted(verdicts, key=group_of), key=group_of):
         group = list(members)
-        verdict = worst(result.verdict for result in group)
+        # A whole profile is judged by nothing, and must not hide that the timed points passed.
+        telling = (each for each in group if not each.planned.point.profiled or each.verdict.fails_gate)
+        verdict = worst([result.verdict for result in telling] or [result.verdict for result in group])
         detail = next((result.reason for result in reversed(group) if result.verdict is verdict), "")
         if verdict is Verdict.NO_REFERENCE:
-            detail = _headline(run.experiments[order[index]], [each for each in group if each.verdict is verdict][-1])
+            timed = [each for each in group if each.verdict is verdict and not each.planned.point.profiled]
+            detail = _headline(run.experiments[order[index]], timed[-1]) if timed else _PROFILED
         rows.append((run.system.name, order[index], toolchain, verdict, tally(group), detail))
     return rows
 

@@ -92,7 +92,11 @@ def _identify(program: str, head: str, report: str) -> Reading:
         case=f"{name}.{letter}" if letter else name,
         ranks=ranks,
         threads=all_threads // ranks if all_threads and ranks and all_threads % ranks == 0 else None,
-        notes=stated(version=_field("Version", report), operation=_field("Operation type", report)),
+        notes=stated(
+            version=_field("Version", report),
+            operation=_field("Operation type", report),
+            steps=str(_count("Iterations", report) or ""),
+        ),
     )
 
 
