@@ -10,7 +10,7 @@ usage: cluster.sh VERB
   up | down              start or stop the cluster
   run COMMAND...         run on the login node, in the current folder
   on NODE COMMAND...     run on a node, past Slurm
-  cap RATE|off           limit the trunk between the switches, such as 200mbit
+  cap RATE|off [BURST]   limit the trunk between the switches, such as 200mbit; a quiet one sends BURST (128kb) at once
   kill NODE              cut a node off and end all its processes, as a power failure does
   revive NODE            boot a killed node again
   pause [DAEMON]         freeze slurmctld (default) or slurmdbd, so that its clients time out
@@ -20,6 +20,7 @@ usage: cluster.sh VERB
 settings:
   CLUSTER_DIR            holds configuration and logs; one for each cluster that runs at a time
   BIND=off|real          off: nodes claim 2 x 4 cores and bind nothing; real: the true cores, with binding
+  BIND=split             each node has one core, which it shares only with its own switch's other node
   ACCT=1                 add accounting; needs slurmdbd and MariaDB, installed or in ACCT_DIR
   OWNER_PID              stop the cluster when this process ends
 END
@@ -112,6 +113,8 @@ write_slurm_conf() {
     if [[ $BIND == real ]]; then
         shape=$(slurmd -C | grep -o 'SocketsPerBoard=.*ThreadsPerCore=[0-9]*')
         task_plugin=task/affinity
+    elif [[ $BIND == split ]]; then
+        shape="Sockets=1 CoresPerSocket=1 ThreadsPerCore=1"
     fi
     cat <<END
 ClusterName=test
@@ -150,6 +153,14 @@ END
     if [[ $ACCT == 1 ]]; then
         printf '%s\n' AccountingStorageType=accounting_storage/slurmdbd AccountingStorageHost=login
     fi
+}
+
+# A line for each leaf: the first and the last CPU that this process may use.
+split_cpus() {
+    local allowed
+    allowed=$(taskset --cpu-list --pid $$)
+    allowed=${allowed##* }
+    printf '%s\n' "${allowed%%[,-]*}" "${allowed##*[,-]}"
 }
 
 write_configuration() {
@@ -277,6 +288,9 @@ boot_node() {
     mount --bind "$HOST_TMP/boot_id" /proc/sys/kernel/random/boot_id
     rm -rf "$CLUSTER_DIR/spool/$1"
     mkdir "$CLUSTER_DIR/spool/$1"
+    if [[ -e $CLUSTER_DIR/etc/leaf-cpus ]]; then
+        taskset --cpu-list --pid "$(sed -n "$(((${1#n} + 1) / 2))p" "$CLUSTER_DIR/etc/leaf-cpus")" $$ >/dev/null
+    fi
     # -b reports a reboot, so that Slurm gives up the jobs that the node had.
     slurmd -D -b -N "$1" &>/dev/null &
     idle_forever
@@ -309,7 +323,7 @@ cap_trunk() {
     local end
     for end in trunk1 trunk2; do
         if [[ $1 != off ]]; then
-            tc qdisc replace dev "$end" root tbf rate "$1" burst 128kb limit 8mb
+            tc qdisc replace dev "$end" root tbf rate "$1" burst "${2:-128kb}" limit 8mb
         elif [[ $(tc qdisc show dev "$end") == *tbf* ]]; then
             tc qdisc delete dev "$end" root
         fi
@@ -345,7 +359,8 @@ reset() {
 up() {
     local boot
     export PATH=$SYSTEM_PATH
-    [[ $BIND == off || $BIND == real ]] || die "BIND must be off or real, not '$BIND'"
+    [[ $BIND == off || $BIND == real || $BIND == split ]] || die "BIND must be off, real or split, not '$BIND'"
+    [[ $BIND != split ]] || (($(nproc) > 1)) || die "BIND=split needs two CPUs"
     ((EUID == 0)) || die "needs root"
     type slurmctld slurmd munged ip >/dev/null || die "needs Debian's slurm-wlm, munge and iproute2"
     [[ $ACCT != 1 ]] || has_accounting || die "ACCT=1 needs slurmdbd and MariaDB; run: cluster.sh fetch-accounting"
@@ -358,6 +373,7 @@ up() {
         die "$CLUSTER_DIR holds other files"
     fi
     write_configuration
+    [[ $BIND != split ]] || split_cpus >"$CLUSTER_DIR/etc/leaf-cpus"
 
     cd /
     setsid env -i PATH="$PATH" CLUSTER_DIR="$CLUSTER_DIR" ACCT="$ACCT" ACCT_DIR="$ACCT_DIR" \
@@ -395,7 +411,7 @@ main() {
     run:[1-9]*) on_login "$@" ;;
     on:[2-9] | on:[1-9][0-9]*) check_node "$1" && inside _on "$@" ;;
     kill:1 | revive:1) check_node "$1" && PATH=$SYSTEM_PATH inside "_$verb" "$1" ;;
-    cap:1 | reset:0 | pause:[01] | resume:[01]) PATH=$SYSTEM_PATH inside "_$verb" "$@" ;;
+    cap:[12] | reset:0 | pause:[01] | resume:[01]) PATH=$SYSTEM_PATH inside "_$verb" "$@" ;;
 
     # The script calls itself with these, mostly from inside the namespaces.
     _boot_login:1) boot_login ;;
@@ -407,7 +423,7 @@ main() {
         ;;
     _kill:1) kill_node "$1" ;;
     _revive:1) revive_node "$1" ;;
-    _cap:1) cap_trunk "$1" ;;
+    _cap:[12]) cap_trunk "$@" ;;
     _reset:0) reset ;;
     _pause:*) signal_daemon STOP "${1:-slurmctld}" ;;
     _resume:*) signal_daemon CONT "${1:-slurmctld}" ;;

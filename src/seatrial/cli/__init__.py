@@ -99,6 +99,8 @@ def _parser() -> argparse.ArgumentParser:
 
     command("tune", "choose Allreduce and Reduce algorithms from the stored results", "system", "suite", "label")
 
+    _add_advice(command("advise", "rank the measured machines for a profiled program"))
+
     command("parse", "print a benchmark's output as a results table").add_argument("file", type=Path, metavar="FILE")
 
     importing = command("import", "store benchmarks' outputs and results tables")
@@ -125,6 +127,22 @@ def _parser() -> argparse.ArgumentParser:
     report.add_argument("--example", action="store_true", help="use the published tables that come with seatrial")
     report.add_argument("--out", type=Path, metavar="DIR", help="default: reports")
     return parser
+
+
+def _add_advice(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("profile", metavar="PROFILE", help="a stored profile's name, such as lbm, or a file with one")
+    parser.add_argument("tables", nargs="*", type=Path, metavar="TABLE", help="CSV, Parquet or -; default: the store")
+    parser.add_argument("--system", action="append", help="rank just this system; repeatable")
+    parser.add_argument("--profiled-on", metavar="SYSTEM", help="where the profile was taken")
+    parser.add_argument(
+        "--where", action="append", default=[], metavar="COLUMN=VALUE", help="picks among profiles; repeatable"
+    )
+    parser.add_argument("--steps", type=int, help="the profiled run's steps, if the profile lacks them")
+    parser.add_argument("--flops-per-byte", type=float, metavar="NUMBER", help="in place of the profile's")
+    scale = parser.add_argument_group("another scale than the profile's")
+    scale.add_argument("--nodes", type=int)
+    scale.add_argument("--ppn", help="ranks per node, or `full`; without --nodes, the ranks stay as many")
+    scale.add_argument("--scaling", choices=("strong", "weak"), help="default: the profile's")
 
 
 def _add_analyses(parser: argparse.ArgumentParser) -> None:

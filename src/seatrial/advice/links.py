@@ -1,0 +1,186 @@
+"""What one message costs on a machine, while its rank receives one too and the node's other ranks do the same."""
+
+import math
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal
+
+from seatrial.advice.curve import LARGE_BYTES, Curve, Source, covering, curves
+from seatrial.advice.machine import Lacking, Ledger, Machine
+from seatrial.advice.outcome import Layout, Span
+from seatrial.analyse.series import Key
+
+Pattern = Literal["light", "usual", "heavy"]
+"""A profile does not tell how far its messages go, nor how many meet on a link. These are the ends and the middle."""
+PATTERNS: tuple[Pattern, ...] = ("light", "usual", "heavy")
+Reach = Literal["near", "far"]
+
+_WITHIN: dict[Reach, tuple[str, ...]] = {
+    "near": ("shared-cache", "same-socket", "same-node"),
+    "far": ("other-socket", "far-socket"),
+}
+_BETWEEN: dict[Reach, tuple[str, ...]] = {
+    "near": ("other-node", "neighbour", "node-groups"),
+    "far": ("other-switch", "random"),
+}
+_FIGURES = "(latency|bandwidth)"
+_ONE_WAY = (
+    Source("pingpong", _FIGURES),
+    Source("wocon", "latency"),
+    Source("exchange", "one_way_time"),
+    Source("osu", "latency", r"latency(-\w+-(cache|socket|node|switch))?"),
+    Source("imb", "latency", r"pingpong(-\w+-(cache|socket|node|switch))?"),
+    Source("rings", f"mean_pair_{_FIGURES}"),
+    Source("hpcc", f"pingpong_mean_{_FIGURES}"),
+    Source("hpcc", _FIGURES, "pingpong-(mean|worst)"),
+)
+_SWAP = (Source("exchange", "sendrecv_time"), Source("imb", "latency", r"pingping(-\w+-(cache|socket|node|switch))?"))
+_ALL_AT_RANDOM = (
+    Source("wicon", "latency", "random"),
+    Source("rings", f"random_ring_{_FIGURES}"),
+    Source("hpcc", f"ring_random_{_FIGURES}"),
+    Source("hpcc", _FIGURES, "random-ring"),
+)
+
+
+@dataclass
+class Links:
+    machine: Machine
+    layout: Layout
+    ledger: Ledger
+    _found: dict[tuple[object, ...], list[Curve]] = field(default_factory=dict)
+
+    def within(self, size: float, pattern: Pattern) -> Span:
+        return self._price(size, pattern, self.layout.ppn, is_between=False)
+
+    def between(self, size: float, pattern: Pattern, senders: float | None = None) -> Span:
+        """`senders` of each node send at once; by default, all its ranks."""
+        return self._price(size, pattern, senders or self.layout.ppn, is_between=True)
+
+    def _price(self, size: float, pattern: Pattern, senders: float, *, is_between: bool) -> Span:
+        def at(reach: Reach) -> Span:
+            alone = self._swap(size, pattern, reach, is_between)
+            crowded = self._crowded(size, pattern, reach, senders) if is_between else self._crowded_node(size, reach)
+            return max(alone, crowded, key=lambda span: span.value) if crowded else alone
+
+        near, far = at("near"), at("far")
+        if pattern != "usual":
+            return (min if pattern == "light" else max)(near, far, key=lambda span: span.value)
+        if self._fits_one_switch if is_between else self._fits_one_socket:
+            return near
+        both = near * far
+        return Span(math.sqrt(both.value), math.sqrt(both.low), math.sqrt(both.high))
+
+    @cached_property
+    def _fits_one_switch(self) -> bool:
+        leaves = self.machine.description.network.leaves if self.machine.description else {}
+        return self.layout.nodes <= max(map(len, leaves.values()), default=2)
+
+    @property
+    def _fits_one_socket(self) -> bool:
+        node = self.machine.description and self.machine.description.node
+        return bool(node and self.layout.ppn * self.layout.threads * node.sockets <= node.cores)
+
+    def _curves(self, sources: tuple[Source, ...], reach: Reach, is_between: bool) -> list[Curve]:
+        """Those at this reach, then those at any other on the same side of the node's edge."""
+        if (sources, reach, is_between) not in self._found:
+            found = curves(self.machine, sources, self.layout, lambda key: _crosses_nodes(key) is is_between)
+            cases = (_BETWEEN if is_between else _WITHIN)[reach]
+            found.sort(key=lambda curve: ("simulated" in curve.flags, not curve.key.case.endswith(cases)))
+            self._found[sources, reach, is_between] = found
+        return self._found[sources, reach, is_between]
+
+    def _read(self, curve: Curve, size: float) -> Span:
+        self.ledger.flags |= curve.flags
+        return curve.at(size)
+
+    def _one_way(self, size: float, reach: Reach, is_between: bool) -> Curve:
+        found, where = self._curves(_ONE_WAY, reach, is_between), "between nodes" if is_between else "within a node"
+        if not (curve := covering(found, size)):
+            raise Lacking(f"message times {where}" + " at the profile's sizes" * bool(found), "pingpong")
+        if size > 4 * max(curve.largest, LARGE_BYTES):
+            self.ledger.warn(f"the messages {where} are larger than the largest measured, {curve.largest:,} B")
+        return curve
+
+    def _swap(self, size: float, pattern: Pattern, reach: Reach, is_between: bool) -> Span:
+        one_way = self._one_way(size, reach, is_between)
+        time = self._read(one_way, size)
+        if not (swap := covering(self._curves(_SWAP, reach, is_between), size)):
+            self.ledger.does_without("messages in both directions at once", "exchange")
+            return time * (2 if pattern == "heavy" else 1)
+        # The two may have been measured at different distances; a swap never beats one message at the far one.
+        both_ways = self._read(swap, size)
+        return (min if pattern == "light" else max)(time, both_ways, key=lambda span: span.value)
+
+    def _crowded(self, size: float, pattern: Pattern, reach: Reach, senders: float) -> Span | None:
+        """The time in which the node's link, or the network behind it, carries a message for each sender."""
+        if reach == "far" and self.layout.nodes > 2:
+            found = self._curves(_ALL_AT_RANDOM, reach, True)
+            if curve := covering((curve for curve in found if curve.key.ppn and curve.key.ranks), size):
+                self._warn_of_scale(curve.key)
+                return self._read(curve, size) * (senders / _messages_per_node(curve.key))
+            self.ledger.does_without("message times while all nodes send", "wicon")
+        if senders <= 1:
+            return None
+        if curve := self._many_pairs(reach, True):
+            pairs = curve.key.x or 1
+            nodes = min(pairs, max(curve.key.nodes / 2, 1))
+            if pairs / nodes < senders and pattern == "light":
+                # More senders than were measured may get more out of the link.
+                senders = pairs / nodes
+            return self._read(curve, curve.largest) * (2 * nodes * senders * size / curve.largest)
+        self.ledger.does_without("the rate of a node whose ranks all send", "exchange")
+        curve = self._one_way(size, reach, True)
+        per_byte = curve.at(curve.largest) * (1 / curve.largest) if curve.largest >= LARGE_BYTES else None
+        network = self.machine.description and self.machine.description.network
+        if pattern == "light":
+            stated = network and (network.injection_gbs or network.link_gbs)
+            per_byte = Span.exactly(1e-9 / stated) if stated else None
+        return per_byte and per_byte * (senders * size)
+
+    def _crowded_node(self, size: float, reach: Reach) -> Span | None:
+        if self.layout.ppn <= 2:
+            return None
+        if not (curve := self._many_pairs(reach, False)):
+            self.ledger.does_without("the rate of many pairs within a node", "exchange")
+            return None
+        # A socket's pairs were measured, and each socket has its own memory.
+        senders = min(self.layout.ppn, curve.key.ppn or self.layout.ppn)
+        return self._read(curve, curve.largest) * (senders * size / curve.largest)
+
+    def _many_pairs(self, reach: Reach, is_between: bool) -> Curve | None:
+        """The time in which all pairs together move one message, for the count of pairs most like the layout's."""
+        found = self._curves((Source("exchange", "total_both_ways"),), reach, is_between)
+        alike = [curve for curve in found if curve.key.x and curve.key.without("x") == found[0].key.without("x")]
+
+        def excess(curve: Curve) -> float:
+            ranks = self.layout.ppn * (min(self.layout.nodes, curve.key.nodes or 2) if is_between else 1)
+            return abs(math.log(2 * (curve.key.x or 1) / ranks))
+
+        return min(alike, key=excess, default=None)
+
+    def _warn_of_scale(self, key: Key) -> None:
+        if self.layout.nodes > key.nodes:
+            self.ledger.warn(f"this is beyond its measured scale: contention was measured on {key.nodes:,} nodes")
+
+    def hidden_share(self, size: float) -> float | None:
+        """How much of a transfer the MPI was seen to hide behind work at most, at the nearest size."""
+        found = [result for result in self.machine.of("overlap") if result.key.metric == "hidden_share"]
+        nearest = min(found, key=lambda each: abs(math.log((1 + (each.key.bytes or 0)) / (1 + size))), default=None)
+        return nearest and min(nearest.estimate.high / 100, 1)
+
+
+def _crosses_nodes(key: Key) -> bool | None:
+    """None if the rows do not say."""
+    if key.nodes:
+        return key.nodes > 1
+    if key.benchmark == "wocon" or key.case.endswith(("other-node", "other-switch")):
+        return True
+    return False if key.case.endswith((*_WITHIN["near"], *_WITHIN["far"])) else None
+
+
+def _messages_per_node(key: Key) -> float:
+    """How many leave a node in the measured time. Some of the random partners share the sender's node."""
+    leaving = key.ppn * (key.ranks - key.ppn) / max(key.ranks - 1, 1)
+    # In wicon half of the ranks send at a time, and the time is that of both turns.
+    return max(leaving, 2 if key.benchmark == "wicon" else 1)

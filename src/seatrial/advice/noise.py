@@ -1,0 +1,83 @@
+"""What a machine's noise costs a program whose ranks meet at given intervals."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from seatrial.advice.machine import Ledger, Machine, unlikeness
+from seatrial.advice.outcome import Layout, Span
+from seatrial.analyse.profile import Profile
+from seatrial.analyse.series import Result, flags_of, select
+from seatrial.grouping import grouped
+
+
+@dataclass(frozen=True)
+class Noise:
+    """Both are shares of the undisturbed work."""
+
+    slowdown: Span
+    """What all ranks lose, since each meeting waits for the most delayed."""
+    lost: float
+    """What one rank loses by itself."""
+
+
+# A tuned node loses next to nothing, and one that loses a tenth is unfit.
+UNMEASURED = Noise(Span(0.01, 0, 0.1), 0)
+
+
+def noise_of(profile: Profile, machine: Machine, layout: Layout, pace: float, ledger: Ledger) -> Noise | None:
+    """`pace` is the factor on the profile's intervals."""
+    points = grouped(machine.of("noise", any_toolchain=True), lambda each: each.key.without("metric", "unit", "x"))
+    measured = [own for key, own in points.items() if key.ranks and _curve(own)]
+    if not measured:
+        ledger.does_without("the noise", "noise")
+        return None
+    cores = Layout(layout.nodes, layout.ppn * layout.threads, layout.ranks * layout.threads)
+    own = min(
+        measured, key=lambda own: (machine.doubt(own[0])[:2], unlikeness(own[0].key, cores), machine.doubt(own[0]))
+    )
+    curve, ranks = _curve(own), own[0].key.ranks
+    ledger.flags |= flags_of(own)
+    least = min(each.median for each in curve) / 100
+    lost = min([least, *(each.median / 100 for each in select(own, metric="lost"))])
+    longest = max((time.estimate.high for each in select(own, metric="longest") if (time := each.to("s"))), default=0)
+
+    def slowdown(interval: float) -> Span:
+        seen = _at(curve, interval)
+        # The worst of many delays grows with the logarithm of their number; rare long ones add up instead.
+        growth = math.log(cores.ranks) / math.log(max(ranks, 2))
+        value = lost + max(seen.value - lost, 0) * growth
+        if cores.ranks <= ranks:
+            return Span(value, seen.low if cores.ranks == ranks else lost, seen.high).holding(value)
+        most = min(seen.high * cores.ranks / ranks, lost + longest / interval if longest else math.inf)
+        return Span(value, seen.low, max(most, seen.high)).holding(value)
+
+    intervals = _intervals(profile)
+    whole = sum(weight for _, weight in intervals)
+    share = Span.total(slowdown(length * pace) * (weight / whole) for length, weight in intervals)
+    if waits := sum(each.count for each in profile.bursts):
+        # Messages tie only neighbours together, but a delay can spread through them.
+        share = share.holding(slowdown(profile.seconds / waits * pace).value)
+    if cores.ranks > ranks > 0 and share.high > 2 * share.value > UNMEASURED.slowdown.value:
+        ledger.warn(f"this is beyond its measured scale: noise was measured on {ranks:,} cores")
+    return Noise(share, lost)
+
+
+def _curve(results: Sequence[Result]) -> list[Result]:
+    return sorted((each for each in select(results, metric="slowdown") if each.key.x), key=lambda each: each.key.x or 0)
+
+
+def _at(curve: Sequence[Result], seconds: float) -> Span:
+    lengths = np.log([1e-6 * (each.key.x or 0) for each in curve])
+    ends = zip(*((each.median, each.estimate.low, each.estimate.high) for each in curve), strict=True)
+    return Span(*(float(np.interp(math.log(seconds), lengths, end)) / 100 for end in ends))
+
+
+def _intervals(profile: Profile) -> list[tuple[float, float]]:
+    """Their lengths, each with the time that is spent in such."""
+    if recorded := [(each.mean_seconds, each.seconds) for each in profile.intervals if each.seconds > 0]:
+        return recorded
+    meetings = sum(each.calls for each in profile.collectives)
+    return [(profile.seconds / max(meetings, profile.steps or 1), 1)]

@@ -1,0 +1,193 @@
+"""One machine's prediction."""
+
+import math
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from seatrial.advice import words
+from seatrial.advice.demand import Demand, profiled_layout
+from seatrial.advice.links import PATTERNS, Pattern
+from seatrial.advice.machine import Ledger, Machine
+from seatrial.advice.model import Assumptions, Prices, Step, Times, combined, times
+from seatrial.advice.noise import UNMEASURED, Noise, noise_of
+from seatrial.advice.outcome import Layout, Prediction, Span
+from seatrial.advice.prices import Bill, bill
+from seatrial.advice.roofs import Move, Split, move, split_of
+from seatrial.analyse.profile import Profile
+
+# Two runs of one program on one machine differ by about this factor.
+REPEAT_FACTOR = 1.05
+# A benchmark sends one buffer again and again; a program's messages come cold, and at odd moments.
+BENCHMARK_FACTOR = 1.15
+# Caches, imbalance and serial parts, for each doubling of the ranks.
+DOUBLING_FACTOR = 1.1
+
+
+@dataclass(frozen=True)
+class Anchor:
+    """The profile on its own machine, from which every prediction starts."""
+
+    profile: Profile
+    machine: Machine
+    ledger: Ledger
+
+    @cached_property
+    def layout(self) -> Layout:
+        return profiled_layout(self.profile)
+
+    @cached_property
+    def step(self) -> Step:
+        return Step.of(self.profile)
+
+    @cached_property
+    def split(self) -> Split:
+        return split_of(self.profile, self.machine, self.layout)
+
+    @cached_property
+    def priced(self) -> Bill | None:
+        return bill(Demand(self.profile, self.layout), self.machine, self.ledger)
+
+    @cached_property
+    def bill(self) -> Bill:
+        """Without prices, all of the busiest rank's time in MPI counts as the network's."""
+        if self.priced:
+            return self.priced
+        profile, in_mpi = self.profile, self.step.seconds - self.step.busiest
+        collective = {each.function for each in profile.collectives}
+        seconds = sum(each.seconds or 0 for each in profile.functions if each.name in collective)
+        share = min(seconds / profile.mpi_seconds, 1) if profile.messages and profile.mpi_seconds else 1
+        return Bill(*(dict.fromkeys(PATTERNS, Span.exactly(in_mpi * part)) for part in (1 - share, share)))
+
+    @cached_property
+    def noise(self) -> Noise:
+        return noise_of(self.profile, self.machine, self.layout, 1, self.ledger) or UNMEASURED
+
+
+def predict(anchor: Anchor, machine: Machine, demand: Demand) -> Prediction:
+    ledger, layout = Ledger(), demand.layout
+    is_same = machine is anchor.machine and layout == anchor.layout
+    moved = move(anchor.split, (anchor.machine, anchor.layout), (machine, layout), ledger)
+    priced = bill(demand, machine, ledger) or (anchor.bill if is_same else None)
+    pace = (moved.factor if moved else 1) * demand.work_share
+    noise = noise_of(anchor.profile, machine, layout, pace, ledger)
+    if noise is None:
+        # Nothing speaks for a quieter machine than the profiled one.
+        noise = replace(
+            UNMEASURED, slowdown=Span.exactly(anchor.noise.slowdown.value).holding(0, UNMEASURED.slowdown.high)
+        )
+    lacks = tuple(dict.fromkeys(replace(lack, is_needed=lack.is_needed and not is_same) for lack in ledger.lacks))
+    bare = Prediction(
+        machine.system,
+        machine.toolchain,
+        machine.name,
+        layout,
+        time=None,
+        parts={},
+        lacks=tuple(sorted(lacks, key=lambda lack: not lack.is_needed)),
+        warnings=tuple(ledger.warnings),
+        is_profiled=machine is anchor.machine,
+    )
+    if moved and priced:
+        bare = _timed(bare, anchor, _Target(moved, priced, noise, demand, is_same))
+    elif moved:
+        work = anchor.step.busiest * demand.work_share
+        shares = {"compute": moved.compute, "memory": moved.memory}
+        spread = combined(moved.factor, moved.unknowns) * (work / moved.factor)
+        bare = replace(bare, parts={name: spread * share for name, share in shares.items()})
+    elif priced:
+        costs = {"point_to_point": priced.messages, "collectives": priced.collectives}
+        bare = replace(bare, parts={name: _across_patterns(cost) for name, cost in costs.items()})
+    flags = ledger.flags | anchor.profile.flags | (anchor.ledger.flags if bare.time else set())
+    return replace(bare, flags=frozenset(flags - {"profiled"}))
+
+
+def _across_patterns(cost: dict[Pattern, Span]) -> Span:
+    return cost["usual"].holding(*(span.value for span in cost.values()))
+
+
+@dataclass(frozen=True)
+class _Target:
+    moved: Move
+    bill: Bill
+    noise: Noise
+    demand: Demand
+    is_as_profiled: bool
+
+
+def _prices(priced: Bill, noise: Noise, pattern: Pattern = "usual") -> Prices:
+    return Prices(priced.messages[pattern].value, priced.collectives[pattern].value, noise.slowdown.value)
+
+
+def _at_ends(prices: Prices, priced: Bill, noise: Noise) -> list[list[Prices]]:
+    """With each of the three at the ends of its measurements' intervals."""
+    spans = {"messages": priced.messages["usual"], "collectives": priced.collectives["usual"], "noise": noise.slowdown}
+    return [[prices._replace(**{name: end}) for end in (span.low, span.high)] for name, span in spans.items()]
+
+
+def _assumptions(anchor: Anchor, target: _Target) -> tuple[Assumptions, list[list[Assumptions]]]:
+    """The best ones, and for each unknown those at its ends."""
+    here, there = (anchor.bill, anchor.noise), (target.bill, target.noise)
+    share = target.demand.work_share
+    best = Assumptions(target.moved.factor * share, _prices(*here), _prices(*there), anchor.noise.lost)
+    unknowns = [
+        [replace(best, here=_prices(*here, pattern), there=_prices(*there, pattern)) for pattern in PATTERNS],
+        [replace(best, rest="waiting"), replace(best, rest="network")],
+    ]
+    if target.is_as_profiled:
+        return best, unknowns
+    scale = DOUBLING_FACTOR ** abs(math.log2(target.demand.layout.ranks / anchor.layout.ranks))
+    messages, collectives, noise = best.there
+    unknowns += [
+        *([replace(best, work=end * share) for end in ends] for ends in target.moved.unknowns),
+        [replace(best, work=best.work * factor) for factor in (scale, 1 / scale)],
+        *([replace(best, here=end) for end in ends] for ends in _at_ends(best.here, *here)),
+        *([replace(best, there=end) for end in ends] for ends in _at_ends(best.there, *there)),
+        [
+            replace(best, there=Prices(messages * factor, collectives * factor, noise))
+            for factor in (BENCHMARK_FACTOR, 1 / BENCHMARK_FACTOR)
+        ],
+        [replace(best, hidden=target.bill.may_hide)],
+    ]
+    if anchor.priced is None:
+        unknowns.append([replace(best, here=Prices(0, 0, best.here.noise))])
+    return best, unknowns
+
+
+def _timed(bare: Prediction, anchor: Anchor, target: _Target) -> Prediction:
+    best, unknowns = _assumptions(anchor, target)
+    expected = times(anchor.step, best)
+    others = [[times(anchor.step, end) for end in ends] for ends in unknowns]
+
+    def span(name: str, *more: list[float]) -> Span:
+        return combined(getattr(expected, name), [*([getattr(end, name) for end in ends] for ends in others), *more])
+
+    work, memory = span("work"), target.moved.memory / target.moved.factor
+    loose = anchor.split.unexplained / 2
+    parts = {
+        name: work * Span(share, max(share - loose, 0), min(share + loose, 1))
+        for name, share in (("compute", 1 - memory), ("memory", memory))
+    }
+    parts |= {"point_to_point": span("messages"), "collectives": span("collectives"), "noise": span("noise")}
+    return replace(
+        bare,
+        time=span("total", [expected.total * REPEAT_FACTOR, expected.total / REPEAT_FACTOR]),
+        parts=parts,
+        waiting=expected.waiting,
+        limit=_limit(expected, memory, anchor.split, target.bill),
+    )
+
+
+def _limit(expected: Times, memory: float, split: Split, priced: Bill) -> str:
+    own = expected.work - expected.waiting
+    causes = {"memory bandwidth": own * memory, "arithmetic": own * (1 - memory)}
+    if split.bound is None:
+        causes = {"the work outside MPI, whose place on the roofline is unknown": own}
+    elif split.is_rate_known and split.unexplained > 0.5:
+        causes = {"the work outside MPI, which lies far from both roofs": own}
+    causes |= {
+        "waiting for the busiest rank": expected.waiting,
+        priced.dearest_messages: expected.messages,
+        priced.dearest_collective: expected.collectives,
+        "noise": expected.noise,
+    }
+    return words.limit(causes, expected.total)

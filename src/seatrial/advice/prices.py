@@ -1,0 +1,82 @@
+"""The messages and collectives of one step, priced on one machine."""
+
+import re
+from collections import defaultdict
+from dataclasses import dataclass
+
+from seatrial.advice.collectives import Collectives
+from seatrial.advice.demand import Demand, Traffic
+from seatrial.advice.links import PATTERNS, Links, Pattern
+from seatrial.advice.machine import Lacking, Ledger, Machine
+from seatrial.advice.outcome import Span
+
+# Of the latency of each later message in a burst, the share that hides behind the earlier ones.
+_PIPELINED: dict[Pattern, float] = {"light": 1, "usual": 0.5, "heavy": 0}
+_NON_BLOCKING = re.compile(r"i[bsr]?send|isendrecv|start|ineighbor|r?put|r?get")
+UNMEASURED_OVERLAP = 0.5
+
+
+@dataclass(frozen=True)
+class Bill:
+    messages: dict[Pattern, Span]
+    collectives: dict[Pattern, Span]
+    dearest_messages: str = "point-to-point messages"
+    dearest_collective: str = "collectives"
+    may_hide: float = 0
+    """The share of the messages' time that could hide behind work."""
+
+
+def bill(demand: Demand, machine: Machine, ledger: Ledger) -> Bill | None:
+    """None if something is lacking, which is then in the ledger."""
+    links = Links(machine, demand.layout, ledger)
+    collectives = Collectives(links)
+    messages: dict[Pattern, list[Span]] = {pattern: [] for pattern in PATTERNS}
+    calls: dict[Pattern, list[Span]] = {pattern: [] for pattern in PATTERNS}
+    causes, operations, is_whole = defaultdict[str, float](float), defaultdict[str, float](float), True
+    for pattern in PATTERNS:
+        for item in (*demand.traffic(pattern), *demand.calls(pattern)):
+            try:
+                if isinstance(item, Traffic):
+                    cost, cause = _messages(item, links, pattern, demand.burst)
+                    messages[pattern].append(cost)
+                    causes[cause] += cost.value * (pattern == "usual")
+                else:
+                    calls[pattern].append(cost := collectives.price(item, pattern) * item.count)
+                    operations[item.operation] += cost.value * (pattern == "usual")
+            except Lacking as error:
+                ledger.cannot(error)
+                is_whole = False
+    if not is_whole:
+        return None
+    return Bill(
+        {pattern: Span.total(costs) for pattern, costs in messages.items()},
+        {pattern: Span.total(costs) for pattern, costs in calls.items()},
+        max(causes, key=causes.__getitem__, default=Bill.dearest_messages),
+        f"collectives, chiefly {max(operations, key=operations.__getitem__)}" if operations else "collectives",
+        _may_hide(demand, links),
+    )
+
+
+def _messages(traffic: Traffic, links: Links, pattern: Pattern, burst: float) -> tuple[Span, str]:
+    """Their cost, and its cause in words."""
+    price, where = (links.between, "between nodes") if traffic.is_between else (links.within, "within a node")
+    each = price(traffic.size, pattern)
+    try:
+        latency = min(price(0, pattern).value / each.value, 1)
+    except Lacking:
+        latency = 0
+    saved = latency * (1 - 1 / burst) * _PIPELINED[pattern]
+    return each * (
+        traffic.count * (1 - saved)
+    ), f"the {'latency' if latency > 0.5 else 'bandwidth'} of messages {where}"
+
+
+def _may_hide(demand: Demand, links: Links) -> float:
+    """Only a call that returns at once leaves room for work. Whether the code uses that, no profile shows."""
+    functions, traffic = demand.profile.functions, list(demand.traffic("usual"))
+    if not (traffic and any(_NON_BLOCKING.match(function.name) for function in functions)):
+        return 0
+    share = links.hidden_share(max(traffic, key=lambda each: each.size * each.count).size)
+    if share is None:
+        links.ledger.does_without("how much of a transfer hides behind work", "overlap")
+    return UNMEASURED_OVERLAP if share is None else share

@@ -1,0 +1,157 @@
+"""The advice for one profile: each machine's layout, prediction, cost and rank."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Literal
+
+from seatrial.advice import words
+from seatrial.advice.demand import Demand, Scale, profiled_layout
+from seatrial.advice.machine import Ledger, Machine
+from seatrial.advice.measured import measured
+from seatrial.advice.outcome import Advice, Layout, Prediction
+from seatrial.advice.predict import Anchor, predict
+from seatrial.analyse.profile import Profile
+from seatrial.errors import UsageError
+
+_LEAST_SETUP_SHARE = 0.1
+
+
+def advise(
+    profile: Profile, machines: Sequence[Machine], scale: Scale | None = None, *, among: Sequence[str] = ()
+) -> Advice:
+    """Ranks the machines, or those of the systems `among`. Without the profiled machine, no other gets a time."""
+    scale, key = scale or Scale(), profile.key
+    machines = [replace(machine, variant=key.variant) for machine in machines]
+    asked = _asked(profile, scale)
+    is_strong = (scale.scaling or key.scaling) != "weak"
+    anchor = Anchor(profile, _own_machine(profile, machines), Ledger())
+    predictions = []
+    for machine in (machine for machine in machines if not among or machine.system in among):
+        is_as_profiled = machine is anchor.machine and asked == anchor.layout and scale.ppn != "full"
+        layout = asked if is_as_profiled else _fitted(asked, machine, fills=scale.ppn == "full")
+        if obstacle := _obstacle(layout, machine, anchor):
+            found = Prediction(machine.system, machine.toolchain, machine.name, layout, None, {}, warnings=(obstacle,))
+        else:
+            found = predict(anchor, machine, Demand(profile, layout, is_strong))
+            found = replace(found, warnings=(*_layout_warnings(asked, layout, machine, scale), *found.warnings))
+        # At other ranks, the same size under another kind of scaling is another problem.
+        if asked.ranks == key.ranks or scale.scaling in (None, key.scaling):
+            found = replace(found, measured=measured(profile, machine, layout))
+        predictions.append(_costed(found, machine, profile))
+    per: Literal["step", "run"] = "step" if profile.steps else "run"
+    ordered, warnings = _ranked(predictions), tuple(_warnings(anchor, asked, is_strong))
+    return Advice(key, per, asked, ordered, words.verdict(profile.name, per, ordered), warnings)
+
+
+def _asked(profile: Profile, scale: Scale) -> Layout:
+    before = profiled_layout(profile)
+    if any(isinstance(count, int) and count < 1 for count in (scale.nodes, scale.ppn)):
+        raise UsageError("the nodes and the ranks per node are at least 1")
+    if scale.ppn == "full" and scale.nodes:
+        raise UsageError("full nodes keep the profile's ranks, so their number follows; leave the nodes out")
+    ppn = scale.ppn if isinstance(scale.ppn, int) else before.ppn
+    if scale.nodes is None or (scale.nodes, ppn) == (before.nodes, before.ppn):
+        return before if ppn == before.ppn else _spread(before, ppn)
+    asked = Layout(scale.nodes, ppn, scale.nodes * ppn, before.threads)
+    if asked.ranks != before.ranks and before.ranks == 1:
+        raise UsageError("a profile of one rank shows no communication; profile at least two to predict for more")
+    if asked.ranks != before.ranks and not (scale.scaling or profile.key.scaling):
+        raise UsageError(
+            f"the profile has {before.ranks:,} ranks and does not say how the problem grows to {asked.ranks:,}; "
+            "choose strong or weak scaling"
+        )
+    return asked
+
+
+def _spread(layout: Layout, most_ppn: int) -> Layout:
+    nodes = math.ceil(layout.ranks / most_ppn)
+    return replace(layout, nodes=nodes, ppn=math.ceil(layout.ranks / nodes))
+
+
+def _fitted(asked: Layout, machine: Machine, *, fills: bool) -> Layout:
+    room = (machine.cores or 0) // asked.threads
+    return _spread(asked, room) if room and (fills or room < asked.ppn) else asked
+
+
+def _obstacle(layout: Layout, machine: Machine, anchor: Anchor) -> str:
+    system = machine.description
+    if system is None or (machine is anchor.machine and layout == anchor.layout):
+        return ""
+    if layout.threads > system.node.cores:
+        return f"a rank has {layout.threads} threads, and a node only {system.node.cores} cores"
+    if layout.nodes > system.network.nodes:
+        return f"it takes {layout.nodes:,} nodes, and the machine has {system.network.nodes:,}"
+    return ""
+
+
+def _layout_warnings(asked: Layout, layout: Layout, machine: Machine, scale: Scale) -> Iterator[str]:
+    busy = layout.ppn * layout.threads
+    if machine.cores is None:
+        yield f"it has no system file, so its nodes are taken to hold {busy} cores or more"
+    elif layout.ppn < asked.ppn and scale.ppn != "full":
+        yield f"a node has only {machine.cores} cores, so the ranks take {layout.nodes:,} nodes"
+    elif 2 * busy <= machine.cores:
+        yield f"only {busy} of a node's {machine.cores} cores work, and all are charged"
+    most = max((result.key.nodes for result in machine.results), default=0)
+    if 0 < most < layout.nodes:
+        yield f"this is beyond its measured scale: nothing ran on more than {most:,} node{'s' * (most > 1)}"
+
+
+def _own_machine(profile: Profile, machines: Sequence[Machine]) -> Machine:
+    key = profile.key
+    own = (machine for machine in machines if machine.system == key.system)
+    unmeasured = Machine(key.system or "unnamed", key.toolchain, key.system, None, ())
+    return min(own, key=lambda machine: machine.toolchain != key.toolchain, default=unmeasured)
+
+
+def _costed(prediction: Prediction, machine: Machine, profile: Profile) -> Prediction:
+    if prediction.time is None:
+        return prediction
+    hours = prediction.time * ((profile.steps or 1) * prediction.layout.nodes / 3600)
+    system = machine.description
+    energy = hours * (system.power_kw / system.network.nodes) if system and system.power_kw else None
+    return replace(prediction, node_hours=hours, energy_kwh=energy)
+
+
+def _ranked(predictions: Sequence[Prediction]) -> tuple[Prediction, ...]:
+    timed = [(each, each.time) for each in predictions if each.time]
+    ranks, rank, reach = {}, 0, -math.inf
+    for place, (each, time) in enumerate(sorted(timed, key=lambda pair: pair[1].low), start=1):
+        rank = place if time.low > reach else rank
+        ranks[each.name], reach = rank, max(reach, time.high)
+    timed.sort(key=lambda pair: pair[1].value)
+    ranked = (
+        replace(each, rank=ranks[each.name], faster_than=tuple(other.name for other, of in timed if of.low > time.high))
+        for each, time in timed
+    )
+    return *ranked, *(each for each in predictions if not each.time)
+
+
+def _warnings(anchor: Anchor, asked: Layout, is_strong: bool) -> Iterator[str]:
+    profile, machine, before = anchor.profile, anchor.machine, anchor.layout
+    if asked.ranks != before.ranks:
+        yield (
+            f"this is {'beyond' if asked.ranks > before.ranks else 'below'} the profiled scale of {before}: "
+            f"{'strong' if is_strong else 'weak'} scaling of a three-dimensional grid is assumed"
+        )
+    elif asked != before:
+        yield f"the profile has {before}, so the share of the messages that leave a node is estimated"
+    if machine.results and machine.toolchain and machine.toolchain != profile.key.toolchain:
+        yield f"the profile is taken to be from the toolchain {machine.toolchain} of {machine.system}"
+    if before.ppn * before.threads > (machine.cores or math.inf):
+        yield f"the profile had more ranks and threads than a node's {machine.cores} cores; they are taken to share them"
+    if anchor.priced is None:
+        yield f"the profiled machine lacks message times, so waiting and transfer are not told apart"
+    if profile.arithmetic.flops_per_byte is None:
+        yield "flops per byte are unknown, so the ranges span both roofs, and compute and memory each get half"
+    if not profile.steps:
+        yield "the number of steps is unknown, so times are for the whole run"
+    elif profile.setup_seconds is None:
+        yield "the time per step includes the program's set-up"
+    elif (share := profile.setup_seconds / profile.seconds) > _LEAST_SETUP_SHARE:
+        yield f"{share:.0%} of the profiled run was set-up, which is left out; more steps give a surer prediction"
+    if profile.origin == "mpiP":
+        yield "mpiP gives mean sizes and no routes or communicators, so those are estimated"
+    if any(function.name.startswith("file_") for function in profile.functions):
+        yield "the program uses MPI-IO, which is not modelled"
