@@ -50,13 +50,12 @@ def ring_sides(rig: Rig, options: argparse.Namespace) -> Sides:
 
 def pingpong_sides(rig: Rig, options: argparse.Namespace) -> Sides:
     program, sizes = rig.peer(options.netpipe, pingpong.OBTAIN_NETPIPE), list(pingpong.NETPIPE_TRIPS)
-    two_buffers = rig.preload("two_buffers", BYTES=max(sizes))
 
     def figures(measure: Callable[..., pingpong.Latencies], *arguments: object) -> Figures:
         return {f"latency at {size} B": latency for size, latency in measure(rig, sizes, *arguments).items()}
 
     return {
-        "like": partial(figures, pingpong.netpipe_latencies, program, two_buffers),
+        "like": partial(figures, pingpong.netpipe_latencies, program, pingpong.two_buffers(rig)),
         "own": partial(figures, pingpong.own_latencies),
         "shipped": partial(figures, pingpong.netpipe_latencies, program),
     }

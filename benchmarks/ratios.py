@@ -102,7 +102,11 @@ def _verdict(figure: Estimate, target: Target | None) -> str:
     if target is None:
         return ""
     is_met = target.is_met_by(figure.median)
-    is_sure = target.is_met_by(figure.low) == target.is_met_by(figure.high) == is_met
+    is_sure = target.is_met_by(figure.low) and target.is_met_by(figure.high)
+    if not is_met:
+        # The point of the spread that lies nearest to the target misses it too.
+        nearest = min(max(target.least or target.most or 0, figure.low), figure.high)
+        is_sure = not target.is_met_by(nearest)
     return (HOLDS if is_met else SHORT) + ("" if is_sure else ", within noise")
 
 

@@ -11,9 +11,9 @@ from rig import Absent, Rig, value_of
 from seatrial.build.blas import BLAS_LIBRARY
 from seatrial.build.libraries import named
 
-# Within the caches, and beyond them.
-ORDERS = (256, 2048)
-SECONDS, ROUNDS = 0.3, 6
+# Short runs keep the two sides of a round close in time.
+ORDERS = (256, 1024)
+SECONDS, ROUNDS = 0.25, 11
 TARGET = Target(least=0.98)
 
 
@@ -37,7 +37,10 @@ def rows(rig: Rig, options: Namespace) -> Iterator[Row]:
         return list(found["rates"])
 
     results = alternate({"own": own, "NumPy": numpy}, options.rounds or ROUNDS)
+    note = (
+        f"dgemm loads {blas}, and each of NumPy's products was counted on its way there. "
+        "NumPy clears C for each product and dgemm adds to it, which favours dgemm by a few percent."
+    )
     for index, order in enumerate(ORDERS):
         ours, theirs = ([rates[index] for rates in results[side]] for side in ("own", "NumPy"))
-        note = f"dgemm loads {blas}, and each of NumPy's products was counted on its way there." * (index == 0)
-        yield against_peer(f"dgemm, order {order}", "Gflop/s", ours, "NumPy", theirs, TARGET, note)
+        yield against_peer(f"dgemm, order {order}", "Gflop/s", ours, "NumPy", theirs, TARGET, "" if index else note)

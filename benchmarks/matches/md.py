@@ -3,14 +3,14 @@
 import math
 from argparse import Namespace
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from statistics import median
 
 from matches import md_as_lammps
-from ratios import Row, Target, alternate
-from rig import Rig, against_best, reading_of, value_of
+from ratios import Row, Target, against_peer, alternate
+from rig import Rig, reading_of, value_of
 from seatrial.errors import SeatrialError
 from seatrial.parsers.formats import lammps
 
@@ -18,8 +18,6 @@ ROUNDS = 3
 TARGET = Target(least=0.9)
 # Those in double precision, on the processor, that need no threads.
 STYLES = ("lj/cut", "lj/cut/opt", "lj/cut/omp")
-# Atoms for each rank. The long cut-off has a quarter of the check's, at which one run of LAMMPS takes over ten seconds.
-CASES = {"lj-2.5": None, "lj-5.0": 16_000}
 # Rounding grows with the steps.
 SAME = 1e-7
 
@@ -62,8 +60,9 @@ def rows(rig: Rig, options: Namespace) -> Iterator[Row]:
     styles = [style for style in STYLES if style in installed]
     like_lammps = Rig.build(rig.folder, rig.toolchain.compiler, options.lammps_cflags)
     builds = {"md": rig, f"md built with {options.lammps_cflags}": like_lammps}
-    for case, size in CASES.items():
-        words = rig.arguments(rig.experiment("md"), rig.cores, case, size)
+    experiment = rig.experiment("md")
+    for case in experiment.cases:
+        words = rig.arguments(experiment, rig.cores, case, options.md_atoms)
         arguments = dict(zip(words[::2], words[1::2], strict=True))
         cells = [int(count) for count in arguments["--cells"].split(",")]
         md_as_lammps.write_atoms(rig.folder, cells)
@@ -75,11 +74,12 @@ def rows(rig: Rig, options: Namespace) -> Iterator[Row]:
 
         rates = {side: [run.rate for run in rounds] for side, rounds in runs.items()}
         fastest = max(styles, key=lambda style: median(rates[style]))
-        peer = {f"LAMMPS {fastest}": rates[fastest]}
-        first, second = (
-            against_best(f"{name}, {case}", "Matom-step/s", rates[name], peer, TARGET)[0] for name in builds
+        peer, theirs = f"LAMMPS {fastest}", rates[fastest]
+        note = (
+            f"{4 * math.prod(cells):,} atoms, {arguments['--steps']} steps and {reference.outcome['list_builds']:.0f} "
+            f"new lists on both sides; the fastest of {', '.join(styles)}. The next row has LAMMPS's compiler flags."
         )
-        problem = f"{4 * math.prod(cells):,} atoms, {arguments['--steps']} steps"
-        lists = f"{reference.outcome['list_builds']:.0f} new lists"
-        yield replace(first, note=f"{problem}, {lists}; the fastest of {', '.join(styles)}. LAMMPS has other flags.")
-        yield second
+        for name in builds:
+            yield against_peer(
+                f"{name}, {case}", "Matom-step/s", rates[name], peer, theirs, TARGET, note * (name == "md")
+            )

@@ -85,7 +85,10 @@ def on_cores(
     limit = [1e3 * rate / BYTES_PER_UPDATE for rate in max(triads.values(), key=median)]
     yield from against_best(f"stream triad, {where}", "GB/s", triads.pop("stream"), triads, STREAM_TARGET)
     row = against_peer(f"lbm fused, {where}", "MLUP/s", updates, "limit", limit, LBM_TARGET)
-    note = f"{edge}³ cells. The limit is the fastest triad, on {elements:,} elements, over {BYTES_PER_UPDATE} B a cell."
+    note = (
+        f"{edge}³ cells. The limit is the fastest triad, on {elements:,} elements, over {BYTES_PER_UPDATE} B a cell. "
+        "lbm works in place and can pass it, so the next row adds the third that triad moves but does not count."
+    )
     yield replace(row, note=note) if cores == 1 else row
     raised = [WRITE_ALLOCATE * rate for rate in limit]
-    yield against_peer(row.what, "MLUP/s", updates, "with triad's write-allocate", raised)
+    yield against_peer(row.what, "MLUP/s", updates, "raised limit", raised, LBM_TARGET)

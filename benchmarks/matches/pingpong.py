@@ -1,4 +1,8 @@
-"""pingpong beside OSU's latency test and NetPIPE, both as shipped."""
+"""pingpong beside OSU's latency test and NetPIPE. The best of them is judged.
+
+As shipped, both make it easy: OSU takes the mean where pingpong takes the median, and NetPIPE's one buffer moves
+between the cores' caches. So NetPIPE, which takes its best trial, also runs with two buffers.
+"""
 
 from argparse import Namespace
 from collections.abc import Callable, Iterator, Sequence
@@ -10,7 +14,7 @@ from rig import Absent, Rig, against_best, reading_of, value_of
 from seatrial.parsers.formats import osu
 
 SMALL, LARGE = 8, 2**20
-ROUNDS = 11
+ROUNDS = 6
 LATENCY_TARGET, BANDWIDTH_TARGET = Target(most=1.05), Target(least=0.95)
 OBTAIN_NETPIPE = "install Debian's netpipe-openmpi, or name one with --netpipe"
 OBTAIN_OSU = "build OSU's with FLOAT_PRECISION=4, and name it with --osu"
@@ -36,6 +40,10 @@ def netpipe_latencies(rig: Rig, sizes: Sequence[int], program: Path, preload: Se
     return latencies
 
 
+def two_buffers(rig: Rig) -> list[str]:
+    return rig.preload("two_buffers", BYTES=max(NETPIPE_TRIPS))
+
+
 def osu_latencies(rig: Rig, sizes: Sequence[int], program: Path) -> Latencies:
     measurements = reading_of(osu.FORMAT, rig.launch(2, program)).measurements
     return {size: value_of(measurements, "latency", bytes=size) for size in sizes}
@@ -49,12 +57,14 @@ def rows(rig: Rig, options: Namespace) -> Iterator[Row]:
         "OSU": (osu_latencies, options.osu, OBTAIN_OSU),
         "NetPIPE": (netpipe_latencies, options.netpipe, OBTAIN_NETPIPE),
     }
-    sides: dict[str, Callable[[], Latencies]] = {"own": partial(own_latencies, rig, sizes)}
+    sides: dict[str, Callable[..., Latencies]] = {"own": partial(own_latencies, rig, sizes)}
     for name, (measure, command, obtain) in peers.items():
         try:
             sides[name] = partial(measure, rig, sizes, rig.peer(command, obtain))
         except Absent as why:
             yield absent(f"pingpong beside {name}", str(why))
+    if "NetPIPE" in sides:
+        sides["NetPIPE, like buffers"] = partial(sides["NetPIPE"], preload=two_buffers(rig))
     if len(sides) == 1:
         return
     results = alternate(sides, options.rounds or ROUNDS)

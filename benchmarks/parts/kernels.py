@@ -25,6 +25,9 @@ def add_options(options: argparse._ArgumentGroup) -> None:
     options.add_argument(
         "--lammps-cflags", default="-O2", metavar="FLAGS", help="those of LAMMPS's build (default: Debian's, -O2)"
     )
+    options.add_argument(
+        "--md-atoms", type=int, default=16_000, metavar="N", help="for each rank (default 16000; the check has 64000)"
+    )
 
 
 def measure(options: argparse.Namespace, folder: Path) -> Iterator[Row]:
