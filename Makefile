@@ -6,7 +6,7 @@ PIP_INSTALL := $(BIN)/python -m pip install --quiet --no-compile --disable-pip-v
 # Python compiles what is used, once. Most steps of a run are new processes, and would each do it anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run setup test test-cluster test-long test-spack lint bench bench-peers bench-noise bench-alarms docs
+.PHONY: run setup test test-cluster test-long test-spack lint bench bench-peers bench-noise bench-alarms bench-advice docs
 
 # For instance: make run ARGS="--label after-upgrade"
 run: setup
@@ -48,6 +48,10 @@ bench-noise: setup
 
 bench-alarms: setup
 	$(BIN)/python benchmarks/false_alarms.py $(ARGS)
+
+# The advice against measurement, on the test cluster. Needs root.
+bench-advice: setup
+	$(BIN)/python benchmarks/advice_trial.py $(ARGS)
 
 docs: .venv/installed-dev
 	$(BIN)/python docs/configuration.py > docs/configuration.md

@@ -140,9 +140,9 @@ def _warnings(anchor: Anchor, asked: Layout, is_strong: bool) -> Iterator[str]:
     if machine.results and machine.toolchain and machine.toolchain != profile.key.toolchain:
         yield f"the profile is taken to be from the toolchain {machine.toolchain} of {machine.system}"
     if before.ppn * before.threads > (machine.cores or math.inf):
-        yield f"the profile had more ranks and threads than a node's {machine.cores} cores; they are taken to share them"
+        yield f"the profile had more threads than a node's {machine.cores} cores, and they are taken to share those"
     if anchor.priced is None:
-        yield f"the profiled machine lacks message times, so waiting and transfer are not told apart"
+        yield "the profiled machine lacks message times, so waiting and transfer are not told apart"
     if profile.arithmetic.flops_per_byte is None:
         yield "flops per byte are unknown, so the ranges span both roofs, and compute and memory each get half"
     if not profile.steps:
