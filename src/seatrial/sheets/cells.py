@@ -148,5 +148,6 @@ def _without_headers(frame: pd.DataFrame) -> pd.DataFrame:
 
 def _unguarded(column: "pd.Series[str]") -> "pd.Series[str]":
     """Undoes `guarded`."""
-    is_guarded = column.str.match("'" + FORMULA)
-    return column.mask(is_guarded, column.str[1:]) if is_guarded.any() else column
+    if not column.str.startswith("'").any():
+        return column
+    return column.mask(column.str.match("'" + FORMULA), column.str[1:])

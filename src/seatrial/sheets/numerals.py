@@ -58,8 +58,10 @@ def with_plain_counts(cells: Cells, name: str) -> "pd.Series[str]":
 
 def _read(cells: Cells, name: str, text: "pd.Series[str]", whole: bool) -> "pd.Series[float]":
     """A column has one decimal mark. Its cells show which, or else the file's separator does."""
-    if not text.str.contains(f"[.,{_SPACES}]").any():
-        return _floats(text)
+    if whole:
+        codes, distinct = pd.factorize(text)
+        if distinct.str.fullmatch("[0-9]*").all():
+            return _floats(pd.Series(distinct)).take(codes).set_axis(text.index)
     readings = {".": _with_mark(text, ".")}
     usual = "," if cells.delimiter == ";" else "."
     if not whole and usual == "." and not text.str.contains(r",|\..*\.").any():
