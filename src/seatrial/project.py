@@ -8,6 +8,9 @@ from seatrial.errors import UsageError
 _PACKAGE = Path(__file__).resolve().parent
 # The workflow, checks, templates, suites and kernels. A wheel carries them in the layout of a checkout.
 BUNDLE = _PACKAGE / "bundle" if (_PACKAGE / "bundle").is_dir() else _PACKAGE.parents[1]
+# By what trips over them. Spaces, apostrophes, braces, % and any letters are fine.
+_FORBIDDEN = {"$`": "ReFrame would expand", '"#;\\\n\r\t': "CMake cannot build under", ":": "splits search paths"}
+_FORBIDDEN_IN_BUNDLE = _FORBIDDEN | {"[]|": "CMake cannot build under", ",": "splits the linker's options"}
 
 
 @dataclass(frozen=True)
@@ -21,6 +24,16 @@ class Project:
         if not cls(root).exists:
             raise UsageError(f"{root} is not a project folder; change to one, or make one with `seatrial init DIR`")
         return cls(root)
+
+    def require_usable_paths(self) -> None:
+        """For building and measuring. Results can be read and reported on in any folder."""
+        for what, folder, forbidden in (
+            ("project folder", self.root.resolve(), _FORBIDDEN),
+            ("installation of seatrial", BUNDLE, _FORBIDDEN_IN_BUNDLE),
+        ):
+            for signs, cause in forbidden.items():
+                if sign := next((sign for sign in signs if sign in str(folder)), None):
+                    raise UsageError(f"{folder}: this path holds {sign!r}, which {cause}; put the {what} elsewhere")
 
     @property
     def exists(self) -> bool:

@@ -36,6 +36,7 @@ class Finding(NamedTuple):
 
 def run(arguments: Namespace) -> int:
     project = Project.here()
+    project.require_usable_paths()
     systems = find_systems(project, request_from(project, arguments).system)
     refuse_examples(systems)
     lease_systems(Store(project.results), systems)

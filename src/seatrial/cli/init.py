@@ -5,7 +5,7 @@ from argparse import Namespace
 from pathlib import Path
 
 from seatrial.errors import UsageError
-from seatrial.project import BUNDLE
+from seatrial.project import BUNDLE, Project
 
 log = logging.getLogger(__name__)
 
@@ -13,7 +13,7 @@ _POINTERS = {
     "Snakefile": '''\
 """Runs the workflow of the installed seatrial."""
 
-from seatrial.project import BUNDLE
+from seatrial.project import BUNDLE, Project
 
 
 include: BUNDLE / "Snakefile"
@@ -42,6 +42,7 @@ def run(arguments: Namespace) -> int:
     root: Path = arguments.directory
     if root.exists() and not root.is_dir():
         raise UsageError(f"{root} is a file, not a folder")
+    Project(root).require_usable_paths()
     for folder in ("config/applications", "config/systems", "config/suites"):
         (root / folder).mkdir(parents=True, exist_ok=True)
     for name, content in (_POINTERS | {name: (BUNDLE / name).read_text() for name in _COPIED}).items():

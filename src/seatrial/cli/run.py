@@ -1,6 +1,7 @@
 """seatrial run: the whole DAG through Snakemake, showing the steps' messages and not Snakemake's."""
 
 import logging
+import os
 import signal
 import subprocess
 import sys
@@ -45,7 +46,8 @@ def run(arguments: Namespace) -> int:
 def _snakemake(session: Session) -> int:
     profile = next(iter(session.project.layers("site/config.yaml"))).parent
     engine = [sys.executable, "-P", "-m", "seatrial.workflow.engine"]
-    command = [*engine, "--snakefile", BUNDLE / "Snakefile", "--profile", profile]
+    # Snakemake takes the brackets in a full path for a pattern.
+    command = [*engine, "--snakefile", BUNDLE / "Snakefile", "--profile", os.path.relpath(profile)]
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with (session.folder / "snakemake.log").open("w") as errors:
         process = subprocess.Popen(list(map(str, command)), stdout=sys.stderr, stderr=errors)

@@ -5,6 +5,7 @@ Both print `@seatrial` lines, so that the output alone tells what ran where and 
 
 import shlex
 from dataclasses import dataclass
+from pathlib import Path
 
 from seatrial.build.manifest import Manifest
 from seatrial.config.system import System
@@ -144,8 +145,8 @@ def _rank_wrapper(launch: Launch, planned: PlannedPoint, manifest: Manifest, sta
     ]
     for number, name in enumerate(reversed(preloads_of(planned)), _FIRST_DESCRIPTOR):
         library = manifest.programs[name].path if is_own_library(name) else name
-        if " " in library:
-            # LD_PRELOAD splits at spaces.
+        if " " in library or (":" in library and Path(library).exists()):
+            # LD_PRELOAD splits at spaces and colons.
             lines.append(f"exec {number}<{shlex.quote(library)} || exit")
             library = f"/proc/self/fd/{number}"
         lines.append(f'export LD_PRELOAD={shlex.quote(library)}"${{LD_PRELOAD:+:$LD_PRELOAD}}"')

@@ -24,6 +24,7 @@ MOST_POINTS = 100_000
 
 def draft_plans(project: Project, request: Request) -> list[Draft]:
     """One for each system of the request."""
+    project.require_usable_paths()
     drafts = [with_baseline(project, _drafted(each, load_catalog(project), request)) for each in find(project, request)]
     for draft in drafts:
         draft.warn()

@@ -36,6 +36,17 @@ def _wait_for_steps() -> None:
     psutil.wait_procs(psutil.Process().children(), timeout=_CANCELLING_SECONDS)
 
 
+def _as_typed(key: str, value: object) -> object:
+    """Snakemake makes numbers of `label=007` and `label=3.10`, so these are read again from the command line."""
+    if not isinstance(value, int | float) or key == "retry_failed":
+        return value
+    for word in reversed(sys.argv):
+        name, _, text = word.removeprefix("--config=").partition("=")
+        if name == key:
+            return text.strip("'\"")
+    raise UsageError(f"Snakemake has read {key} as {value}, which is no text; put it in quotes in the config file")
+
+
 class Dag:
     session: Session
 
@@ -51,11 +62,10 @@ class Dag:
         self.systems = list(self.session.drafts)
 
     def _plan(self, config: Mapping[str, object]) -> None:
-        for key, value in config.items():
-            if isinstance(value, float):
-                raise UsageError(f"Snakemake has read {key} as the number {value}; set SEATRIAL_{key.upper()} instead")
         project = Project.here()
-        self.session = Session.plan(project, Request.resolve(project, config))
+        self.session = Session.plan(
+            project, Request.resolve(project, {key: _as_typed(key, config[key]) for key in config})
+        )
 
     def begin(self) -> None:
         def take_leases() -> None:
