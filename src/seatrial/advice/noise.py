@@ -12,6 +12,9 @@ from seatrial.analyse.profile import Profile
 from seatrial.analyse.series import Result, flags_of, select
 from seatrial.grouping import grouped
 
+# A tuned node loses next to nothing, and one that loses a tenth is unfit.
+TYPICAL_SLOWDOWN, UNFIT_SLOWDOWN = 0.01, 0.1
+
 
 @dataclass(frozen=True)
 class Noise:
@@ -23,8 +26,8 @@ class Noise:
     """What one rank loses by itself."""
 
 
-# A tuned node loses next to nothing, and one that loses a tenth is unfit.
-UNMEASURED = Noise(Span(0.01, 0, 0.1), 0)
+def unmeasured(guess: float) -> Noise:
+    return Noise(Span.exactly(guess).holding(0, UNFIT_SLOWDOWN), 0)
 
 
 def noise_of(profile: Profile, machine: Machine, layout: Layout, pace: float, ledger: Ledger) -> Noise | None:
@@ -60,7 +63,7 @@ def noise_of(profile: Profile, machine: Machine, layout: Layout, pace: float, le
     if waits := sum(each.count for each in profile.bursts):
         # Messages tie only neighbours together, but a delay can spread through them.
         share = share.holding(slowdown(profile.seconds / waits * pace).value)
-    if cores.ranks > ranks > 0 and share.high > 2 * share.value > UNMEASURED.slowdown.value:
+    if cores.ranks > ranks > 0 and share.high > 2 * share.value > TYPICAL_SLOWDOWN:
         ledger.warn(f"this is beyond its measured scale: noise was measured on {ranks:,} cores")
     return Noise(share, lost)
 

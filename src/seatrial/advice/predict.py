@@ -9,7 +9,7 @@ from seatrial.advice.demand import Demand, profiled_layout
 from seatrial.advice.links import PATTERNS, Pattern
 from seatrial.advice.machine import Ledger, Machine
 from seatrial.advice.model import Assumptions, Prices, Step, Times, combined, times
-from seatrial.advice.noise import UNMEASURED, Noise, noise_of
+from seatrial.advice.noise import TYPICAL_SLOWDOWN, Noise, noise_of, unmeasured
 from seatrial.advice.outcome import Layout, Prediction, Span
 from seatrial.advice.prices import Bill, bill
 from seatrial.advice.roofs import Move, Split, move, split_of
@@ -60,7 +60,12 @@ class Anchor:
 
     @cached_property
     def noise(self) -> Noise:
-        return noise_of(self.profile, self.machine, self.layout, 1, self.ledger) or UNMEASURED
+        if measured := noise_of(self.profile, self.machine, self.layout, 1, self.ledger):
+            return measured
+        # A guess must not displace what has a price.
+        step, priced = self.step, self.bill.messages["usual"].value + self.bill.collectives["usual"].value
+        room = max(step.seconds - step.busiest - priced, 0) / step.busiest if step.busiest else 0
+        return unmeasured(min(TYPICAL_SLOWDOWN, room))
 
 
 def predict(anchor: Anchor, machine: Machine, demand: Demand) -> Prediction:
@@ -69,12 +74,8 @@ def predict(anchor: Anchor, machine: Machine, demand: Demand) -> Prediction:
     moved = move(anchor.split, (anchor.machine, anchor.layout), (machine, layout), ledger)
     priced = bill(demand, machine, ledger) or (anchor.bill if is_same else None)
     pace = (moved.factor if moved else 1) * demand.work_share
-    noise = noise_of(anchor.profile, machine, layout, pace, ledger)
-    if noise is None:
-        # Nothing speaks for a quieter machine than the profiled one.
-        noise = replace(
-            UNMEASURED, slowdown=Span.exactly(anchor.noise.slowdown.value).holding(0, UNMEASURED.slowdown.high)
-        )
+    # Nothing speaks for a quieter machine than the profiled one.
+    noise = noise_of(anchor.profile, machine, layout, pace, ledger) or unmeasured(anchor.noise.slowdown.value)
     lacks = tuple(dict.fromkeys(replace(lack, is_needed=lack.is_needed and not is_same) for lack in ledger.lacks))
     bare = Prediction(
         machine.system,
