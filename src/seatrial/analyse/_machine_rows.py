@@ -28,6 +28,7 @@ BALANCE = (
 ROOFLINE = (
     *("system", "basis", "compute_roof", "memory_roof", "ridge", "benchmark", *_POINT, "cores", "flops_per_byte"),
     *(*ESTIMATE, "unit", "attainable", "attained_pct", "bound", "flags", "remark"),
+    "flops_per_byte_source",
 )
 
 
@@ -82,6 +83,7 @@ def _placed_row(placed: Placed, roof: Roof) -> Row:
         | (estimate_row(placed.rate) if placed.rate else {})
         | {
             "flops_per_byte": placed.flops_per_byte,
+            "flops_per_byte_source": placed.counted_by,
             "attainable": roof.attainable(placed.flops_per_byte),
             "attained_pct": share and 100 * share,
             "bound": roof.bound(placed.flops_per_byte),

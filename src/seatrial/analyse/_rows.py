@@ -12,7 +12,7 @@ Row = dict[str, object]
 ESTIMATE = ("value", "low", "high", "repeats")
 SERIES = (*KEY_COLUMNS, *ESTIMATE, "runs", "unit", "better", "flags")
 _COUNTS = {"nodes", "ppn", "ranks", "threads", "cores", "bytes", "repeats", "runs", "below_bytes", "above_bytes"}
-_COUNTS |= {"baseline_repeats", "below_half_at"}
+_COUNTS |= {"baseline_repeats", "below_half_at", "steps"}
 _NUMBERS = {"x", "value", "low", "high", "speedup", "baseline", "factor", "neighbour_value", "node_hours"}
 _NUMBERS |= {
     "crossover_bytes",
@@ -24,7 +24,8 @@ _NUMBERS |= {
     "typical",
     "limit",
 }
-_NUMBER_ENDINGS = ("_pct", "_low", "_high", "_speedup")
+_NUMBERS |= {"seconds", "setup_seconds", "seconds_per_step", "flop_rate"}
+_NUMBER_ENDINGS = ("_per_rank", "_pct", "_low", "_high", "_speedup")
 
 
 def frame(rows: Iterable[Mapping[str, object]], columns: Sequence[str], note: str = "") -> pd.DataFrame:

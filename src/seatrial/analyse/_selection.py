@@ -7,7 +7,7 @@ from statistics import median
 import pandas as pd
 
 from seatrial.analyse.compare import field_of
-from seatrial.analyse.series import Result, summarise
+from seatrial.analyse.series import Result, select, summarise
 from seatrial.errors import UsageError, unknown
 from seatrial.grouping import grouped
 from seatrial.table import as_table
@@ -17,14 +17,16 @@ _RUNS_DISAGREE = 1.1
 _NO_SIDES = ("value", "unit", "better", "status", "reason")
 
 
-def results_of(frame: pd.DataFrame, by: str = "") -> list[Result]:
-    """`by` is a column whose values are to be compared."""
+def results_of(frame: pd.DataFrame, by: str = "", *, with_profiled: bool = False) -> list[Result]:
+    """`by` is a column whose values are to be compared. Profiled runs are no timings."""
     table = as_table(frame)
     if by and by not in (columns := [name for name in table.columns if name not in _NO_SIDES]):
         raise UsageError(f"cannot compare by that: {unknown('column', by, columns)}")
     results = summarise(table, apart=by if by and field_of(by) == "note" else "")
     if not results:
         log.warning("no row has the status ok")
+    elif not with_profiled and not (results := select(results, profiled=False)):
+        log.warning("every row is flagged profiled, and so is no timing; `seatrial analyse profiles` shows profiles")
     if mixed := [result for result in results if _runs_disagree(result)]:
         log.warning(
             "%s: pooled from runs that differ by more than 10%%; pick one with --run, or compare --by run", named(mixed)

@@ -79,6 +79,19 @@ class Profile:
         return 100 * self.mpi_seconds / (self.mpi_seconds + self.outside_seconds or 1)
 
     @property
+    def has_counts(self) -> bool:
+        """Whether having no messages or collectives means that there were none."""
+        return self.origin == "seatrial" or any(function.calls for function in self.functions)
+
+    @property
+    def off_node_share(self) -> float | None:
+        """The percent of the point-to-point bytes that left their node."""
+        sent = sum(each.bytes for each in self.messages)
+        if not sent or any(each.route == "unknown" for each in self.messages):
+            return None
+        return 100 * sum(each.bytes for each in self.messages if each.route == "off_node") / sent
+
+    @property
     def setup_seconds(self) -> float | None:
         """How much of the window was not spent on steps; None if that is unknown."""
         if not self.includes_setup:

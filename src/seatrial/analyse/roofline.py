@@ -6,7 +6,8 @@ from typing import Literal
 
 from seatrial.analyse.balance import Basis, Figure, balance, find
 from seatrial.analyse.estimates import Estimate
-from seatrial.analyse.series import LAYOUT, Result, select
+from seatrial.analyse.profile import SOURCES, Source, profiles
+from seatrial.analyse.series import LAYOUT, Key, Result, select
 from seatrial.config.system import System
 from seatrial.grouping import grouped
 
@@ -39,10 +40,17 @@ class Placed:
     """One point of an application."""
 
     source: Result
-    """Its `flop_rate`, or else its `flops_per_byte`."""
+    """Its `flop_rate`, or else its flops per byte."""
     flops_per_byte: float
     rate: Estimate | None
     """Gflop/s per core; None if it has no `flop_rate`, or its cores are unknown."""
+    counted_by: Source | None = None
+    """None where a table from elsewhere states the flops per byte."""
+
+    @property
+    def provenance(self) -> str:
+        """Where the flops per byte come from, in words."""
+        return SOURCES[self.counted_by] if self.counted_by else "as the results state it"
 
     def share_of(self, roof: Roof) -> float | None:
         """It may exceed 1 on a node that is not full, or where the data stays in cache."""
@@ -69,7 +77,8 @@ def roofline(system: System | None, results: Sequence[Result] = ()) -> Roofline:
         Roof("data sheet", find(figures, "peak_per_core"), find(figures, "memory_bandwidth_per_core")),
         Roof("measured", measured("dgemm"), measured("memory_bandwidth")),
     )
-    return Roofline(tuple(roof for roof in roofs if roof.compute or roof.memory), tuple(_placed(results)))
+    timed = list(_placed(results))
+    return Roofline(tuple(roof for roof in roofs if roof.compute or roof.memory), (*timed, *_profiled(results, timed)))
 
 
 def _placed(results: Sequence[Result]) -> Iterator[Placed]:
@@ -84,7 +93,26 @@ def _placed(results: Sequence[Result]) -> Iterator[Placed]:
             for rate in rates_by_input.get(key.without("metric", "unit", *LAYOUT), [])
             if rate.key.pick(LAYOUT) == key.pick(LAYOUT) or not (key.nodes or key.ppn or key.ranks)
         ]
+        is_own = all(intensity.runs) and "imported" not in intensity.flags
+        counted_by: Source | None = "application" if is_own else None
         for rate in alike:
-            yield Placed(rate, intensity.median, rate.estimate.times(1 / rate.key.cores) if rate.key.cores else None)
+            yield Placed(rate, intensity.median, _per_core(rate.estimate, rate.key), counted_by)
         if not alike:
-            yield Placed(intensity, intensity.median, None)
+            yield Placed(intensity, intensity.median, None, counted_by)
+
+
+def _per_core(rate: Estimate, key: Key) -> Estimate | None:
+    return rate.times(1 / key.cores) if key.cores else None
+
+
+def _profiled(results: Sequence[Result], timed: Sequence[Placed]) -> Iterator[Placed]:
+    """Less those that would only repeat their timed point's own count."""
+    placed = {each.source.key.without("metric", "unit") for each in timed}
+    for profile in profiles(results):
+        key, work = profile.key, profile.arithmetic
+        if not work.flops_per_byte or (work.source == "application" and key.without("profiled") in placed):
+            continue
+        named = replace(key, metric="flops_per_byte", unit="flop/B")
+        source = Result(named, "neither", Estimate.of(work.flops_per_byte), profile.flags, (profile.run,))
+        rate = _per_core(Estimate.of(work.flop_rate), key) if work.flop_rate else None
+        yield Placed(source, work.flops_per_byte, rate, work.source)

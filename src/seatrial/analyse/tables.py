@@ -11,6 +11,7 @@ import pandas as pd
 
 from seatrial.analyse import _host_rows as host_rows
 from seatrial.analyse import _machine_rows as machine_rows
+from seatrial.analyse import _profile_rows as profile_rows
 from seatrial.analyse import _series_rows as series_rows
 from seatrial.analyse._rows import SERIES, frame, series_row
 from seatrial.analyse._selection import results_of, side_named
@@ -30,6 +31,7 @@ __all__ = [
     "crossovers",
     "outliers",
     "ppn_gap",
+    "profiles",
     "read_system",
     "read_table",
     "regress",
@@ -46,7 +48,7 @@ def read_system(path: Path | str) -> System:
 
 def summary(table: pd.DataFrame) -> pd.DataFrame:
     """A row per series, with its median, interval and repeats."""
-    return frame(map(series_row, results_of(table)), SERIES)
+    return frame(map(series_row, results_of(table, with_profiled=True)), SERIES)
 
 
 def scaling(table: pd.DataFrame, *, weak: bool = False) -> pd.DataFrame:
@@ -83,6 +85,11 @@ def outliers(table: pd.DataFrame) -> pd.DataFrame:
     return frame(host_rows.outliers(results_of(table)), host_rows.OUTLIERS)
 
 
+def profiles(table: pd.DataFrame) -> pd.DataFrame:
+    """A row per profile, with `mpi_pct`, a rank's messages and collectives, and `flops_per_byte` with its source."""
+    return frame(profile_rows.profiles(results_of(table, with_profiled=True)), profile_rows.PROFILES)
+
+
 def regress(table: pd.DataFrame, run: str | None = None) -> pd.DataFrame:
     """A row per series, with `change_pct` and `verdict`: each system's latest run, or `run`, against earlier ones."""
     return regression(as_table(table), run).verdicts
@@ -96,14 +103,17 @@ def balance(table: pd.DataFrame | None = None, systems: Iterable[System] = ()) -
 
 def roofline(table: pd.DataFrame | None = None, systems: Iterable[System] = ()) -> pd.DataFrame:
     """A row per system, roof and point of an application; one without a benchmark for a roof that has none."""
-    rows = (row for machine in _machines(table, systems) for row in machine_rows.roofline(*machine))
+    machines = _machines(table, systems, with_profiled=True)
+    rows = (row for machine in machines for row in machine_rows.roofline(*machine))
     return frame(rows, machine_rows.ROOFLINE)
 
 
 def _machines(
-    table: pd.DataFrame | None, systems: Iterable[System]
+    table: pd.DataFrame | None, systems: Iterable[System], *, with_profiled: bool = False
 ) -> Iterator[tuple[str, System | None, Sequence[Result]]]:
     described = {system.name: system for system in systems}
-    measured = grouped([] if table is None else results_of(table), lambda result: result.key.system)
+    measured = grouped(
+        [] if table is None else results_of(table, with_profiled=with_profiled), lambda result: result.key.system
+    )
     for name in dict.fromkeys([*measured, *described]):
         yield name, described.get(name), measured.get(name, [])

@@ -62,15 +62,8 @@ def _parser() -> argparse.ArgumentParser:
     probe.add_argument("--local", action="store_true", help="probe this machine, even where Slurm answers")
 
     command("doctor", "try each toolchain and the scheduler with one tiny job", "system")
-    command(
-        "plan",
-        "list the points, the skipped ones with reasons, and the node-hours",
-        "system",
-        "suite",
-        "only",
-        "hosts",
-        "profile",
-    )
+    selecting = ("system", "suite", "only", "hosts", "profile")
+    command("plan", "list the points, the skipped ones with reasons, and the node-hours", *selecting)
     command("build", "build the suite's software, and measure nothing", "system", "suite", "profile")
     mirror = command("mirror", "prepare a Spack mirror for a machine without internet", "system")
     mirror.add_argument("directory", type=Path, metavar="DIR")
@@ -99,6 +92,7 @@ def _parser() -> argparse.ArgumentParser:
 
     command("tune", "choose Allreduce and Reduce algorithms from the stored results", "system", "suite", "label")
 
+    _add_profiling(command("profile", "profile your own command, or show the stored profiles", "system"))
     _add_advice(command("advise", "rank the measured machines for a profiled program"))
 
     command("parse", "print a benchmark's output as a results table").add_argument("file", type=Path, metavar="FILE")
@@ -127,6 +121,25 @@ def _parser() -> argparse.ArgumentParser:
     report.add_argument("--example", action="store_true", help="use the published tables that come with seatrial")
     report.add_argument("--out", type=Path, metavar="DIR", help="default: reports")
     return parser
+
+
+def _add_profiling(parser: argparse.ArgumentParser) -> None:
+    parser.usage = "%(prog)s [OPTION...] (-- COMMAND... | --job-line | --from FILE | --list | --show NAME)"
+    parser.add_argument("words", nargs="*", metavar="COMMAND", help="such as `mpirun -n 4 ./app` or `srun ./app`")
+    parser.add_argument("--project", type=Path, metavar="DIR", help="the project folder, if this is none")
+    parser.add_argument("--toolchain", help="the one whose MPI the program uses, if the system has several")
+    instead = parser.add_argument_group("instead of a command").add_mutually_exclusive_group()
+    instead.add_argument("--job-line", action="store_true", help="print what to put into your own job script")
+    instead.add_argument("--from", dest="file", type=Path, metavar="FILE", help="store a job's or mpiP's report")
+    instead.add_argument("--list", action="store_true", help="list the stored profiles")
+    instead.add_argument("--show", metavar="NAME", help="summarise the stored profiles of this name")
+    known = parser.add_argument_group("what you know of the run")
+    known.add_argument("--name", help="to store it under (default: the program's)")
+    known.add_argument("--steps", metavar="N", help="its time steps or iterations")
+    known.add_argument("--threads", metavar="N", help="per rank (default: OMP_NUM_THREADS, or 1)")
+    known.add_argument("--flops-per-byte", metavar="X", help="of memory traffic; counters come first")
+    known.add_argument("--flops-per-step", metavar="X", help="of all ranks together")
+    known.add_argument("--own-seconds", metavar="X", help="all steps without the set-up, by the program's own timer")
 
 
 def _add_advice(parser: argparse.ArgumentParser) -> None:
@@ -165,6 +178,7 @@ def _add_analyses(parser: argparse.ArgumentParser) -> None:
     compare.add_argument("--baseline", required=True, metavar="VALUE", help="the baseline's value in that column")
     analysis("balance", "memory and network against arithmetic")
     analysis("roofline", "the roofline per core, with the applications under it")
+    analysis("profiles", "each profile's time in MPI, traffic and flops per byte")
     crossovers = analysis("crossovers", "the message sizes at which one machine overtakes another")
     crossovers.add_argument("--by", default="system", metavar="COLUMN", help="default: system")
     analysis("outliers", "the hosts that are slower than the others")

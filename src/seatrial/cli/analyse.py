@@ -57,6 +57,8 @@ def _of_series(arguments: Namespace, table: pd.DataFrame) -> pd.DataFrame:
             return tables.compare(table, arguments.by, arguments.baseline)
         case "crossovers":
             return tables.crossovers(table, arguments.by)
+        case "profiles":
+            return tables.profiles(table)
         case "outliers":
             return tables.outliers(table)
         case _:

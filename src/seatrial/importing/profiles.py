@@ -1,0 +1,80 @@
+"""A report, with what its user knows of the run, as a profile to store."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import datetime
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import Field
+
+from seatrial.config.schema import Model, Name
+from seatrial.errors import SeatrialError, UsageError
+from seatrial.importing.intake import Source
+from seatrial.parsers.formats import mpip, profile
+from seatrial.parsers.measurement import Output
+from seatrial.parsers.profile_figures import Work, with_work
+from seatrial.parsers.reading import Reading
+from seatrial.parsers.recognition import find_runs
+from seatrial.parsers.rows import problem_of, rows_by_run
+
+Count = Annotated[int, Field(ge=1, le=2**53)]
+Amount = Annotated[float, Field(ge=1e-9, le=1e30)]
+# Two timers of the same steps differ a little.
+_MOST_OWN_SHARE = 1.05
+
+
+class Known(Model):
+    name: Name | None = None
+    toolchain: Name | None = None
+    steps: Count | None = None
+    threads: Count | None = None
+    flops_per_byte: Amount | None = None
+    flops_per_step: Amount | None = None
+    own_seconds: Amount | None = None
+
+
+def whole_profiles(text: str, where: str) -> list[Reading]:
+    """Raises unless the text holds a profile, and each is whole."""
+    readings = find_runs(text, [profile.FORMAT, mpip.FORMAT])
+    if not readings:
+        raise UsageError(f"{where} holds no report of seatrial's profile library or of mpiP")
+    if problem := next(filter(None, map(problem_of, readings)), ""):
+        raise SeatrialError(f"{where}: {problem}")
+    return readings
+
+
+def as_source(
+    path: Path, system: str, text: str, readings: Sequence[Reading], known: Known, time: datetime | None = None
+) -> Source:
+    """What is known heads the kept text, so that importing the bare file later takes nothing back."""
+    names = [known.name or reading.case for reading in readings]
+    # The launches of one script need not be repeats of each other.
+    names = [f"{name}-{place}" if names.count(name) > 1 else name for place, name in enumerate(names, 1)]
+    own = (
+        replace(_with_known(reading, known), case=name, time=reading.time or time)
+        for reading, name in zip(readings, names, strict=True)
+    )
+    head = f"@seatrial profile {known.model_dump_json(exclude_none=True)}"
+    return Source(path, system, f"{head}\n{text}", list(rows_by_run(own)))
+
+
+def _with_known(reading: Reading, known: Known) -> Reading:
+    output = Output(reading.measurements)
+    seconds, marked = output.median_of("time", "s") or 0, output.median_of("steps", "1")
+    steps = round(marked) if marked else known.steps
+    if marked and known.steps not in (None, steps):
+        raise UsageError(f"--steps {known.steps} contradicts the program, which marked {steps}")
+    if known.flops_per_step and not steps:
+        raise UsageError("--flops-per-step needs --steps")
+    if (known.own_seconds or 0) > _MOST_OWN_SHARE * seconds:
+        raise UsageError(f"--own-seconds {known.own_seconds:g} exceeds the {seconds:.4g} s that were profiled")
+    rate = known.flops_per_step and steps and known.flops_per_step * steps / (known.own_seconds or seconds) / 1e9
+    figures = with_work(reading.measurements, Work("user", steps, known.own_seconds, known.flops_per_byte, rate))
+    return replace(
+        reading,
+        measurements=figures,
+        better=dict.fromkeys((figure.metric for figure in figures), "neither"),
+        threads=known.threads,
+        toolchain=known.toolchain or "",
+    )
