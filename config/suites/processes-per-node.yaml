@@ -23,6 +23,10 @@ experiments:
   - {benchmark: lbm, cores: full, ppn: doubling}
   - {benchmark: gtc, cores: power-of-two, ppn: doubling, repeats: 3}
   - {benchmark: gyro, cores: power-of-two, ppn: doubling, repeats: 3}
+  # The same under the profile library, for the time in MPI and, where there are counters, the cache and TLB rates.
+  - {benchmark: lbm, profile: true, cores: full, ppn: doubling, repeats: 1}
+  - {benchmark: gtc, profile: true, cores: power-of-two, ppn: doubling, repeats: 1}
+  - {benchmark: gyro, profile: true, cores: power-of-two, ppn: doubling, repeats: 1}
 
   - {benchmark: lbm, cores: full, ppn: half, binding: [compact, spread]}
   - {benchmark: gtc, nodes: 1, cores: half, binding: [compact, spread], repeats: 3}

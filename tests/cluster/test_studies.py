@@ -10,7 +10,10 @@ RUNS_AND_LACKS = {
     "early-evaluation": ("dgemm hpcc exchange barrier halo", "pop cam"),
     "processes-per-node": ("stream pingpong allreduce lbm", "imb gtc gyro"),
     "characterization": ("hpcc dgemm stream rings md zones", "npb npb-mz ins3d overflow-d"),
-    "machine-choice": ("dgemm stream pingpong wocon wicon rings overlap collectives noise md lbm", "namd milc dns"),
+    "machine-choice": (
+        "dgemm stream pingpong exchange wocon wicon rings overlap barrier allreduce collectives noise md lbm",
+        "namd milc dns",
+    ),
 }
 
 

@@ -22,6 +22,11 @@ _TELLING = re.compile(r"error|fail|cannot|not found|no such|invalid|unknown|deni
 class Launched:
     stdout: str
     placement: list[Place]
+    stderr: str = ""
+
+
+def _places(stderr: str) -> list[Place]:
+    return [Place(int(rank), host, parse_cpus(cpus)) for rank, host, cpus, _ in _RANK.findall(stderr)]
 
 
 @dataclass(frozen=True)
@@ -86,10 +91,7 @@ class Transcript:
     def launches(self) -> list[Launched]:
         outputs, errors = (_LAUNCH.split(text)[1:] for text in (_END.sub("", self.stdout), self.stderr))
         errors += [""] * (len(outputs) - len(errors))
-        return [
-            Launched(output, [Place(int(rank), host, parse_cpus(cpus)) for rank, host, cpus, _ in _RANK.findall(error)])
-            for output, error in zip(outputs, errors, strict=False)
-        ]
+        return [Launched(output, _places(error), error) for output, error in zip(outputs, errors, strict=False)]
 
     @property
     def complaint(self) -> str:

@@ -78,7 +78,7 @@ def _examine_launch(experiment: Experiment, planned: PlannedPoint, launched: Lau
         check_placement(experiment.system, point, output.placement)
     _check_metrics(experiment, point, output.measurements)
     if point.profiled:
-        return replace(output, measurements=profile_of(experiment, planned, launched.stdout, output))
+        return replace(output, measurements=profile_of(experiment, planned, launched, output))
     return output
 
 
