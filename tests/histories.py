@@ -61,7 +61,7 @@ class History:
                     **{"system": "paper", "suite": run.suite.name, "run": run.id, "label": run.label},
                     **{"point": point, "recipe": planned.recipe, "time": now(), "seconds": 60, "rows": rows},
                     **({"status": "ok"} if rows else {"status": "failed", "reason": "broken \x07"}),
-                    flags=("simulated",),
+                    flags=("simulated", *planned.flags),
                     hosts="n[1-2]" if point.nodes > 1 else "n1",
                     provenance=Provenance(**{"seatrial": "0", "kernel": "6.1", "mpi": "Open MPI 4"} | provenance),
                 )

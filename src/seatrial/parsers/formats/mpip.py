@@ -47,6 +47,7 @@ def _report(text: str) -> Reading:
     figures = [*measured("time", longest, "s"), *measured("mpi_share", share, "%", least=0)]
     if ranks:
         figures += [*measured("mpi_time", in_mpi / ranks, "s", least=0), *_by_function(sections, ranks, in_mpi)]
+    figures += _outside(sections)
     figures += _size_shares(sections, "Aggregate Point-To-Point", "sent_share")
     figures += _size_shares(sections, "Aggregate Collective", "time_share")
     is_placed = hosts.total() == ranks
@@ -90,6 +91,14 @@ def _summary(sections: list[str]) -> tuple[int | None, float, float, float] | No
     # The mean has six decimals, which must be enough to tell the count.
     is_countable = 0 < mean <= total < math.inf and total / mean * 1e-6 < mean / 2
     return round(total / mean) if is_countable else None, rows["Max"][0], in_mpi, share
+
+
+def _outside(sections: list[str]) -> list[Measurement]:
+    """The time outside MPI on the mean and the busiest rank, where the report lists the ranks."""
+    tasks = (row for row in _lines(sections, "MPI Time") if len(row) == 4 and row[0].isdecimal())
+    if not (times := [max(number(row[1]) - number(row[2]), 0) for row in tasks]):
+        return []
+    return measured("outside_time", sum(times) / len(times), "s") + measured("most_outside_time", max(times), "s")
 
 
 def _sites(sections: list[str], detailed: str, top: str) -> tuple[Table, Table]:
