@@ -84,5 +84,6 @@ def test_the_analyses_of_timings_pass_over_profiles(analysis):
     rows = [common | {"nodes": nodes, "ppn": ppn, "value": 8 / nodes} for nodes, ppn in ((1, 2), (2, 1), (2, 2))]
     rows += [rows[0] | {"host": f"n{host}"} for host in range(6)]
     slow = [row | {"value": 80 + place, "flags": "profiled"} for place, row in enumerate(rows)]
-    assert len(alone := analysis(make_table(rows)))
+    alone = analysis(make_table(rows))
+    assert len(alone)
     pd.testing.assert_frame_equal(analysis(make_table(rows + slow)), alone)

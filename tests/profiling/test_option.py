@@ -24,12 +24,12 @@ MD = {"benchmark": "md", "nodes": 2, "ppn": 2, "repeats": 1, "settings": {"steps
 PLACES = [("a", "0"), ("a", "1"), ("b", "0"), ("b", "1")]
 
 
-def examined(profile, stderr="", **keys):
+def examined(text, stderr="", **keys):
     (planned,) = draft_of(MD | {"profile": True} | keys).points
     md = CATALOG["md"].experiment.create(paper_system(), planned.settings)
     metrics = ({"metric": each.name, "value": 0.125, "unit": each.unit} for each in md.description.metrics)
     entries = [{"format": 1, "kernel": "md", "ranks": 4, "threads": 1}, *metrics, {"verified": True}]
-    stdout = "".join(f"@kernel {json.dumps(entry)}\n" for entry in entries) + profile
+    stdout = "".join(f"@kernel {json.dumps(entry)}\n" for entry in entries) + text
     stderr += "".join(
         f"@seatrial rank {n} host {host} cpus {cpus} kernel 6 ;\n" for n, (host, cpus) in enumerate(PLACES)
     )
@@ -47,7 +47,7 @@ def test_a_profiled_point_keeps_its_profile_and_none_of_its_timings():
 
 
 @pytest.mark.parametrize(
-    ("profile", "keys", "words"),
+    ("text", "keys", "words"),
     [
         ("", {}, "left no profile: it must load"),
         ("", {"stderr": "seatrial-profile: no profile: out of memory\n"}, "left no profile: out of memory"),
@@ -59,9 +59,9 @@ def test_a_profiled_point_keeps_its_profile_and_none_of_its_timings():
     ],
     ids=range(7),
 )
-def test_a_point_fails_without_one_whole_profile(profile, keys, words):
+def test_a_point_fails_without_one_whole_profile(text, keys, words):
     with pytest.raises(OutputError, match=words):
-        examined(profile, **keys)
+        examined(text, **keys)
 
 
 def test_a_profiled_point_is_one_of_its_own_with_no_reference():
