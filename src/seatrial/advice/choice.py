@@ -1,6 +1,5 @@
 """Picking one profile by its name, and what the user adds to it."""
 
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
@@ -13,7 +12,7 @@ COLUMNS = (
     *("system", "benchmark", "case", "size", "scaling", "variant", "toolchain"),
     *("nodes", "ppn", "ranks", "threads", "binding"),
 )
-_MOST_LISTED = 12
+_MOST_LISTED, _MOST_STEPS = 12, 10**12
 
 
 def named(found: Sequence[Profile], name: str) -> list[Profile]:
@@ -46,13 +45,13 @@ def _cell(profile: Profile, column: str) -> str:
 
 def amended(profile: Profile, steps: int | None, flops_per_byte: float | None) -> Profile:
     if steps is not None:
-        if steps < 1:
-            raise UsageError("the steps are at least 1")
+        if not 1 <= steps <= _MOST_STEPS:
+            raise UsageError(f"the steps are at least 1 and at most {_MOST_STEPS:,}")
         if profile.steps not in (None, steps):
             raise UsageError(f"the profile has {profile.steps:,} steps, not {steps:,}")
         profile = replace(profile, steps=steps)
     if flops_per_byte is not None:
-        if not 0 < flops_per_byte < math.inf:
-            raise UsageError("flops per byte are a positive number")
+        if not 1e-9 <= flops_per_byte <= 1e9:
+            raise UsageError("flops per byte are a positive number, from 1e-9 to 1e9")
         profile = replace(profile, arithmetic=replace(profile.arithmetic, flops_per_byte=flops_per_byte, source="user"))
     return profile

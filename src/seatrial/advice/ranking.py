@@ -12,6 +12,7 @@ from seatrial.advice.measured import measured
 from seatrial.advice.outcome import Advice, Layout, Prediction
 from seatrial.advice.predict import Anchor, predict
 from seatrial.analyse.profile import Profile
+from seatrial.config.network import MOST_NODES
 from seatrial.errors import UsageError
 
 _LEAST_SETUP_SHARE = 0.1
@@ -46,8 +47,8 @@ def advise(
 
 def _asked(profile: Profile, scale: Scale) -> Layout:
     before = profiled_layout(profile)
-    if any(isinstance(count, int) and count < 1 for count in (scale.nodes, scale.ppn)):
-        raise UsageError("the nodes and the ranks per node are at least 1")
+    if any(isinstance(count, int) and not 1 <= count <= MOST_NODES for count in (scale.nodes, scale.ppn)):
+        raise UsageError(f"the nodes and the ranks per node are at least 1 and at most {MOST_NODES:,}")
     if scale.ppn == "full" and scale.nodes:
         raise UsageError("full nodes keep the profile's ranks, so their number follows; leave the nodes out")
     ppn = scale.ppn if isinstance(scale.ppn, int) else before.ppn
