@@ -45,6 +45,8 @@ class Anchor:
 
     @cached_property
     def priced(self) -> Bill | None:
+        if not self.profile.has_counts:
+            return None
         return bill(Demand(self.profile, self.layout), self.machine, self.ledger)
 
     @cached_property
@@ -72,7 +74,8 @@ def predict(anchor: Anchor, machine: Machine, demand: Demand) -> Prediction:
     ledger, layout = Ledger(), demand.layout
     is_same = machine is anchor.machine and layout == anchor.layout
     moved = move(anchor.split, (anchor.machine, anchor.layout), (machine, layout), ledger)
-    priced = bill(demand, machine, ledger) or (anchor.bill if is_same else None)
+    priced = bill(demand, machine, ledger)
+    priced = anchor.bill if is_same else priced
     pace = (moved.factor if moved else 1) * demand.work_share
     # Nothing speaks for a quieter machine than the profiled one.
     noise = noise_of(anchor.profile, machine, layout, pace, ledger) or unmeasured(anchor.noise.slowdown.value)

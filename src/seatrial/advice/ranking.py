@@ -76,8 +76,13 @@ def _fitted(asked: Layout, machine: Machine, *, fills: bool) -> Layout:
 
 
 def _obstacle(layout: Layout, machine: Machine, anchor: Anchor) -> str:
-    system = machine.description
-    if system is None or (machine is anchor.machine and layout == anchor.layout):
+    system, profile = machine.description, anchor.profile
+    if machine is anchor.machine and layout == anchor.layout:
+        return ""
+    sends = any("send" in function.name for function in profile.functions)
+    if not profile.has_counts or (profile.origin == "mpiP" and sends and not profile.messages):
+        return "mpiP's report lacks the counts or sizes of the messages; make a full one, or use `seatrial profile`"
+    if system is None:
         return ""
     if layout.threads > system.node.cores:
         return f"a rank has {layout.threads} threads, and a node only {system.node.cores} cores"
@@ -142,7 +147,7 @@ def _warnings(anchor: Anchor, asked: Layout, is_strong: bool) -> Iterator[str]:
         yield f"the profile is taken to be from the toolchain {machine.toolchain} of {machine.system}"
     if before.ppn * before.threads > (machine.cores or math.inf):
         yield f"the profile had more threads than a node's {machine.cores} cores, and they are taken to share those"
-    if anchor.priced is None:
+    if anchor.priced is None and profile.has_counts:
         yield "the profiled machine lacks message times, so waiting and transfer are not told apart"
     if profile.arithmetic.flops_per_byte is None:
         yield "flops per byte are unknown, so the ranges span both roofs, and compute and memory each get half"

@@ -28,7 +28,7 @@ def rank_machines(
     table: pd.DataFrame, profile: str, systems: Iterable[System] = (), scale: Scale | None = None, **where: object
 ) -> pd.DataFrame:
     """What `seatrial advise` prints, for a profile in the table. `where` picks among several of that name."""
-    results = results_of(table)
+    results = results_of(table, with_profiled=True)
     advice = advise(the_one(named(profiles(results), profile), where), machines_of(results, systems), scale)
     for warning in advice.warnings:
         logging.getLogger(__name__).warning("%s", warning)

@@ -31,7 +31,7 @@ log = logging.getLogger(__name__)
 
 def run(arguments: Namespace) -> int:
     where, scale = _conditions(arguments.where), _scale(arguments)
-    results = results_of(load_table(arguments.tables))
+    results = results_of(load_table(arguments.tables), with_profiled=True)
     stored, path = profiles(results), Path(arguments.profile)
     # A program often lies in the folder under its profile's name.
     if path.is_file() and arguments.profile not in (profile.name for profile in stored):
