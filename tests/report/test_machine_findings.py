@@ -5,7 +5,7 @@ import pytest
 from report.builder import Builder
 from report.made_up_results import NOISY, result, texts, timed
 from seatrial.report import analyses
-from seatrial.report.analyses.hardware import roofline_findings
+from seatrial.report.analyses.roofline import Roofline
 from seatrial.report.document import Findings
 
 SYSTEM = Builder().run.system
@@ -19,9 +19,8 @@ def on_roofline(per_core, intensity, machine=(DGEMM, STREAM), system=SYSTEM, ppn
         result("lbm", "flop_rate", per_core * ppn, "Gflop/s", **key),
         result("lbm", "flops_per_byte", intensity, "flop/B", **key),
     ]
-    return texts(
-        roofline_findings(*analyses.applications([*timed(total=1, **key), *work, *machine], system=system)), "Roofline"
-    )
+    results = [*timed(total=1, **key), *work, *machine]
+    return texts(Roofline(results, system, analyses.applications(results, system=system)).findings(), "Roofline")
 
 
 def test_an_application_near_its_roof_is_limited_by_it():

@@ -7,7 +7,7 @@ import io
 import math
 import textwrap
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cache
 from typing import Any
@@ -77,7 +77,22 @@ def rows_panel(title: str, rows: Sequence[str], width: float, least_row_inches: 
         yield axes
 
 
-def finished(axes: Axes, description: str) -> Picture:
+def stack(axes: Axes, rows: Sequence[Mapping[str, float]], styles: Mapping[str, Style], thickness: float) -> None:
+    """A bar for each row of a `rows_panel`, of parts in the order of their styles."""
+    limits = axes.get_ylim()
+    parts = [(row, name, own.get(name, 0)) for row, own in enumerate(rows) for name in styles]
+    data = dict(zip(("row", "part", "length"), zip(*parts, strict=True), strict=True))
+    # seaborn starts with the last hue.
+    stacking = {"hue_order": list(reversed(list(styles))), "multiple": "stack", "discrete": True, "shrink": thickness}
+    sns.histplot(data, y="row", weights="length", hue="part", alpha=None, legend=False, ax=axes, **stacking)
+    for bars, style in zip(axes.containers, styles.values(), strict=True):
+        for bar in bars:
+            bar.set(**style, visible=bar.get_width() > 0)
+    axes.set(ylabel="", ylim=limits)
+    axes.grid(visible=False, axis="y")
+
+
+def finished(axes: Axes, description: str, right_axes: Axes | None = None) -> Picture:
     figure = axes.figure
     assert isinstance(figure, Figure)
     width, height = figure.get_size_inches()
@@ -85,6 +100,8 @@ def finished(axes: Axes, description: str) -> Picture:
     numbers = max(map(inches_of, _tick_labels(axes.yaxis)), default=0) + 0.12
     left = numbers + LINE * len(up.splitlines()) + 0.05
     right = max(0.1, inches_of("".join(_tick_labels(axes.xaxis)[-1:])) / 2)
+    if right_axes:
+        right = max(map(inches_of, _tick_labels(right_axes.yaxis)), default=0) + 0.17 + LINE
     top = 0.1 + LINE * sum(len(text.get_text().splitlines()) for text in figure.texts)
     bottom = 0.29 + LINE * len(across.splitlines())
     wide, high = width - left - right, height - top - bottom
@@ -93,6 +110,9 @@ def finished(axes: Axes, description: str) -> Picture:
     centre = 0.5 if inches_of(across) < wide else (width / 2 - left) / wide
     axes.xaxis.set_label_coords(centre, -0.26 / high)
     axes.yaxis.set_label_coords(-numbers / wide, 0.5)
+    if right_axes:
+        right_axes.tick_params(right=False)
+        right_axes.yaxis.set_label_coords(1 + (right - LINE - 0.03) / wide, 0.5)
     return picture(figure, description)
 
 

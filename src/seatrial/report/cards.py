@@ -54,7 +54,10 @@ def folder_name(system: str) -> str:
 
 
 def layout_digest(project: Project) -> str:
-    folders = [*project.layers("templates"), *(_PACKAGE / name for name in ("report", "analyse", "store", "upgrade"))]
+    folders = [
+        *project.layers("templates"),
+        *(_PACKAGE / name for name in ("report", "advice", "analyse", "store", "upgrade")),
+    ]
     files = (file_sha256(_PACKAGE / name) for name in ("percent.py", "table.py", "units.py"))
     return digest(__version__, [tree_digest(folder) for folder in folders], *files)
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from seatrial.analyse.profile import Profile
 from seatrial.analyse.series import select
 from seatrial.report import analyses
 from seatrial.report.document import Block, Figure, Finding, Findings, Paragraph, Section
@@ -18,6 +19,7 @@ from seatrial.report.tables import results_tables
 @dataclass(frozen=True)
 class Chapter:
     experiment: Experiment
+    profiles: Sequence[Profile] = ()
 
     @cached_property
     def application(self) -> analyses.Application | None:
@@ -33,6 +35,7 @@ class Chapter:
             experiment.system,
             colours,
             list(experiment.by_point),
+            self.profiles,
         )
         return found if select(found.headlines, metric=experiment.headline.name) else None
 
@@ -45,13 +48,13 @@ class Chapter:
         else:
             analysed = [*analyses.anomaly_findings(experiment.anomalies, experiment.label), *rival_findings(experiment)]
         findings = [
-            *failure_findings(experiment),
+            *failure_findings(experiment.points),
             *own_findings(experiment),
             *analyses.standard_findings(experiment.name, experiment.machine, experiment.system),
             *analysed,
             *reference_findings(experiment),
             *noise_findings(experiment),
-            *skip_findings(experiment),
+            *skip_findings(experiment.points),
         ]
         return sorted(findings, key=lambda finding: (finding.tone != "problem", finding.tone != "warning"))
 

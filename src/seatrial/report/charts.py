@@ -1,7 +1,7 @@
 """Whole figures from results alone, each with its legend, caption and data."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from seatrial.analyse.series import Key, Result
 from seatrial.report import drawing, marks, wording
@@ -10,6 +10,7 @@ from seatrial.report.downloads import as_csv, result_row
 from seatrial.report.marks import Line, Look, Mark, Roof, Scale, Spot
 
 SINGLE = "Single measurements, of unknown noise."
+_MOST_NAMED_SPOTS = 5
 AXES = {
     "bytes": "Message size",
     "cores": "Cores",
@@ -132,8 +133,18 @@ def roofline_figure(
     title: str, panels: Mapping[str, tuple[Sequence[Roof], Sequence[Spot]]], file: str, *, caption: str = ""
 ) -> Figure:
     """Per core. `panels` holds the roofs and applications under each title."""
-    inches = _inches(panels, max(len(roofs) for roofs, _ in panels.values()))
-    pictures = [drawing.draw_roofline(name, *parts, inches) for name, parts in panels.items()]
+    # The applications' names need room.
+    is_named = any(spots for _, spots in panels.values())
+    inches = drawing.WIDE if is_named else _inches(panels, max(len(roofs) for roofs, _ in panels.values()))
+    names = list(dict.fromkeys(spot.label for _, spots in panels.values() for spot in spots))
+    numbers = {name: str(index + 1) for index, name in enumerate(names)} if len(names) > _MOST_NAMED_SPOTS else {}
+    pictures = [
+        drawing.draw_roofline(
+            name, roofs, [replace(each, label=numbers.get(each.label, each.label)) for each in spots], inches
+        )
+        for name, (roofs, spots) in panels.items()
+    ]
+    key = wording.sentence("; ".join(f"{number}:{wording.TIE}{name}" for name, number in numbers.items()))
     legend = {roof.name: marks.line_style(*roof.look) for roofs, _ in panels.values() for roof in roofs}
     rows: list[dict[str, object]] = []
     for name, (roofs, spots) in panels.items():
@@ -142,7 +153,7 @@ def roofline_figure(
         applications = [(owners.get(each.look, ""), each.label, each.flops_per_byte, each.gflops, "") for each in spots]
         columns = ("roof", "application", "flops_per_byte", "gflops_per_core", "gbs_per_core")
         rows += [{"panel": name} | dict(zip(columns, point, strict=True)) for point in (*points, *applications)]
-    text = f"Left of a roof's corner memory limits a core, and right of it arithmetic does. {caption}".strip()
+    text = f"Left of a roof's corner memory limits a core, and right of it arithmetic does. {caption} {key}".strip()
     return Figure(title, text, pictures, drawing.draw_legend(legend), as_csv(file, rows))
 
 

@@ -4,34 +4,51 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from seatrial.acceptance import Acceptance
-from seatrial.analyse.series import Result
+from seatrial.analyse.series import Result, select, summarise
 from seatrial.analyse.verdicts import PointVerdict, Verdict, judge_run
 from seatrial.grouping import grouped
 from seatrial.plan.rehearsal import SUFFIX
-from seatrial.report import analyses, nodes, summary, wording
+from seatrial.report import analyses, marks, nodes, profiles, summary, wording
 from seatrial.report.chapter import Chapter
 from seatrial.report.document import Document, Outcome, Section, Table
+from seatrial.report.evidence import Evidence
 from seatrial.report.experiment import Experiment, experiments_of, toolchains_of
+from seatrial.report.judgement import failure_findings, skip_findings
 from seatrial.report.machine import embedded_note, provenance_section, system_section, timestamp
+from seatrial.report.predictions import Forecasts, prediction_sections
 from seatrial.report.problems import ReadBulk, problems_section
 from seatrial.report.toolchains import toolchain_sections
+from seatrial.store.export import run_rows
 from seatrial.store.formats import Record, Run
+from seatrial.table import make_table
 
+_OTHER_RUNS = "The machine's figures here are its latest on record, also from other runs and imports."
 _REHEARSAL = "This is a rehearsal at a small size: its figures and recommendations say little about the machine."
 
 
-def compose(run: Run, records: Sequence[Record], bulk: ReadBulk, acceptance: Acceptance | None = None) -> Document:
+def compose(
+    run: Run,
+    records: Sequence[Record],
+    bulk: ReadBulk,
+    acceptance: Acceptance | None = None,
+    stored: Evidence | None = None,
+) -> Document:
+    """`stored` is all that is known of the machine. Profiles are set against it, since a run may hold nothing else."""
     points = judge_run(run, records)
     if acceptance:
-        return _with_nodes(run, acceptance.ruled(points), bulk, acceptance)
-    return _composed(run, points, experiments_of(run, points), bulk)
+        return _with_nodes(run, acceptance.ruled(points), bulk, acceptance, stored)
+    return _composed(run, points, experiments_of(run, points), bulk, stored)
 
 
-def _with_nodes(run: Run, points: Sequence[PointVerdict], bulk: ReadBulk, acceptance: Acceptance) -> Document:
+def _with_nodes(
+    run: Run, points: Sequence[PointVerdict], bulk: ReadBulk, acceptance: Acceptance, stored: Evidence | None
+) -> Document:
     """The experiments on every node share one section."""
     others = [point for point in points if not run.experiments[point.planned.point.benchmark].survey]
     ordinary = {name: description for name, description in run.experiments.items() if not description.survey}
-    document = _composed(run, points, experiments_of(run.model_copy(update={"experiments": ordinary}), others), bulk)
+    document = _composed(
+        run, points, experiments_of(run.model_copy(update={"experiments": ordinary}), others), bulk, stored
+    )
     figures = nodes.aspect_table(acceptance)
     return replace(
         document,
@@ -42,23 +59,33 @@ def _with_nodes(run: Run, points: Sequence[PointVerdict], bulk: ReadBulk, accept
     )
 
 
-def _composed(run: Run, points: Sequence[PointVerdict], experiments: Sequence[Experiment], bulk: ReadBulk) -> Document:
-    # One that was skipped throughout has its line among the skipped points.
-    chapters = [Chapter(each) for each in experiments if each.verdict is not Verdict.SKIPPED]
-    applications = [each.application for each in chapters if each.application]
+def _composed(
+    run: Run, points: Sequence[PointVerdict], experiments: Sequence[Experiment], bulk: ReadBulk, stored: Evidence | None
+) -> Document:
     machine = experiments[0].machine if experiments else []
-    hardware = analyses.hardware_sections(machine, run.system, applications) if machine else []
+    profiled = [point for point in points if point.planned.point.profiled]
+    study, troubles = _study(run, profiled, machine, stored), [*failure_findings(profiled), *skip_findings(profiled)]
+    # One that was skipped throughout has its line among the skipped points.
+    chapters = [Chapter(each, study.profiles) for each in experiments if each.verdict is not Verdict.SKIPPED]
+    applications = [each.application for each in chapters if each.application]
+    hardware = (
+        analyses.hardware_sections(study.timed, run.system, applications, study.applications, study.origin)
+        if machine or study.applications
+        else []
+    )
     toolchains, comparison = toolchain_sections(run, [each.experiment for each in chapters])
     outcome = _qualified(summary.outcome(points), run, machine)
     description = run.system.description or run.system.node.model
     byline = f"Suite {run.suite.name}, started {timestamp(run.started)}" + (f", label {run.label}" if run.label else "")
     anchors = {each.experiment.name: each.experiment.anchor for each in chapters}
+    findings = {analyses.shown_name(each.experiment.name): each.findings for each in _by_interest(chapters)}
     page = summary.Contents(
         experiments,
         toolchains_of(run),
         comparison,
-        {analyses.shown_name(each.experiment.name): each.findings for each in _by_interest(chapters)},
+        findings | {"Profiles": [*troubles, *profiles.main_findings(study, most=profiles.MOST_FEATURED)]},
         analyses.recommendations(applications, anchors, variants=False),
+        profiled,
     )
     return Document(
         system=run.system.name,
@@ -66,16 +93,32 @@ def _composed(run: Run, points: Sequence[PointVerdict], experiments: Sequence[Ex
         byline=byline,
         outcome=outcome,
         headlines=summary.headline_table(experiments, toolchains_of(run)),
-        summary=summary.first_page(page, [description, byline], outcome) if experiments else [],
+        summary=summary.first_page(page, [description, byline], outcome) if experiments or profiled else [],
         sections=[
             system_section(run),
             *_subjects(chapters, analyses.recommendations(applications, anchors)),
             *hardware,
+            *profiles.profile_sections(study, troubles),
+            *prediction_sections(Forecasts(study)),
             *toolchains,
             problems_section(points, bulk),
             provenance_section(run, [record for point in points for record in point.records]),
         ],
     )
+
+
+def _study(
+    run: Run, profiled: Sequence[PointVerdict], machine: Sequence[Result], stored: Evidence | None
+) -> profiles.Study:
+    name, records = run.system.name, [record for point in profiled for record in point.records if record.status == "ok"]
+    rows = run_rows(run.model_copy(update={"points": ()}), records)
+    results = select(summarise(make_table(rows)), host="", peer="") if records else []
+    timed, origin = machine, ""
+    # A run that later ones have replaced may have had other software than they.
+    if results and stored and (stored.table["run"] == run.id).any():
+        timed = stored.results
+        origin = _OTHER_RUNS if any(set(result.runs) != {run.id} for result in timed) else ""
+    return profiles.Study(results, timed, {name: marks.look(0)}, {name: run.system}, run.experiments, origin)
 
 
 def _qualified(outcome: Outcome, run: Run, machine: Sequence[Result]) -> Outcome:

@@ -58,10 +58,7 @@ def draw_lines(
             if line.ideal:
                 guide: Style = IDEAL | {"color": line.colour, "alpha": 0.7, "zorder": 1.9}
                 axes.plot(*zip(*line.ideal, strict=True), **guide)
-            style = line_style(line.colour, line.style, weights.get(line.colour, 1))
-            axes.plot([mark.at for mark in line.marks], [mark.value for mark in line.marks], **style)
-            if bars := [(mark.at, mark.low, mark.high) for mark in line.marks if mark.low < mark.high]:
-                axes.vlines(*zip(*bars, strict=True), color=line.colour, linewidth=0.9)
+            plot_line(axes, line, [mark.at for mark in line.marks], weights.get(line.colour, 1))
             for mark in line.marks:
                 if mark.reference is not None and mark.limit is not None:
                     axes.plot([mark.at], [mark.reference], **REFERENCE)
@@ -108,7 +105,7 @@ def draw_bars(title: str, rows: Sequence[str], lines: Sequence[Line], across: Sc
                     axes.plot([mark.low, mark.high], [mark.at] * 2, color=INK, linewidth=0.9)
                 else:
                     _dots(axes, Line([mark], line.colour, line.style), shift=0)
-                _label(axes, wording.number(mark.value), mark.high, mark.at, RED if mark.is_anomaly else INK)
+                label(axes, wording.number(mark.value), mark.high, mark.at, RED if mark.is_anomaly else INK)
         axes.grid(visible=False, axis="y")
         canvas.value_axis(axes, "x", across, headroom=0.3)
         return canvas.finished(axes, ": ".join(filter(None, [across.title, title])))
@@ -124,7 +121,7 @@ def draw_stacks(title: str, rows: Sequence[tuple[str, Sequence[float]]], axis: s
             axes.barh(range(len(rows)), part, 0.68, left=ends, linewidth=0.4, **part_style(index))
             ends = [end + length for end, length in zip(ends, part, strict=True)]
         for row, end in enumerate(ends):
-            _label(axes, wording.number(end), end, row)
+            label(axes, wording.number(end), end, row)
         axes.grid(visible=False, axis="y")
         canvas.value_axis(axes, "x", Scale(axis, [max(ends)]), headroom=0.2)
         return canvas.finished(axes, ": ".join(filter(None, [axis, title])))
@@ -140,15 +137,16 @@ def draw_roofline(title: str, roofs: Sequence[Roof], spots: Sequence[Spot], inch
             corners = [first, roof.ridge, last]
             axes.plot(corners, [roof.at(corner) for corner in corners], markevery=[1], **line_style(*roof.look))
         for spot in spots:
-            axes.plot([spot.flops_per_byte], [spot.gflops], **line_style(*spot.look, weight=1.3))
-        # An application has about the same intensity everywhere, so it is named once.
-        for label, own in grouped(spots, lambda spot: spot.label).items():
-            lowest = min(own, key=lambda spot: spot.gflops)
-            _label(axes, canvas.wrapped(label, 24), lowest.flops_per_byte, lowest.gflops)
-        rates = [*(roof.at(end) for roof in roofs for end in (first, last)), *(spot.gflops for spot in spots)]
+            if spot.gflops is None:
+                axes.axvline(spot.flops_per_byte, color=GREY, linewidth=0.9, linestyle=":")
+            else:
+                axes.plot([spot.flops_per_byte], [spot.gflops], **line_style(*spot.look, weight=1.3))
+        rates = [roof.at(end) for roof in roofs for end in (first, last)]
+        rates += [spot.gflops for spot in spots if spot.gflops]
         doublings = [first * 2**step for step in range(round(math.log2(last / first)) + 1)]
         canvas.position_axis(axes, Scale("Flops per byte of memory traffic", doublings, is_log=True), most_ticks=5)
         canvas.value_axis(axes, "y", Scale("Gflop/s per core", rates, is_log=True))
+        _name_spots(axes, spots)
         return canvas.finished(axes, ": ".join(filter(None, ["Roofline", title])))
 
 
@@ -168,6 +166,45 @@ def draw_legend(entries: Mapping[str, Style]) -> Picture:
         return canvas.picture(figure, f"Legend: {', '.join(entries)}")
 
 
+def plot_line(axes: "Axes", line: Line, places: Sequence[float], weight: float) -> None:
+    """Its medians at these places, with their uncertainties."""
+    axes.plot(places, [mark.value for mark in line.marks], **line_style(line.colour, line.style, weight))
+    if bars := [(at, mark.low, mark.high) for at, mark in zip(places, line.marks, strict=True) if mark.low < mark.high]:
+        axes.vlines(*zip(*bars, strict=True), color=line.colour, linewidth=0.9)
+
+
+def _name_spots(axes: "Axes", spots: Sequence[Spot]) -> None:
+    """Each application once, by its lowest spot. A name that would cover another moves down, on a thin line."""
+    from seatrial.report import canvas
+
+    (wide, high), taken = axes.figure.bbox.size / axes.figure.dpi - (0.7, 0.6), list[tuple[float, float, float]]()
+    anchors = {}
+    for name, own in grouped(spots, lambda spot: spot.label).items():
+        lowest = min(own, key=lambda spot: spot.gflops or math.inf)
+        at = axes.transData.transform((lowest.flops_per_byte, lowest.gflops or axes.get_ylim()[0]))
+        x, y = axes.transAxes.inverted().transform(at)
+        anchors[canvas.wrapped(name, 40)] = x, y
+    line = 0.115 / high
+    for name, (x, y) in sorted(anchors.items(), key=lambda anchor: -anchor[1][1]):
+        width = (7 / 8 * canvas.inches_of(name) + 0.07) / wide
+        left = x + 0.07 / wide if x + width < 1 else x - width
+        rows = (y + line * step for steps in range(40) for step in (-steps, steps))
+        free = (
+            row
+            for row in rows
+            if line / 2 <= row <= 1
+            and all(
+                abs(row - other) >= 0.99 * line or left > end or left + width < start for start, end, other in taken
+            )
+        )
+        row = next(free, y)
+        taken.append((left, left + width, row))
+        axes.text(left, row, name, transform=axes.transAxes, va="center", size=7, color=INK)
+        if row != y and y > line:
+            near = left if left > x else x - 0.07 / wide
+            axes.plot([x, near], [y, row], transform=axes.transAxes, color=GREY, linewidth=0.4)
+
+
 def _dots(axes: "Axes", line: Line, shift: float) -> None:
     for mark in line.marks:
         axes.plot([mark.low, mark.high], [mark.at + shift] * 2, color=line.colour, linewidth=1.1)
@@ -179,5 +216,5 @@ def _dots(axes: "Axes", line: Line, shift: float) -> None:
             axes.plot([mark.value], [mark.at + shift], **ANOMALY)
 
 
-def _label(axes: "Axes", text: str, x: float, y: float, colour: str = INK) -> None:
+def label(axes: "Axes", text: str, x: float, y: float, colour: str = INK) -> None:
     axes.annotate(text, (x, y), xytext=(5, 0), textcoords="offset points", va="center", size=7, color=colour)

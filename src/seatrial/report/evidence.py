@@ -15,6 +15,7 @@ from seatrial.grouping import grouped
 from seatrial.plan.description import Description, Metric
 from seatrial.report import marks, wording
 from seatrial.report.analyses.application import disturbance
+from seatrial.report.profiles.study import Study
 from seatrial.table import with_defaults
 
 CREDIT = "credit"
@@ -48,9 +49,19 @@ class Evidence:
         return sorted(self.table["system"].unique())
 
     @cached_property
-    def results(self) -> list[Result]:
-        """Of whole jobs, not of single hosts."""
+    def _of_jobs(self) -> list[Result]:
         return select(summarise(self.table), host="", peer="")
+
+    @cached_property
+    def results(self) -> list[Result]:
+        """Of whole jobs, not of single hosts, and without a profiler."""
+        return select(self._of_jobs, profiled=False)
+
+    @cached_property
+    def study(self) -> Study:
+        looks = {name: self.look(name) for name in self.names}
+        systems = {name: system for name, system in self.systems.items() if name in looks}
+        return Study(select(self._of_jobs, profiled=True), self.results, looks, systems, self.descriptions)
 
     @cached_property
     def by_system(self) -> dict[str, list[Result]]:

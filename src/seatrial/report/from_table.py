@@ -5,12 +5,24 @@ from dataclasses import replace
 
 from seatrial.analyse.series import Result
 from seatrial.analyse.verdicts import Verdict
-from seatrial.report import analyses, listings, wording
+from seatrial.report import analyses, listings, profiles, wording
 from seatrial.report.analyses.application import layout, value_cell
 from seatrial.report.charts import results_data
-from seatrial.report.document import Block, Cell, Column, Document, Findings, Outcome, Paragraph, Section, Table
+from seatrial.report.document import (
+    Block,
+    Cell,
+    Column,
+    Document,
+    Finding,
+    Findings,
+    Outcome,
+    Paragraph,
+    Section,
+    Table,
+)
 from seatrial.report.evidence import Evidence
 from seatrial.report.figures import spread
+from seatrial.report.predictions import Forecasts, prediction_sections
 from seatrial.report.probes import probe_figures, probe_findings, telling_result
 
 MOST_ROWS = 24
@@ -21,8 +33,9 @@ _SERIES = ("case", "variant", "size", "toolchain", "binding", "bytes", "x")
 def compose_from_table(evidence: Evidence, name: str) -> Document:
     """For the evidence on this machine alone."""
     system, results = evidence.systems.get(name), evidence.results
+    study = evidence.study
     described = {each: evidence.descriptions[each] for each in evidence.by_benchmark if each in evidence.descriptions}
-    found = analyses.applications(results, described, system, evidence.colours(name))
+    found = analyses.applications(results, described, system, evidence.colours(name), study.profiles)
     applications = {each.name: each for each in found if evidence.subject(each.name) == "applications"}
     sections = {}
     for benchmark, own in evidence.by_benchmark.items():
@@ -39,7 +52,7 @@ def compose_from_table(evidence: Evidence, name: str) -> Document:
     headlines = _headlines(evidence)
     advice = analyses.recommendations(list(applications.values()), {each: listings.anchor(each) for each in sections})
     summary: list[Block] = [table for table in (headlines, advice) if table.rows]
-    summary += [main] if (main := _main_findings(sections)).items else []
+    summary += [main] if (main := _main_findings(sections, profiles.main_findings(study))).items else []
     summary += [Paragraph(text)] if (text := listings.credit_sentence(evidence)) else []
     return Document(
         system=name,
@@ -49,8 +62,10 @@ def compose_from_table(evidence: Evidence, name: str) -> Document:
         headlines=headlines,
         summary=summary,
         sections=[
-            *analyses.hardware_sections(results, system, list(applications.values())),
+            *analyses.hardware_sections(results, system, list(applications.values()), study.applications),
             *listings.by_subject(evidence, sections),
+            *profiles.profile_sections(study),
+            *prediction_sections(Forecasts(study)),
             *listings.problems_sections(evidence),
             listings.sources_section(evidence),
         ],
@@ -62,9 +77,12 @@ def _outcome(evidence: Evidence) -> Outcome:
     has_failures = bool((evidence.problems["status"] == "failed").any())
     title = "Not judged, with failures" if has_failures else "Not judged"
     benchmarks = wording.counted(len(evidence.by_benchmark), "benchmark")
+    count = len(evidence.study.profiles)
+    held = [f"{wording.counted(len(evidence.results), 'series')} of {benchmarks}"] * bool(evidence.results or not count)
+    held += [wording.counted(count, "profile")] * bool(count)
     of_hosts = int(((evidence.table["host"] != "") & (evidence.table["status"] == "ok")).sum())
     text = wording.sentences(
-        f"{wording.counted(len(evidence.results), 'series')} of {benchmarks}, with no references to judge them by.",
+        f"{wording.listed(held)}, with no references to judge them by.",
         listings.problem_counts(evidence),
         f"Not shown: {wording.counted(of_hosts, 'value')} of single hosts." if of_hosts else "",
     )
@@ -105,9 +123,9 @@ def _results_table(evidence: Evidence, results: Sequence[Result]) -> Table:
     return Table("Results", columns, rows, wording.sentences(note, credit), data)
 
 
-def _main_findings(sections: dict[str, Section]) -> Findings:
+def _main_findings(sections: dict[str, Section], first: Sequence[Finding]) -> Findings:
     """Each benchmark's first, and its first caution."""
-    found = []
+    found = [replace(each, topic=f"Profiles, {each.topic}") for each in first]
     for benchmark, section in sections.items():
         own = [item for block in section.blocks if isinstance(block, Findings) for item in block.items]
         for each in dict.fromkeys([*own[:1], *[item for item in own if item.tone != "fact"][:1]]):

@@ -1,9 +1,9 @@
 """Findings that any experiment gets: missing results, references and noise."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from seatrial.analyse.series import Result, select
-from seatrial.analyse.verdicts import Comparison, Verdict
+from seatrial.analyse.verdicts import Comparison, PointVerdict, Verdict
 from seatrial.report import wording
 from seatrial.report.document import Finding
 from seatrial.report.experiment import Experiment
@@ -13,21 +13,21 @@ NOISY = 0.2
 _MOST_MISSES = 3
 
 
-def failure_findings(experiment: Experiment) -> Iterator[Finding]:
-    yield from _without_result(experiment, Verdict.FAILED, "failed")
-    yield from _without_result(experiment, Verdict.NOT_RUN, "did not run")
+def failure_findings(planned: Sequence[PointVerdict]) -> Iterator[Finding]:
+    yield from _without_result(planned, Verdict.FAILED, "failed")
+    yield from _without_result(planned, Verdict.NOT_RUN, "did not run")
 
 
-def skip_findings(experiment: Experiment) -> Iterator[Finding]:
-    return _without_result(experiment, Verdict.SKIPPED, "could not run here")
+def skip_findings(planned: Sequence[PointVerdict]) -> Iterator[Finding]:
+    return _without_result(planned, Verdict.SKIPPED, "could not run here")
 
 
-def _without_result(experiment: Experiment, verdict: Verdict, verb: str) -> Iterator[Finding]:
-    if points := [point for point in experiment.points if point.verdict is verdict]:
+def _without_result(planned: Sequence[PointVerdict], verdict: Verdict, verb: str) -> Iterator[Finding]:
+    if points := [point for point in planned if point.verdict is verdict]:
         reasons = list(dict.fromkeys(wording.shortened(point.reason, 160) for point in points if point.reason))
         others = f" (and {wording.counted(len(reasons) - 1, 'other reason')})" if len(reasons) > 1 else ""
         why = f": {reasons[0]}{others}" if reasons else ""
-        text = f"{len(points):,} of {wording.counted(len(experiment.points), 'point')} {verb}{why}"
+        text = f"{len(points):,} of {wording.counted(len(planned), 'point')} {verb}{why}"
         yield Finding(wording.sentence(text), "problem" if verdict.fails_gate else "caution", verdict.capitalize())
 
 

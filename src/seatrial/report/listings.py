@@ -19,7 +19,6 @@ MOST_PROBLEMS = 40
 MARKS = {
     "simulated": "are made up, in whole or in part, and say nothing about a real machine",
     "oversubscribed": "come from ranks that shared their cores, and do not show what the hardware can do",
-    "profiled": "come from runs under a profiler, which may have slowed them",
     "imported": "were read from files, so seatrial did not see where or how they ran",
 }
 _METHOD = (

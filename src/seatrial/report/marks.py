@@ -23,6 +23,19 @@ LIMIT: Style = REFERENCE | {"markersize": 10, "markeredgewidth": 1.2, "color": R
 IDEAL: Style = {"color": GREY, "linewidth": 0.7, "linestyle": (0, (3, 2))}
 CROSSOVER: Style = {"marker": "x", "markersize": 8, "markeredgewidth": 1.5, "color": INK, "linestyle": ""}
 ANOMALY: Style = CROSSOVER | {"marker": "o", "markersize": 11, "markerfacecolor": "none", "color": RED}
+MEASURED: Style = {"marker": "D", "markersize": 4, "color": INK, "linestyle": ""}
+PREDICTED: Style = MEASURED | {"marker": "o", "markersize": 5, "markerfacecolor": "white", "markeredgewidth": 0.9}
+PREDICTED_RANGE: Style = {"marker": "|", "markersize": 6, "color": INK, "linewidth": 0.8, "linestyle": (0, (2, 1.5))}
+PREDICTED_PARTS: list[Style] = [
+    {"facecolor": shade, "hatch": hatch, "edgecolor": "#8793a0", "linewidth": 0.5, "linestyle": (0, (3, 2))}
+    for shade, hatch in (("#c3d5ea", ""), ("#f3e3b5", ""), ("#bfe0d6", "///"), ("#ddc9e6", "..."), ("#f2c4bb", "xxx"))
+]
+# The parts of a profile's time, and the kinds of bar in a histogram, which stay pale enough to carry lines.
+SHARES: list[Style] = [
+    {"facecolor": shade, "hatch": hatch, "edgecolor": "white", "linewidth": 0.4}
+    for shade, hatch in (("#7a5c82", ""), ("#5f8a84", "////"), ("#b8a04a", "...."), ("#d5dce4", ""))
+]
+BINS: list[Style] = [{"facecolor": shade, "hatch": ""} for shade in ("#9aa8b8", "#d5dce4", "#dcd3b4", "#d9c3df")]
 
 
 class Look(NamedTuple):
@@ -95,8 +108,15 @@ class Spot:
 
     label: str
     flops_per_byte: float
-    gflops: float
+    gflops: float | None
+    """None where no rate was measured."""
     look: Look
+
+
+def program_style(index: int) -> Style:
+    """For the n-th application's line. Its colours are none of a system's or toolchain's."""
+    shades = ("#44546a", "#b8a04a", "#7a5c82", "#5f8a84")
+    return {"color": shades[index % len(shades)], "linestyle": _DASHES[index % len(_DASHES)], "linewidth": 1.4}
 
 
 def line_style(colour: str, style: int = 0, weight: float = 1) -> Style:

@@ -27,7 +27,7 @@ def telling_result(evidence: Evidence, results: Sequence[Result]) -> Result:
     def merit(result: Result) -> tuple[float, ...]:
         key, size = result.key, result.key.bytes or 0
         message = -abs(size - SMALL_MESSAGE) if result.better == "lower" else size
-        return key not in evidence.anomalies, not key.profiled, key.cores, key.ppn, not key.variant, message, key.x or 0
+        return key not in evidence.anomalies, key.cores, key.ppn, not key.variant, message, key.x or 0
 
     return max(results, key=merit)
 

@@ -43,12 +43,14 @@ def write_report(project: Project, store: Store, run: Run, out: Path) -> list[Pa
     results = _results_digest(project, store, run, records)
     if not is_current(folder, results, layout_digest(project)):
         from seatrial.report.compose import compose
+        from seatrial.report.gathering import from_store
         from seatrial.upgrade import judge
 
         acceptance = judge_nodes(store, run)
         # A run on every node opens with its nodes, unless a baseline judges it too.
         upgrade = judge(project, store, run, for_gate=bool(acceptance))
-        document = compose(upgrade.run, records, store.bulk, acceptance)
+        stored = from_store(project, store, [run.system.name]) if _has_profiles(records) else None
+        document = compose(upgrade.run, records, store.bulk, acceptance, stored)
         if upgrade.table is not None:
             from seatrial.report.upgrade import with_upgrade
 
@@ -162,6 +164,10 @@ def _planned_records(store: Store, run: Run) -> Sequence[Record]:
     return [record for record in store.records(run.system.name, run.id) if record.point.id in planned]
 
 
+def _has_profiles(records: Sequence[Record]) -> bool:
+    return any(record.point.profiled and record.status == "ok" for record in records)
+
+
 def _results_digest(project: Project, store: Store, run: Run, records: Sequence[Record]) -> str:
     system, baseline = run.system.name, baseline_file(project, run.system.name)
     earlier = [
@@ -170,6 +176,8 @@ def _results_digest(project: Project, store: Store, run: Run, records: Sequence[
     past = [sorted(path.name for path in (store.root / system / name).glob("records/*.json")) for name in earlier]
     # Without the defaults, a field that a later version adds does not make old reports look out of date.
     own = [model.model_dump(exclude_defaults=True) for model in (run, *records)]
+    # Profiles are set against all that is known of the machine.
+    past += [[_stored_digest(project, store, system)]] if _has_profiles(records) else []
     return digest([*own, *past, *([file_sha256(baseline)] if baseline.is_file() else [])])
 
 

@@ -8,7 +8,7 @@ from itertools import chain, zip_longest
 from seatrial.analyse.series import Key, Result
 from seatrial.analyse.verdicts import PointVerdict, Verdict, severity, tally, worst
 from seatrial.grouping import Item, grouped
-from seatrial.report import wording
+from seatrial.report import profiles, wording
 from seatrial.report.analyses import shown_name
 from seatrial.report.document import Block, Cell, Column, Finding, Findings, Outcome, Table, Tone
 from seatrial.report.experiment import Experiment, point_of
@@ -25,7 +25,6 @@ _BEST_KNOWN = ("dgemm", "stream", "pingpong", "hpl", "hpcc", "hpcg")
 _MARKS = {
     "simulated": "These results are made up, in whole or in part, and say nothing about a real machine.",
     "oversubscribed": "Ranks shared their cores, so these results do not show what the hardware can do.",
-    "profiled": "A profiler ran with the programs, and may have slowed them.",
 }
 _TITLES = {
     Verdict.FAILED: "Failed",
@@ -83,11 +82,12 @@ class Contents:
     findings: Mapping[str, Sequence[Finding]]
     """By experiment, the most telling first."""
     advice: Table
+    profiled: Sequence[PointVerdict] = ()
 
 
 def first_page(contents: Contents, opening: Sequence[str], outcome: Outcome) -> list[Block]:
     """As much as fits. Headlines and findings give way first, since the sections hold them; verdicts never do."""
-    advice, verdicts = contents.advice, verdict_table(contents.experiments)
+    advice, verdicts = contents.advice, verdict_table(contents.experiments, contents.profiled)
     sizes = [(headlines, findings, len(advice.rows)) for headlines, findings in _SIZES]
     sizes += [(*_SIZES[-1], rows) for rows in reversed(range(1, len(advice.rows)))]
     for headlines, findings, rows in sizes:
@@ -104,22 +104,20 @@ def first_page(contents: Contents, opening: Sequence[str], outcome: Outcome) -> 
     return page
 
 
-def verdict_table(experiments: Sequence[Experiment]) -> Table:
+def verdict_table(experiments: Sequence[Experiment], profiled: Sequence[PointVerdict] = ()) -> Table:
     """Many experiments share a row per verdict, so that the summary keeps to its page."""
-    if len(experiments) > _MOST_VERDICT_ROWS:
-        by_verdict = grouped(sorted(experiments, key=lambda each: severity(each.verdict)), lambda each: each.verdict)
+    parts = [(shown_name(each.name), each.description.title, each.anchor, each.points) for each in experiments]
+    parts += [("profiles", "Profiles", profiles.ANCHOR, profiled)] if profiled else []
+    judged = [(worst(point.verdict for point in part[-1]), *part) for part in parts]
+    if len(judged) > _MOST_VERDICT_ROWS:
+        by_verdict = grouped(sorted(judged, key=lambda each: severity(each[0])), lambda each: each[0])
         rows = [
-            [Cell(verdict=verdict), Cell(", ".join(shown_name(each.name) for each in own))]
-            for verdict, own in by_verdict.items()
+            [Cell(verdict=verdict), Cell(", ".join(name for _, name, *_ in own))] for verdict, own in by_verdict.items()
         ]
         return Table("Verdicts, each by the experiment's worst point", [Column(), Column(holds="prose")], rows)
     rows = [
-        [
-            Cell(each.description.title, link="skipped" if each.verdict is Verdict.SKIPPED else each.anchor),
-            Cell(verdict=each.verdict),
-            Cell(tally(each.points)),
-        ]
-        for each in experiments
+        [Cell(title, link="skipped" if verdict is Verdict.SKIPPED else anchor), Cell(verdict=verdict), Cell(tally(own))]
+        for verdict, _, title, anchor, own in judged
     ]
     return Table("Verdicts", [Column("Experiment", "prose"), Column("Verdict"), Column("Points", "prose")], rows)
 

@@ -189,3 +189,20 @@ def interval_in_percent(interval: tuple[float, float] | None) -> str:
 def share(part: Ratio) -> str:
     """For instance "82% (95% CI 80% to 84%)"."""
     return f"{percent(part.value)} ({interval_in_percent(part.interval) or ratio_uncertainty(part)})"
+
+
+def time_unit(seconds: float) -> tuple[str, float]:
+    """The unit that suits a time, and how many of it make a second."""
+    return ("s", 1) if seconds >= 1 or not seconds else ("ms", 1e3) if seconds >= 1e-3 else ("us", 1e6)
+
+
+def duration(seconds: float) -> str:
+    name, factor = time_unit(seconds)
+    return quantity(factor * seconds, name)
+
+
+def volume(size: float, per: str = "") -> str:
+    """For a sum or a mean of bytes, which is seldom a power of two."""
+    power = min(int(math.log10(size * 1.0005)) // 3, 4) if size >= 1 else 0
+    text = number(size / 1000**power) if power or size != int(size) else f"{size:.0f}"
+    return f"{text}{TIE}{('B', 'kB', 'MB', 'GB', 'TB')[power]}{per}"

@@ -9,6 +9,7 @@
 
 from collections.abc import Mapping, Sequence
 
+from seatrial.analyse.profile import Profile
 from seatrial.analyse.series import Result, select
 from seatrial.config.system import System
 from seatrial.grouping import grouped
@@ -16,7 +17,7 @@ from seatrial.plan.description import Description
 from seatrial.report.analyses import advice, blocking, links, packing, phases, scaling
 from seatrial.report.analyses.advice import recommendations
 from seatrial.report.analyses.anomalies import anomaly_findings
-from seatrial.report.analyses.application import STAND_INS, Application, disturbance, shown_name
+from seatrial.report.analyses.application import STAND_INS, Application, disturbance, is_application, shown_name
 from seatrial.report.analyses.hardware import hardware_sections
 from seatrial.report.analyses.scaling import has_scaling
 from seatrial.report.analyses.standard import standard_findings
@@ -37,26 +38,20 @@ __all__ = [
     "standard_findings",
 ]
 
-# These measure the machine itself. Where no description says otherwise, any other benchmark is an application.
-_PROBES = frozenset(
-    "hello dgemm stream stream-mccalpin hpcc osu imb pingpong wocon wicon wicon2 exchange rings overlap halo "  # noqa: SIM905
-    "barrier collectives allreduce noise".split()
-)
-
 
 def applications(
     results: Sequence[Result],
     descriptions: Mapping[str, Description] | None = None,
     system: System | None = None,
     colours: Mapping[str, str] | None = None,
+    profiles: Sequence[Profile] = (),
 ) -> list[Application]:
     """Those among the results of one system that have a time or a rate. `colours` is by toolchain, or "" for none."""
-    machine = select(results, host="", peer="")
+    machine = select(results, host="", peer="", profiled=False)
     found = []
     for name, own in grouped(machine, lambda result: result.key.benchmark).items():
-        description = (descriptions or {}).get(name)
-        if description.subject == "applications" if description else name not in _PROBES:
-            found.append(Application(own, machine, description, system, colours or {}))
+        if is_application(name, described := descriptions or {}):
+            found.append(Application(own, machine, described.get(name), system, colours or {}, profiles=profiles))
     return [application for application in found if application.headlines]
 
 

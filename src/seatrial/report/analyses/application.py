@@ -7,6 +7,7 @@ from functools import cached_property
 
 from seatrial.analyse.anomalies import Anomaly, anomalies
 from seatrial.analyse.phases import WHOLE_TIMES, Breakdown, breakdown, phase_name
+from seatrial.analyse.profile import Profile
 from seatrial.analyse.series import LAYOUT, Key, Result, flags_of, select, telling_columns
 from seatrial.analyse.totals import is_rankable
 from seatrial.config.system import System
@@ -21,6 +22,11 @@ STAND_INS = {"zones": "INS3D and OVERFLOW-D"}
 DISTURBED_PCT = 10
 # Their problems grow with the machine, so their times compare nothing.
 _RATED = {"hpl": ["flop_rate"], "hpcg": ["flop_rate"]}
+# These measure the machine itself. Where no description says otherwise, any other benchmark is an application.
+_PROBES = frozenset(
+    "hello dgemm stream stream-mccalpin hpcc osu imb pingpong wocon wicon wicon2 exchange rings overlap halo "  # noqa: SIM905
+    "barrier collectives allreduce noise".split()
+)
 _COMMUNICATES = re.compile(r"comm|mpi|halo|exchange|transpose|reduce|shift")
 
 
@@ -45,6 +51,8 @@ class Application:
     """By toolchain; the empty name is for results that name none."""
     planned: Sequence[Key] = ()
     """Its points, with those that gave no result."""
+    profiles: Sequence[Profile] = ()
+    """Those taken on that system, of any program."""
 
     @property
     def name(self) -> str:
@@ -58,7 +66,6 @@ class Application:
     def headlines(self) -> list[Result]:
         """The series of its main metric: the first that it declares, or else its time, or else its first rate."""
         usable = [each for each in self.results if is_rankable(each) and (each.key.bytes, each.key.x) == (None, None)]
-        usable = [each for each in usable if not each.key.profiled] or usable
         declared = [self.description.metrics[0].name] if self.description else _RATED.get(self.name, [])
         names = [*declared, *WHOLE_TIMES, *(each.key.metric for each in usable if not phase_name(each.key))]
         found = next((own for name in names if (own := select(usable, metric=name))), [])
@@ -84,6 +91,11 @@ class Application:
     def beside(self, result: Result) -> list[Result]:
         """All metrics of the same point."""
         return self._points.get(result.key.without("metric", "unit"), [])
+
+    def profile(self, result: Result) -> Profile | None:
+        """That of the same point."""
+        point = point_of_profile(result.key)
+        return next((profile for profile in self.profiles if point_of_profile(profile.key) == point), None)
 
     def breakdown(self, result: Result) -> Breakdown | None:
         return breakdown(self.beside(result))
@@ -132,6 +144,19 @@ def disturbance(machine: Sequence[Result]) -> Result | None:
     losses = select(machine, benchmark="noise", metric="lost", unit="%", host="")
     heavy = (loss for loss in losses if loss.estimate.values[0] >= DISTURBED_PCT and "oversubscribed" not in loss.flags)
     return max(heavy, key=lambda loss: loss.median, default=None)
+
+
+def is_application(benchmark: str, descriptions: Mapping[str, Description]) -> bool:
+    return descriptions[benchmark].subject == "applications" if benchmark in descriptions else benchmark not in _PROBES
+
+
+def point_of_profile(key: Key) -> Key:
+    """The same for all series of a point, with a profiler or without."""
+    return key.without("metric", "unit", "bytes", "x", "profiled")
+
+
+def profile_name(profile: Profile) -> str:
+    return shown_name(profile.name)
 
 
 def shown_name(benchmark: str) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from seatrial.analyse.ppn_gap import Gap, Packing, PhaseGrowth, packings
 from seatrial.analyse.series import Key
 from seatrial.report import wording
-from seatrial.report.analyses import links
+from seatrial.report.analyses import counters, links
 from seatrial.report.analyses.application import Application, layout, leading, value_cell
 from seatrial.report.analyses.scaling import MOST_PROBLEMS
 from seatrial.report.document import Block, Cell, Column, Finding, Table
@@ -34,6 +34,8 @@ def findings(application: Application) -> Iterator[Finding]:
     for packing in featured(application):
         scope = _scope(application, packing.baseline.key)
         yield Finding(_gap(application, packing), topic="ppn gap", scope=scope)
+        if text := counters.change(*map(application.profile, (packing.baseline, packing.fullest.result))):
+            yield Finding(text, topic="Caches and TLB", scope=scope)
         if text := _cheapest(packing):
             yield Finding(text, topic="Node-hours", scope=scope)
 
@@ -107,9 +109,11 @@ def _table(application: Application, packing: Packing) -> Table:
             Cell("baseline") if is_base else Cell(wording.percent(gap.slowdown.value - 1), noise),
             Cell(phase.name.replace("_", " "), f"{_part(phase)} of the gap") if phase else Cell(),
             Cell(wording.percent(gap.cost.value), "cheapest" if is_cheapest else "") if gap.cost else Cell(),
+            *counters.cells(application.profile(gap.result)),
         ]
 
     columns = [Column("Layout", "prose"), Column(application.metric_title, "number"), Column("Gap", "number")]
-    columns += [Column("Phase that grows most"), Column("Node-hours", "number")]
+    columns += [Column("Phase that grows most"), Column("Node-hours", "number"), *counters.COLUMNS]
     title = f"Ranks per node: {_scope(application, packing.baseline.key)}"
-    return without_empty_columns(Table(title, columns, list(map(row, packing.gaps))))
+    note = counters.note([profile for gap in packing.gaps if (profile := application.profile(gap.result))])
+    return without_empty_columns(Table(title, columns, list(map(row, packing.gaps)), note))

@@ -36,7 +36,7 @@ class Benchmark:
     def comparable(self) -> list[Result]:
         """Those in which one value can be better than another."""
         own = (each for each in self.evidence.by_benchmark[self.name] if not each.key.metric.startswith(PHASE))
-        return [each for each in own if each.better in ("higher", "lower") and each.median and not each.key.profiled]
+        return [each for each in own if each.better in ("higher", "lower") and each.median]
 
     @cached_property
     def by_metric(self) -> list[list[Match]]:

@@ -16,8 +16,11 @@ from seatrial.report.comparison.hardware import hardware_sections
 from seatrial.report.comparison.unmatched import unmatched_sections
 from seatrial.report.document import Block, Cell, Column, Document, Finding, Findings, Outcome, Paragraph, Table
 from seatrial.report.evidence import Evidence
+from seatrial.report.first_page import fits
+from seatrial.report.predictions import Forecasts, advice_summary, prediction_sections
+from seatrial.report.profiles import profile_sections
 
-MOST_FINDINGS = 8
+MOST_FINDINGS, _LEAST_FINDINGS = 8, 2
 _METHOD = (
     "Machines are compared only on the same benchmark, case, variant and metric, and for a time also on the same size "
     "of problem. They use equally many cores or, where more machines can be compared that way, equally many "
@@ -34,19 +37,27 @@ def compose_comparison(evidence: Evidence, entries: Sequence[IndexEntry]) -> Doc
     compared = sorted(
         (each for each in benchmarks if each.matches), key=lambda each: order(evidence.subject(each.name))
     )
+    forecasts = Forecasts(evidence.study)
     hardware = hardware_sections(evidence)
     machines = _machines(evidence, entries, compared)
-    main = _main_findings(benchmarks, compared)
-    summary: list[Block] = [machines, *([Findings(main, "Main findings")] if main else [])]
+    outcome, description = _outcome(evidence, compared), wording.listed(evidence.names)
+    advice, main = list(advice_summary(forecasts)), _main_findings(benchmarks, compared)
+    opening = [description, evidence.source]
+    # The findings give way to the advice, since their sections hold them.
+    while advice and len(main) > _LEAST_FINDINGS and not fits(opening, outcome, [machines, *advice, Findings(main)]):
+        main.pop()
+    summary: list[Block] = [machines, *advice, *([Findings(main, "Main findings")] if main else [])]
     summary += [Paragraph(credit)] if (credit := listings.credit_sentence(evidence)) else []
     return Document(
         system="Machines compared",
-        description=wording.listed(evidence.names),
+        description=description,
         byline=f"From {evidence.source}",
-        outcome=_outcome(evidence, compared),
+        outcome=outcome,
         headlines=machines,
         summary=summary,
         sections=[
+            *prediction_sections(forecasts),
+            *profile_sections(evidence.study),
             *hardware,
             *listings.by_subject(evidence, {each.name: each.section() for each in compared}),
             *unmatched_sections(benchmarks),
@@ -58,8 +69,7 @@ def compose_comparison(evidence: Evidence, entries: Sequence[IndexEntry]) -> Doc
 
 
 def _outcome(evidence: Evidence, compared: Sequence[Benchmark]) -> Outcome:
-    # Profiled results are never compared.
-    marks = {flag: text for flag, text in listings.marks_of(evidence).items() if flag != "profiled"}
+    marks = listings.marks_of(evidence)
     title = f"{wording.counted(len(evidence.names), 'machine')}, {wording.counted(len(compared), 'benchmark')} compared"
     results = [each for one in compared for match in one.matches for each in match.rankings[0].results]
     single = sum(each.estimate.repeats == 1 for each in results)
@@ -88,7 +98,11 @@ def _machines(evidence: Evidence, entries: Sequence[IndexEntry], compared: Seque
     for entry in entries:
         name, card = entry.system, entry.card
         benchmarks = dict.fromkeys(shown_name(result.key.benchmark) for result in evidence.by_system.get(name, []))
-        held = wording.listed(benchmarks, 8) if name in evidence.names else "not in the store, so not compared"
+        profiles = sum(profile.key.system == name for profile in evidence.study.profiles)
+        also = [wording.counted(profiles, "profile")] if profiles else []
+        held = (
+            wording.listed([*also, *benchmarks], 8) if name in evidence.names else "not in the store, so not compared"
+        )
         row = [Cell(name, card.description if card else "", page=entry.page("index.html")), Cell(held)]
         row.append(Cell(f"{led[name]} of {entered[name]}" if entered[name] else ""))
         if has_verdicts:

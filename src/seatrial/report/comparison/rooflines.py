@@ -1,43 +1,87 @@
 """The machines' rooflines in one figure, with the applications on them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 
 from seatrial.analyse.estimates import LEAST_EFFECT
-from seatrial.analyse.roofline import roofline
+from seatrial.analyse.profile import SOURCES
+from seatrial.analyse.roofline import Roof, roofline
+from seatrial.grouping import grouped
 from seatrial.report import charts, marks, wording
-from seatrial.report.document import Block, Finding, Findings, Section
+from seatrial.report.analyses import places
+from seatrial.report.document import Block, Finding, Findings, Paragraph, Section
 from seatrial.report.evidence import Evidence
+
+_NO_ROOFS = (
+    "Fewer than two machines have a roof to compare. It takes a peak and a memory bandwidth in the system file, or "
+    "DGEMM and STREAM on a full node whose cores are not shared."
+)
 
 
 def roofline_sections(evidence: Evidence) -> Iterator[Section]:
     roofs: dict[str, list[marks.Roof]] = {}
-    spots = []
+    spots: list[marks.Spot] = []
+    placed: list[tuple[places.Place, Roof | None]] = []
+    whole: dict[str, Roof | None] = {}
+    profiles = evidence.study.applications
     for name, results in evidence.by_system.items():
         look = evidence.look(name)
         # On shared cores, what was measured is no roof.
-        found = roofline(evidence.systems.get(name), [each for each in results if not evidence.shares_cores(each)])
-        for roof in found.roofs:
+        sound, best = [each for each in results if not evidence.shares_cores(each)], None
+        for roof in roofline(evidence.systems.get(name), sound).roofs:
             if roof.compute and roof.memory and not (roof.basis == "measured" and roof.memory.remark):
                 roofs.setdefault(roof.basis, []).append(marks.Roof(name, roof.compute.value, roof.memory.value, look))
-        # Of each application, the plain variant on the fullest and then the fewest nodes comes last and stays.
-        placed = sorted(
-            found.applications,
-            key=lambda at: (not (key := at.source.key).variant, key.ppn * key.threads, -key.nodes, at.source.median),
-        )
-        for label, at in {at.source.key.benchmark: at for at in placed if at.rate and at.flops_per_byte}.items():
-            spots += [marks.Spot(label, at.flops_per_byte, at.rate.median, look)] if at.rate and at.rate.median else []
+                best = roof
+        # Nor is a rate, but the flops per byte still hold.
+        own = [
+            replace(each, rate=None) if "oversubscribed" in each.flags or name in evidence.disturbed else each
+            for each in places.places(sound, (each for each in profiles if each.key.system == name), evidence.anomalies)
+        ]
+        whole[name] = best
+        placed += [(each, best) for each in own]
+        spots += [each.spot(look) for each in own]
+    # An application that has a rate somewhere needs no line as well.
+    rated = {spot.label for spot in spots if spot.gflops}
+    spots = [spot for spot in spots if spot.gflops or spot.label not in rated]
     panels = {
         "By the data sheet" if basis == "data sheet" else "As measured": (
             own,
-            [spot for spot in spots if spot.look in {roof.look for roof in own}],
+            [spot for spot in spots if spot.gflops is None or spot.look in {roof.look for roof in own}],
         )
         for basis, own in sorted(roofs.items())
         if len(own) > 1
     }
+    if not (panels or profiles):
+        return
+    findings = [_roofs_finding(title, own) for title, (own, _) in panels.items()]
+    findings += _bounds(placed, {name: roof for name, roof in whole.items() if roof})
+    findings += [*places.counter_findings(profiles), *places.unplaced_findings(profiles, [each for each, _ in placed])]
     if panels:
-        findings = [_roofs_finding(title, own) for title, (own, _) in panels.items()]
-        blocks: list[Block] = [charts.roofline_figure("Rooflines of one core", panels, "rooflines"), Findings(findings)]
-        yield Section("rooflines", "Rooflines", blocks)
+        caption = places.caption([spot for _, own_spots in panels.values() for spot in own_spots])
+        opening: Block = charts.roofline_figure("Rooflines of one core", panels, "rooflines", caption=caption)
+    else:
+        opening = Paragraph(_NO_ROOFS)
+    table = places.places_table(sorted(placed, key=lambda pair: pair[0].name), "roofline-places")
+    yield Section("rooflines", "Rooflines", [opening, *([Findings(findings)] if findings else []), *table])
+
+
+def _bounds(placed: Sequence[tuple[places.Place, Roof | None]], roofs: Mapping[str, Roof]) -> Iterator[Finding]:
+    """Which part of each machine's roof lies over each application, by its most trusted flops per byte."""
+    trusted = sorted((place for place, _ in placed), key=lambda place: list(SOURCES).index(place.source))
+    by_memory = {
+        name: tuple(system for system, roof in roofs.items() if roof.bound(own[0].flops_per_byte) == "memory")
+        for name, own in grouped(trusted, lambda place: place.name).items()
+    }
+    said = []
+    for systems, names in grouped(by_memory, by_memory.__getitem__).items():
+        roof = "memory bandwidth" if systems else "arithmetic"
+        where = f"on {wording.listed(systems, 6)}, and arithmetic on the others"
+        where = where if 0 < len(systems) < len(roofs) else "on every machine that has one"
+        said.append(f"For {wording.listed(names, 6)}, {roof} sets the roof {where}.")
+    if said and roofs:
+        yield Finding(
+            " ".join([*said, "A roof bounds a code's rate, and need not be what holds it back."]), topic="Applications"
+        )
 
 
 def _roofs_finding(title: str, roofs: Sequence[marks.Roof]) -> Finding:
@@ -46,6 +90,8 @@ def _roofs_finding(title: str, roofs: Sequence[marks.Roof]) -> Finding:
         f"To be limited by arithmetic, a code needs {wording.number(early.ridge)} flops per byte on {early.name}, "
         f"and {wording.number(late.ridge)} on {late.name}."
     )
+    if late.ridge < (1 + LEAST_EFFECT) * early.ridge:
+        text = f"To be limited by arithmetic, a code needs about {wording.number(early.ridge)} flops per byte on each."
     memory, compute = max(roofs, key=lambda roof: roof.gbs), max(roofs, key=lambda roof: roof.gflops)
     if min(memory.gbs / compute.gbs, compute.gflops / memory.gflops) >= 1 + LEAST_EFFECT:
         text += (

@@ -21,10 +21,9 @@ def unmatched(benchmark: Benchmark) -> Iterator[tuple[str, str, str]]:
     """The machine, the problems and the reason, for the problems that enter no comparison."""
     evidence, results = benchmark.evidence, benchmark.comparable
     usable = {each.key.system for each in results}
-    for name, own in grouped(evidence.by_benchmark[benchmark.name], lambda each: each.key.system).items():
+    for name in dict.fromkeys(each.key.system for each in evidence.by_benchmark[benchmark.name]):
         if name not in usable:
-            is_profiled = all(each.key.profiled for each in own)
-            yield name, "", "It ran under a profiler." if is_profiled else "It has no time or rate above zero."
+            yield name, "", "It has no time or rate above zero."
 
     def identity(result: Result) -> tuple[str, str]:
         return result.key.system, problem_label(evidence, result.key, ["case", "variant"])

@@ -1,0 +1,110 @@
+"""One machine's roofline, with the applications on it."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from seatrial.analyse.profile import SOURCES, Profile
+from seatrial.analyse.roofline import Roof, roofline
+from seatrial.analyse.series import Result
+from seatrial.config.system import System
+from seatrial.report import charts, marks, wording
+from seatrial.report.analyses import places
+from seatrial.report.analyses.application import Application, disturbance
+from seatrial.report.analyses.places import Place
+from seatrial.report.document import Block, Finding
+
+# From this share of its roof on, the roof is what holds an application back.
+NEAR_ROOF = 0.6
+_ABOVE_ROOF = 1.1
+_MOST_FINDINGS = 6
+_LOOKS = {"data sheet": marks.Look(marks.GREY, 1), "measured": marks.Look(marks.INK)}
+_NO_ROOF = "Its roof takes both a peak and a memory bandwidth, from the system file or from DGEMM and STREAM."
+
+
+@dataclass(frozen=True)
+class Roofline:
+    results: Sequence[Result]
+    system: System | None
+    applications: Sequence[Application]
+    profiles: Sequence[Profile] = ()
+
+    @cached_property
+    def roofs(self) -> list[Roof]:
+        """Those that are whole. The measured one comes last."""
+        return [roof for roof in roofline(self.system, self.results).roofs if roof.ridge]
+
+    @cached_property
+    def places(self) -> list[Place]:
+        results = [result for each in self.applications for result in each.results]
+        return places.places(results, self.profiles, (key for each in self.applications for key in each.anomalous))
+
+    def _application(self, place: Place) -> Application | None:
+        return next((each for each in self.applications if each.name == place.key.benchmark), None)
+
+    def figures(self, name: str) -> Iterator[Block]:
+        roofs = [
+            marks.Roof(roof.basis, roof.compute.value, roof.memory.value, _LOOKS[roof.basis])
+            for roof in self.roofs
+            if roof.compute and roof.memory
+        ]
+        spots = [place.spot(marks.Look(self._colour(place), 2)) for place in self.places]
+        # The data sheet's roof alone would only repeat the table.
+        if roofs and (spots or len(roofs) > 1):
+            shown = "Each application is shown on its fullest nodes, and the fewest of those." if spots else ""
+            caption = wording.sentences(shown, places.caption(spots))
+            yield charts.roofline_figure(
+                "Roofline of one core", {"": (roofs, spots)}, f"{name}-roofline", caption=caption
+            )
+
+    def _colour(self, place: Place) -> str:
+        application = None if place.key.profiled else self._application(place)
+        return application.colour(place.key) if application else marks.COLOURS[0]
+
+    def tables(self, name: str) -> Iterator[Block]:
+        """Where the findings do not cover every application."""
+        if len(self.places) > _MOST_FINDINGS:
+            roof = self.roofs[-1] if self.roofs else None
+            yield from places.places_table([(place, roof) for place in self.places], f"{name}-roofline-places")
+
+    def findings(self) -> Iterator[Finding]:
+        for place in self.places[:_MOST_FINDINGS]:
+            application = None if place.key.profiled else self._application(place)
+            scope = application.point(place.key) if application else place.scope
+            yield Finding(self._text(place), topic="Roofline", scope=scope)
+        yield from places.counter_findings(self.profiles)
+        yield from places.unplaced_findings(self.profiles, self.places)
+
+    def _text(self, place: Place) -> str:
+        text = f"At {wording.number(place.flops_per_byte)} flops per byte, {SOURCES[place.source]}, {place.name} "
+        if place.rate:
+            text += f"reaches {wording.measured(place.rate, 'Gflop/s')} per core"
+            text += " under the profiler" * place.key.profiled
+        else:
+            text += "has no measured flop rate"
+        return text + self._against(place, self.roofs[-1]) if self.roofs else f"{text}. {_NO_ROOF}"
+
+    def _against(self, place: Place, roof: Roof) -> str:
+        limit, is_memory = roof.attainable(place.flops_per_byte), roof.bound(place.flops_per_byte) == "memory"
+        assert limit
+        what, part = ("memory bandwidth", roof.memory) if is_memory else ("arithmetic", roof.compute)
+        basis = "measured" if roof.basis == "measured" else "data sheet's"
+        if place.rate is None:
+            remark = f" ({part.remark})" if part and part.remark else ""
+            return f". The {basis} {what} allows it up to {wording.quantity(limit, 'Gflop/s')} per core{remark}."
+        share, key, system = place.rate.median / limit, place.key, self.system
+        text = f": {wording.percent(share)} of the {wording.quantity(limit, 'Gflop/s')} that the {basis} {what} allows"
+        if "oversubscribed" in place.flags or (system and system.shared_cores) or disturbance(self.results):
+            return f"{text}. The cores were shared, so that does not show what limits it."
+        if part and part.remark:
+            return f"{text} ({part.remark}), so what limits it is open."
+        if is_memory and not (system and key.ppn * key.threads >= system.node.cores):
+            return f"{text} on a full node. Its nodes are not known to be full, so what limits it is open."
+        if share > _ABOVE_ROOF:
+            if place.source == "counters":
+                return f"{text}. So the roof is too low, or the counters miss or add something."
+            why = "some of its data stays in cache" if is_memory else "the roof is too low"
+            return f"{text}. So {why}, or {'its own count' if place.source == 'application' else 'that figure'} is off."
+        if share >= NEAR_ROOF:
+            return f"{text}. So {what} limits it."
+        return f"{text}. The roof does not explain the rest of its time."
