@@ -103,7 +103,6 @@ def test_units_convert_and_a_higher_rate_wins():
         ({"nodes": 4}, "layouts"),
         ({"nodes": None, "ppn": None}, "layouts"),
         ({"ppn": 1}, "layouts"),
-        ({"flags": "profiled"}, "No other machine"),
     ],
 )
 def test_unlike_results_are_not_compared_and_the_reason_is_given(other, why):

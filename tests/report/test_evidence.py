@@ -47,5 +47,5 @@ def failure(day, status="failed", **columns):
 )
 def test_each_series_comes_from_its_latest_run(parts, values, problems):
     found = evidence(*parts)
-    assert [result.estimate.values for result in found.results] == values
+    assert [result.estimate.values for result in (*found.results, *found.study.profiled)] == values
     assert len(found.problems) == problems

@@ -19,7 +19,7 @@ def _without_sections(monkeypatch):
     """Their figures take seconds to draw, and none is in the summary."""
     monkeypatch.setattr(Chapter, "section", lambda chapter: Section(chapter.experiment.anchor, "Next", [Paragraph("")]))
     monkeypatch.setattr("seatrial.report.toolchains._figure", lambda *_: Paragraph(""))
-    monkeypatch.setattr("seatrial.report.analyses.hardware._roofline_figure", lambda *_: [])
+    monkeypatch.setattr("seatrial.report.analyses.roofline.Roofline.figures", lambda *_: [])
 
 
 def document_of(study):

@@ -177,7 +177,9 @@ def _name_spots(axes: "Axes", spots: Sequence[Spot]) -> None:
     """Each application once, by its lowest spot. A name that would cover another moves down, on a thin line."""
     from seatrial.report import canvas
 
-    (wide, high), taken = axes.figure.bbox.size / axes.figure.dpi - (0.7, 0.6), list[tuple[float, float, float]]()
+    # In inches, less the margins that the axes will get.
+    wide, high = axes.bbox.width / axes.figure.dpi - 0.7, axes.bbox.height / axes.figure.dpi - 0.6
+    taken: list[tuple[float, float, float]] = []
     anchors = {}
     for name, own in grouped(spots, lambda spot: spot.label).items():
         lowest = min(own, key=lambda spot: spot.gflops or math.inf)

@@ -4,7 +4,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from seatrial.analyse.estimates import Estimate
-from seatrial.analyse.profile import SOURCES, Profile, Source
+from seatrial.analyse.profile import Profile
+from seatrial.analyse.profile_parts import SOURCES, Source
 from seatrial.analyse.roofline import Roof, roofline
 from seatrial.analyse.series import Key, Result
 from seatrial.grouping import grouped
@@ -15,7 +16,12 @@ from seatrial.report.downloads import as_csv
 from seatrial.report.tables import without_empty_columns
 
 MOST_ROWS = 24
-_BRIEFLY: dict[Source, str] = {"counters": "counters", "application": "own count", "user": "user's figure"}
+_BRIEFLY: dict[Source | None, str] = {
+    None: "as stated",
+    "counters": "counters",
+    "application": "own count",
+    "user": "user's figure",
+}
 CAPTION = "In brackets is where an application's flops per byte came from."
 UNRATED = "A dotted line stands for one whose flop rate was not measured."
 
@@ -25,7 +31,8 @@ class Place:
     name: str
     key: Key
     flops_per_byte: float
-    source: Source
+    source: Source | None
+    """None where a table from elsewhere states the flops per byte."""
     rate: Estimate | None
     """Gflop/s per core."""
     flags: frozenset[str]
@@ -34,6 +41,10 @@ class Place:
     def scope(self) -> str:
         named = [column for column in ("case", "variant") if getattr(self.key, column) not in ("", self.name)]
         return ", ".join(filter(None, [wording.label(self.key, named), layout(self.key)]))
+
+    @property
+    def provenance(self) -> str:
+        return SOURCES[self.source] if self.source else "as the results state it"
 
     def spot(self, look: marks.Look) -> marks.Spot:
         label = f"{self.name} ({_BRIEFLY[self.source]})".replace(") (", "; ")
@@ -47,7 +58,7 @@ def places(results: Sequence[Result], profiles: Iterable[Profile] = (), anomalou
     """
     odd = {key.without("metric", "unit") for key in anomalous}
     found = [
-        Place(shown_name(key.benchmark), key, each.flops_per_byte, "application", each.rate, each.source.flags)
+        Place(shown_name(key.benchmark), key, each.flops_per_byte, each.counted_by, each.rate, each.source.flags)
         for each in roofline(None, results).applications
         if each.rate and each.rate.median and each.flops_per_byte
         if (key := each.source.key).without("metric", "unit") not in odd
@@ -106,7 +117,7 @@ def places_table(placed: Sequence[tuple[Place, Roof | None]], file: str) -> Iter
             [
                 Cell(place.name, place.scope),
                 Cell(place.key.system * has_rivals),
-                Cell(wording.number(place.flops_per_byte), SOURCES[place.source]),
+                Cell(wording.number(place.flops_per_byte), place.provenance),
                 Cell(wording.number(place.rate.median), noise) if place.rate else Cell("not measured"),
                 Cell(wording.number(limit), f"{bound}, {roof.basis}") if roof and limit else Cell(),
             ]

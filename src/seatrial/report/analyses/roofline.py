@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from seatrial.analyse.profile import SOURCES, Profile
+from seatrial.analyse.profile import Profile
 from seatrial.analyse.roofline import Roof, roofline
 from seatrial.analyse.series import Result
 from seatrial.config.system import System
@@ -76,7 +76,7 @@ class Roofline:
         yield from places.unplaced_findings(self.profiles, self.places)
 
     def _text(self, place: Place) -> str:
-        text = f"At {wording.number(place.flops_per_byte)} flops per byte, {SOURCES[place.source]}, {place.name} "
+        text = f"At {wording.number(place.flops_per_byte)} flops per byte, {place.provenance}, {place.name} "
         if place.rate:
             text += f"reaches {wording.measured(place.rate, 'Gflop/s')} per core"
             text += " under the profiler" * place.key.profiled
@@ -104,7 +104,7 @@ class Roofline:
             if place.source == "counters":
                 return f"{text}. So the roof is too low, or the counters miss or add something."
             why = "some of its data stays in cache" if is_memory else "the roof is too low"
-            return f"{text}. So {why}, or {'its own count' if place.source == 'application' else 'that figure'} is off."
+            return f"{text}. So {why}, or {'that figure' if place.source == 'user' else 'its own count'} is off."
         if share >= NEAR_ROOF:
             return f"{text}. So {what} limits it."
         return f"{text}. The roof does not explain the rest of its time."

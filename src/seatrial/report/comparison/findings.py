@@ -7,7 +7,7 @@ from seatrial.analyse.compare import Ranking, rank, speedup
 from seatrial.analyse.estimates import LEAST_EFFECT, Ratio
 from seatrial.analyse.series import Result, select
 from seatrial.report import wording
-from seatrial.report.analyses.application import Application, layout
+from seatrial.report.analyses.application import Application, communication, layout
 from seatrial.report.comparison.matching import Match, busy_cores, work_per
 from seatrial.report.document import Finding
 from seatrial.report.evidence import Evidence
@@ -145,9 +145,9 @@ def _communication(evidence: Evidence, ranking: Ranking) -> str:
     shares = []
     for result in (ranking.best, ranking.results[-1]):
         own = select(evidence.by_benchmark[result.key.benchmark], system=result.key.system)
-        if not ((parts := Application(own).breakdown(result)) and parts.communication):
+        if not ((parts := Application(own).breakdown(result)) and communication(parts)):
             return ""
-        shares.append(f"{wording.percent(parts.share(parts.communication))} of the time on {result.key.system}")
+        shares.append(f"{wording.percent(parts.share(communication(parts)))} of the time on {result.key.system}")
     return f"Communication takes {wording.listed(shares)}."
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from seatrial.analyse.estimates import LEAST_EFFECT
-from seatrial.analyse.profile import SOURCES
+from seatrial.analyse.profile_parts import SOURCES
 from seatrial.analyse.roofline import Roof, roofline
 from seatrial.grouping import grouped
 from seatrial.report import charts, marks, wording
@@ -67,7 +67,7 @@ def roofline_sections(evidence: Evidence) -> Iterator[Section]:
 
 def _bounds(placed: Sequence[tuple[places.Place, Roof | None]], roofs: Mapping[str, Roof]) -> Iterator[Finding]:
     """Which part of each machine's roof lies over each application, by its most trusted flops per byte."""
-    trusted = sorted((place for place, _ in placed), key=lambda place: list(SOURCES).index(place.source))
+    trusted = sorted((place for place, _ in placed), key=lambda place: [*SOURCES, None].index(place.source))
     by_memory = {
         name: tuple(system for system, roof in roofs.items() if roof.bound(own[0].flops_per_byte) == "memory")
         for name, own in grouped(trusted, lambda place: place.name).items()

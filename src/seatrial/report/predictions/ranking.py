@@ -70,7 +70,7 @@ def sections(forecasts: Forecasts) -> Iterator[Section]:
 
 def _bar(name: str, prediction: Prediction, factor: float, group: int | None = None) -> pictures.Bar:
     assert prediction.time
-    time, found = prediction.time * factor, prediction.measured and prediction.measured.estimate.times(factor)
+    time, found = prediction.time * factor, prediction.measured.estimate.times(factor) if prediction.measured else None
     return pictures.Bar(
         name,
         {
@@ -79,7 +79,7 @@ def _bar(name: str, prediction: Prediction, factor: float, group: int | None = N
             if part in prediction.parts
         },
         marks.Mark(0, time.value, time.low, time.high),
-        found and marks.Mark(0, found.median, found.low, found.high),
+        marks.Mark(0, found.median, found.low, found.high) if found else None,
         group,
     )
 

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from seatrial.analyse.profile import Intervals, Profile
+from seatrial.analyse.profile import Profile
+from seatrial.analyse.profile_parts import Intervals
 from seatrial.report import drawing, marks, wording
 from seatrial.report.analyses.application import profile_name
 from seatrial.report.document import Block, Figure, Finding, Findings

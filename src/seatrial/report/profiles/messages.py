@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from seatrial.analyse.estimates import LEAST_EFFECT, ratio
-from seatrial.analyse.profile import Messages, Profile
+from seatrial.analyse.profile import Profile
+from seatrial.analyse.profile_parts import Messages
 from seatrial.analyse.series import Result, select
 from seatrial.grouping import grouped
 from seatrial.report import charts, drawing, marks, wording
@@ -183,7 +184,7 @@ def _cost(curves: Sequence[_Curve], size: float) -> str:
         return f"That is beyond the largest size measured, {wording.byte_size(at)}."
     ranked = sorted(curves, key=lambda curve: curve.near(at).median)
     best, worst = ranked[0].near(at), ranked[-1].near(at)
-    text = f"At the size measured nearest to that median, {wording.byte_size(at)}, one message {curves[0].where} takes {measured(best)}"
+    text = f"Near that median, at {wording.byte_size(at)}, one message {curves[0].where} takes {measured(best)}"
     if len(curves) > 1:
         text += f" on {best.key.system} and {measured(worst)} on {worst.key.system}"
         gap = ratio(worst.estimate, best.estimate)

@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Sequence
 
 from seatrial.analyse.phases import WHOLE_TIMES
-from seatrial.analyse.profile import Function, Profile
+from seatrial.analyse.profile import Profile
+from seatrial.analyse.profile_parts import Function
 from seatrial.analyse.series import select
 from seatrial.grouping import grouped
 from seatrial.report import drawing, marks, wording
