@@ -1,6 +1,7 @@
 /* A D3Q19 lattice Boltzmann solver in six timed phases. See docs/experiments/applications.md. */
 #include "common/kernel.h"
 #include "common/phases.h"
+#include "common/steps.h"
 #include "lbm/answer.h"
 #include "lbm/sweeps.h"
 
@@ -69,8 +70,11 @@ static void run(void)
     MPI_Barrier(MPI_COMM_WORLD);
     phase_end(&phases, INITIALIZATION);
 
-    for (uint64_t i = 0; i < steps; i++)
+    for (uint64_t i = 0; i < steps; i++) {
+        MPI_Pcontrol(PROFILE_STEP);
         step(&lattice, &phases);
+    }
+    MPI_Pcontrol(PROFILE_OFF);
     MPI_Barrier(MPI_COMM_WORLD);
     phase_end(&phases, COMMUNICATION);
 

@@ -3,6 +3,7 @@
 
 #include "common/kernel.h"
 #include "common/phases.h"
+#include "common/steps.h"
 #include "md/forces.h"
 #include "md/ghosts.h"
 
@@ -134,9 +135,11 @@ static void run(void)
     double pairs = 0;
     phases_start(&phases);
     for (uint64_t i = 0; i < steps; i++) {
+        MPI_Pcontrol(PROFILE_STEP);
         builds += step(&md, &phases);
         pairs += (double)md.lists.pairs;
     }
+    MPI_Pcontrol(PROFILE_OFF);
     phases_stop(&phases);
 
     struct energies last = energies_of(&md);

@@ -5,6 +5,7 @@
 #include "common/kernel.h"
 #include "common/phases.h"
 #include "common/rank_grid.h"
+#include "common/steps.h"
 #include "zones/fringes.h"
 
 enum { SOLVE, INTERPOLATION, COMMUNICATION };
@@ -95,11 +96,13 @@ static void run(void)
     struct phases phases = {.names = phase_names, .waiting = COMMUNICATION};
     phases_start(&phases);
     for (uint64_t i = 0; i < steps; i++) {
+        MPI_Pcontrol(PROFILE_STEP);
         solver_sweep(&solver);
         amplitudes_advance(amplitudes);
         phase_end(&phases, SOLVE);
         update_fringes(&fringes, &solver, amplitudes, &phases);
     }
+    MPI_Pcontrol(PROFILE_OFF);
     phases_stop(&phases);
 
     print_results(&phases, &solver, &fringes.routes, solver_verify(&solver, amplitudes));

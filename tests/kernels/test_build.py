@@ -19,7 +19,7 @@ int main(int argc, char **argv)
 
 
 def test_every_kernel_builds_without_warnings(release, short_runs):
-    assert release.kernels == {*short_runs, "tuned.so"}
+    assert release.kernels == {*short_runs, "tuned.so", "profile.so"}
 
 
 def test_only_dgemm_links_the_blas(release):
