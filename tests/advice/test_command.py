@@ -112,12 +112,6 @@ def test_an_mpip_report_on_the_published_machines_rests_on_their_data_sheets(sea
     assert "The suite machine-choice supplies that." in messages
 
 
-def test_an_mpip_report_without_its_calls_is_not_taken_for_a_silent_program(seatrial):
-    table, messages = advice(seatrial, MPIP.with_name("mpip-no-sites.txt"), *PUBLISHED, "--profiled-on", "ranger")
-    assert list(table["time"].dropna().index) == ["ranger"]
-    assert "lacks the counts or sizes of the messages" in messages
-
-
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [

@@ -81,6 +81,13 @@ def test_without_the_profiled_machines_message_times_its_mpi_time_may_be_waiting
     assert any("lacks message times" in warning for warning in advice.warnings)
 
 
+@pytest.mark.parametrize("functions", [(), (Function("isend", 1000, 0, 1),)], ids=["no calls", "no sizes"])
+def test_an_mpip_report_without_its_messages_is_not_taken_for_a_silent_program(functions):
+    found = predictions(profile(1, 1, origin="mpiP", functions=functions), [*HOME, *machine("away")])
+    assert (run_seconds(found["home"].time), found["away"].time) == (pytest.approx(2), None)
+    assert "lacks the counts or sizes of the messages" in found["away"].warnings[0]
+
+
 def test_the_named_suite_supplies_all_that_can_be_lacking():
     calls = [Collective(name, 8, 16, 4, 1, 8, None) for name in ("allreduce", "barrier", "bcast")]
     found = profile(1, 1, nodes=4, ppn=4, messages=MESSAGES, collectives=calls, functions=[Function("isend", 1, 1, 1)])
