@@ -17,8 +17,8 @@ _RUNS_DISAGREE = 1.1
 _NO_SIDES = ("value", "unit", "better", "status", "reason")
 
 
-def results_of(frame: pd.DataFrame, by: str = "", *, with_profiled: bool = False) -> list[Result]:
-    """`by` is a column whose values are to be compared. Profiled runs are no timings."""
+def results_of(frame: pd.DataFrame, by: str = "", *, with_profiled: bool = True) -> list[Result]:
+    """`by` is a column whose values are to be compared."""
     table = as_table(frame)
     if by and by not in (columns := [name for name in table.columns if name not in _NO_SIDES]):
         raise UsageError(f"cannot compare by that: {unknown('column', by, columns)}")
@@ -32,6 +32,11 @@ def results_of(frame: pd.DataFrame, by: str = "", *, with_profiled: bool = False
             "%s: pooled from runs that differ by more than 10%%; pick one with --run, or compare --by run", named(mixed)
         )
     return results
+
+
+def timings_of(frame: pd.DataFrame, by: str = "") -> list[Result]:
+    """Profiled runs are none."""
+    return results_of(frame, by, with_profiled=False)
 
 
 def _runs_disagree(result: Result) -> bool:

@@ -25,8 +25,17 @@ from seatrial.parsers.profile_names import NO_COUNTERS, ROUTES, SPREADS
 from seatrial.units import factor_between
 
 __all__ = [
-    *("SOURCES", "Arithmetic", "Bursts", "Collective", "Function", "Intervals", "Messages", "Profile", "Source"),
-    *("Spread", "profiles"),
+    "SOURCES",
+    "Arithmetic",
+    "Bursts",
+    "Collective",
+    "Function",
+    "Intervals",
+    "Messages",
+    "Profile",
+    "Source",
+    "Spread",
+    "profiles",
 ]
 _COLLECTIVE = re.compile(
     r"i?(barrier|bcast|(all)?gatherv?|scatterv?|alltoall[vw]?|(all)?reduce|reduce_scatter(_block)?|(ex)?scan)"

@@ -14,7 +14,7 @@ from seatrial.analyse import _machine_rows as machine_rows
 from seatrial.analyse import _profile_rows as profile_rows
 from seatrial.analyse import _series_rows as series_rows
 from seatrial.analyse._rows import SERIES, frame, series_row
-from seatrial.analyse._selection import results_of, side_named
+from seatrial.analyse._selection import results_of, side_named, timings_of
 from seatrial.analyse.regress import regression
 from seatrial.analyse.series import Result
 from seatrial.config.loading import load
@@ -48,23 +48,23 @@ def read_system(path: Path | str) -> System:
 
 def summary(table: pd.DataFrame) -> pd.DataFrame:
     """A row per series, with its median, interval and repeats."""
-    return frame(map(series_row, results_of(table, with_profiled=True)), SERIES)
+    return frame(map(series_row, results_of(table)), SERIES)
 
 
 def scaling(table: pd.DataFrame, *, weak: bool = False) -> pd.DataFrame:
     """A row per series, with `cores`, `speedup` and `efficiency_pct`. `weak` is for rows that do not say."""
-    return frame(series_rows.scaling(results_of(table), weak), series_rows.SCALING)
+    return frame(series_rows.scaling(timings_of(table), weak), series_rows.SCALING)
 
 
 def ppn_gap(table: pd.DataFrame) -> pd.DataFrame:
     """A row per series, with `cores` and `gap_pct`: how much longer it takes than with the fewest ranks per node."""
-    return frame(series_rows.ppn_gap(results_of(table)), series_rows.PPN_GAP)
+    return frame(series_rows.ppn_gap(timings_of(table)), series_rows.PPN_GAP)
 
 
 def compare(table: pd.DataFrame, by: str, baseline: object) -> pd.DataFrame:
     """A row per series, with `change_pct` and `speedup` against the like series whose column `by` is `baseline`."""
     by = by.strip().lower()
-    results = results_of(table, by)
+    results = timings_of(table, by)
     rows = series_rows.compare(results, by, side_named(results, by, baseline)) if results else ()
     return frame(rows, list(dict.fromkeys([*SERIES, by, *series_rows.COMPARE])), by)
 
@@ -72,22 +72,22 @@ def compare(table: pd.DataFrame, by: str, baseline: object) -> pd.DataFrame:
 def crossovers(table: pd.DataFrame, by: str = "system") -> pd.DataFrame:
     """A row for each message size at which one system, or value of another column, overtakes another."""
     by = by.strip().lower()
-    return frame(series_rows.crossovers(results_of(table, by), by), series_rows.crossover_columns(by))
+    return frame(series_rows.crossovers(timings_of(table, by), by), series_rows.crossover_columns(by))
 
 
 def anomalies(table: pd.DataFrame) -> pd.DataFrame:
     """A row for each series that lies far off its neighbours."""
-    return frame(series_rows.anomalies(results_of(table)), series_rows.ANOMALIES)
+    return frame(series_rows.anomalies(timings_of(table)), series_rows.ANOMALIES)
 
 
 def outliers(table: pd.DataFrame) -> pd.DataFrame:
     """A row per host and series, with `verdict`: `ok` or `slow` among the other hosts, or else `inconclusive`."""
-    return frame(host_rows.outliers(results_of(table)), host_rows.OUTLIERS)
+    return frame(host_rows.outliers(timings_of(table)), host_rows.OUTLIERS)
 
 
 def profiles(table: pd.DataFrame) -> pd.DataFrame:
     """A row per profile, with `mpi_pct`, a rank's messages and collectives, and `flops_per_byte` with its source."""
-    return frame(profile_rows.profiles(results_of(table, with_profiled=True)), profile_rows.PROFILES)
+    return frame(profile_rows.profiles(results_of(table)), profile_rows.PROFILES)
 
 
 def regress(table: pd.DataFrame, run: str | None = None) -> pd.DataFrame:
