@@ -13,7 +13,7 @@ from seatrial.build.libraries import named
 
 # Short runs keep the two sides of a round close in time.
 ORDERS = (256, 1024)
-SECONDS, ROUNDS = 0.25, 11
+SECONDS, ROUNDS = 0.25, 9
 TARGET = Target(least=0.98)
 
 

@@ -58,10 +58,11 @@ def rows(rig: Rig, options: Namespace) -> Iterator[Row]:
     program = rig.peer(options.lammps, "install Debian's lammps, or name one with --lammps")
     installed = rig.launch(1, program, "-help").split()
     styles = [style for style in STYLES if style in installed]
+    choice = " and ".join(styles)
     like_lammps = Rig.build(rig.folder, rig.toolchain.compiler, options.lammps_cflags)
     builds = {"md": rig, f"md built with {options.lammps_cflags}": like_lammps}
     experiment = rig.experiment("md")
-    for case in experiment.cases:
+    for case in sorted(experiment.cases):
         words = rig.arguments(experiment, rig.cores, case, options.md_atoms)
         arguments = dict(zip(words[::2], words[1::2], strict=True))
         cells = [int(count) for count in arguments["--cells"].split(",")]
@@ -74,10 +75,12 @@ def rows(rig: Rig, options: Namespace) -> Iterator[Row]:
 
         rates = {side: [run.rate for run in rounds] for side, rounds in runs.items()}
         fastest = max(styles, key=lambda style: median(rates[style]))
+        # The next case takes longer, and runs only this style.
+        styles = [fastest]
         peer, theirs = f"LAMMPS {fastest}", rates[fastest]
         note = (
             f"{4 * math.prod(cells):,} atoms, {arguments['--steps']} steps and {reference.outcome['list_builds']:.0f} "
-            f"new lists on both sides; the fastest of {', '.join(styles)}. The next row has LAMMPS's compiler flags."
+            f"new lists on both sides; the fastest style of {choice}. The next row has LAMMPS's compiler flags."
         )
         for name in builds:
             yield against_peer(

@@ -1,20 +1,21 @@
-"""pingpong beside OSU's latency test and NetPIPE. The best of them is judged.
+"""pingpong beside OSU's latency test and NetPIPE. It must hold against each.
 
 As shipped, both make it easy: OSU takes the mean where pingpong takes the median, and NetPIPE's one buffer moves
 between the cores' caches. So NetPIPE, which takes its best trial, also runs with two buffers.
 """
 
 from argparse import Namespace
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
-from ratios import Row, Target, absent, alternate
-from rig import Absent, Rig, against_best, reading_of, value_of
+from ratios import Row, Target, absent, against_peer, alternate
+from rig import Absent, Rig, reading_of, value_of
 from seatrial.parsers.formats import osu
 
-SMALL, LARGE = 8, 2**20
-ROUNDS = 6
+SIZES = SMALL, LARGE = 8, 2**20
+# OSU goes through all sizes, so it has rounds of its own: the speed between two cores changes within seconds.
+OSU_ROUNDS, NETPIPE_ROUNDS = 6, 15
 LATENCY_TARGET, BANDWIDTH_TARGET = Target(most=1.05), Target(least=0.95)
 OBTAIN_NETPIPE = "install Debian's netpipe-openmpi, or name one with --netpipe"
 OBTAIN_OSU = "build OSU's with FLOAT_PRECISION=4, and name it with --osu"
@@ -49,26 +50,27 @@ def osu_latencies(rig: Rig, sizes: Sequence[int], program: Path) -> Latencies:
     return {size: value_of(measurements, "latency", bytes=size) for size in sizes}
 
 
+def beside(rig: Rig, peers: Mapping[str, Callable[[], Latencies]], count: int) -> Iterator[Row]:
+    first, *others = peers.items()
+    results = alternate(dict([first, ("own", partial(own_latencies, rig, SIZES)), *others]), count)
+    latencies = {side: [found[SMALL] for found in rounds] for side, rounds in results.items()}
+    rates = {side: [LARGE / found[LARGE] / 1e3 for found in rounds] for side, rounds in results.items()}
+    for peer in peers:
+        yield against_peer("pingpong, latency at 8 B", "us", latencies["own"], peer, latencies[peer], LATENCY_TARGET)
+        yield against_peer("pingpong, bandwidth at 1 MiB", "GB/s", rates["own"], peer, rates[peer], BANDWIDTH_TARGET)
+
+
 def rows(rig: Rig, options: Namespace) -> Iterator[Row]:
     if rig.cores < 2:
         raise Absent("it takes two cores")
-    sizes = (SMALL, LARGE)
-    peers: dict[str, tuple[Callable[..., Latencies], str, str]] = {
-        "OSU": (osu_latencies, options.osu, OBTAIN_OSU),
-        "NetPIPE": (netpipe_latencies, options.netpipe, OBTAIN_NETPIPE),
-    }
-    sides: dict[str, Callable[..., Latencies]] = {"own": partial(own_latencies, rig, sizes)}
-    for name, (measure, command, obtain) in peers.items():
-        try:
-            sides[name] = partial(measure, rig, sizes, rig.peer(command, obtain))
-        except Absent as why:
-            yield absent(f"pingpong beside {name}", str(why))
-    if "NetPIPE" in sides:
-        sides["NetPIPE, like buffers"] = partial(sides["NetPIPE"], preload=two_buffers(rig))
-    if len(sides) == 1:
-        return
-    results = alternate(sides, options.rounds or ROUNDS)
-    latencies = {side: [found[SMALL] for found in rounds] for side, rounds in results.items()}
-    rates = {side: [LARGE / found[LARGE] / 1e3 for found in rounds] for side, rounds in results.items()}
-    yield from against_best("pingpong, latency at 8 B", "us", latencies.pop("own"), latencies, LATENCY_TARGET)
-    yield from against_best("pingpong, bandwidth at 1 MiB", "GB/s", rates.pop("own"), rates, BANDWIDTH_TARGET)
+    try:
+        osu_run = partial(osu_latencies, rig, SIZES, rig.peer(options.osu, OBTAIN_OSU))
+        yield from beside(rig, {"OSU": osu_run}, options.rounds or OSU_ROUNDS)
+    except Absent as why:
+        yield absent("pingpong beside OSU", str(why))
+    try:
+        shipped = partial(netpipe_latencies, rig, SIZES, rig.peer(options.netpipe, OBTAIN_NETPIPE))
+        peers = {"NetPIPE": shipped, "NetPIPE, like buffers": partial(shipped, two_buffers(rig))}
+        yield from beside(rig, peers, options.rounds or NETPIPE_ROUNDS)
+    except Absent as why:
+        yield absent("pingpong beside NetPIPE", str(why))
