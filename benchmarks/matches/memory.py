@@ -21,6 +21,8 @@ from seatrial.report.wording import counted
 ROUNDS, PASSES = 6, 10
 STREAM_TARGET, LBM_TARGET = Target(least=0.98), Target(least=0.6)
 MCCALPIN = "STREAM"
+# With arrays of 2²⁴ elements, McCalpin's triad was 10% slower on an AMD Zen 3 than with 17 million.
+ALIASING_ELEMENTS = 2**18
 # The edge of the case `128`. Its rate does not depend on the number of steps.
 LEAST_EDGE, LBM_STEPS = 128, 20
 POPULATIONS = 19
@@ -31,12 +33,15 @@ WRITE_ALLOCATE = 4 / 3
 
 def mccalpin(rig: Rig, command: str, least: int) -> tuple[int, Callable[[int], float]]:
     """The size of its arrays, which is fixed when it is compiled, and what measures its triad on so many cores."""
-    obtain = f"build McCalpin's with -O3 {rig.manifest.cflags} -fopenmp -DSTREAM_ARRAY_SIZE={least}, for --stream"
+    size = math.ceil(least / 10**6) * 10**6
+    obtain = f"build McCalpin's with -O3 {rig.manifest.cflags} -fopenmp -DSTREAM_ARRAY_SIZE={size}, for --stream"
     program = rig.peer(command, obtain, uses_mpi=False)
     text = rig.launch(1, program, threads=rig.cores)
     reading = reading_of(stream.FORMAT, text)
     if not reading.size or reading.size < least:
         raise Absent(f"arrays of {reading.size} elements would measure the caches; {obtain}")
+    if reading.size % ALIASING_ELEMENTS == 0:
+        raise Absent(f"its arrays lie a multiple of a large power of two apart, which slows it; {obtain}")
     if (reading.threads or 1) != rig.cores or reading.notes.get("element_bytes") != "8":
         raise Absent(f"it lacks OpenMP or double precision; {obtain}")
     if not re.search(rf"executed {PASSES} times", text):

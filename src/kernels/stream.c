@@ -18,6 +18,10 @@ static const struct option_spec options[] = {
     {0},
 };
 
+/* Doubles: a third of a page, in whole cache lines. Arrays that start at one place within their pages compete for the
+ * same sets of a cache, which cost triad 3% on an AMD Zen 3. */
+enum { STAGGER = 168 };
+
 struct arrays {
     size_t length;
     double *a, *b, *c;
@@ -104,13 +108,22 @@ static double first_value(uint64_t seed, size_t index)
 
 static struct arrays create_arrays(size_t length, uint64_t seed)
 {
-    double *a = allocate(length, sizeof *a), *b = allocate(length, sizeof *b), *c = allocate(length, sizeof *c);
+    double *a = allocate(length, sizeof *a);
+    double *b = (double *)allocate(length + STAGGER, sizeof *b) + STAGGER;
+    double *c = (double *)allocate(length + 2 * STAGGER, sizeof *c) + 2 * STAGGER;
 #pragma omp parallel for schedule(static)
     for (size_t i = 0; i < length; i++) {
         a[i] = first_value(seed, i);
         b[i] = c[i] = -1;
     }
     return (struct arrays){length, a, b, c};
+}
+
+static void free_arrays(const struct arrays *arrays)
+{
+    free(arrays->a);
+    free(arrays->b - STAGGER);
+    free(arrays->c - 2 * STAGGER);
 }
 
 static void verify(const struct arrays *arrays, uint64_t seed, struct factors factors)
@@ -177,9 +190,7 @@ static void run(void)
     else
         print_rates(best_seconds);
     MPI_Comm_free(&together);
-    free(arrays.a);
-    free(arrays.b);
-    free(arrays.c);
+    free_arrays(&arrays);
 }
 
 int main(int argc, char **argv)

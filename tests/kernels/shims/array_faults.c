@@ -11,8 +11,9 @@ static int found;
 int posix_memalign(void **memory, size_t alignment, size_t bytes)
 {
     int result = NEXT(posix_memalign)(memory, alignment, bytes);
-    if (bytes == BYTES && found < ARRAYS && CALLED_BY_KERNEL())
-        arrays[found++] = *memory;
+    /* An array starts within the first page of its block, and ends with it. */
+    if (bytes >= BYTES && bytes < BYTES + alignment && found < ARRAYS && CALLED_BY_KERNEL())
+        arrays[found++] = (double *)((char *)*memory + bytes - BYTES);
     return result;
 }
 
