@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Mapping
+from fnmatch import fnmatchcase
 
-# Both patterns mean the same to Python and to bash, which applies them inside jobs.
-RECORDED = (
-    "^((OMP|GOMP|KMP|OMPI_MCA|PMIX_MCA|PRTE_MCA|HYDRA|MPICH|MPIR_CVAR|I_MPI|MV2|MVP|UCX|UCC|HCOLL|FI|PSM2|PSM3"
-    "|OPENBLAS|GOTO|MKL|BLIS|HUGETLB|MALLOC)_.*|LD_PRELOAD|GLIBC_TUNABLES|SLURM_(MPI_TYPE|MEM_BIND))$"
+_FAMILIES = (
+    *("OMP", "GOMP", "KMP", "OMPI_MCA", "PMIX_MCA", "PRTE_MCA", "HYDRA", "MPICH", "MPIR_CVAR", "I_MPI", "MV2", "MVP"),
+    *("UCX", "UCC", "HCOLL", "FI", "PSM2", "PSM3", "OPENBLAS", "GOTO", "MKL", "BLIS", "HUGETLB", "MALLOC"),
 )
+# These globs and the regular expression mean the same to Python and to bash, which applies them inside jobs.
+RECORDED = (*(f"{name}_*" for name in _FAMILIES), "LD_PRELOAD", "GLIBC_TUNABLES", "SLURM_MPI_TYPE", "SLURM_MEM_BIND")
 SECRET = "(^|_)((API)?KEY|TOKEN|AUTH)(_|$)|SECRET|PASSW|CREDENTIAL|PRECONDITION_TRANSPORTS"
 
 
@@ -17,5 +19,7 @@ def is_secret(name: str) -> bool:
 
 def performance_variables(environment: Mapping[str, str]) -> dict[str, str]:
     return {
-        name: value for name, value in sorted(environment.items()) if re.match(RECORDED, name) and not is_secret(name)
+        name: value
+        for name, value in sorted(environment.items())
+        if any(fnmatchcase(name, glob) for glob in RECORDED) and not is_secret(name)
     }

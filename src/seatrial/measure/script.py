@@ -103,10 +103,11 @@ def _shell_pattern(pattern: str) -> str:
 
 
 def _record_variables(also: list[str]) -> list[str]:
+    """A glob comes first, since bash compiles a regular expression anew for each name."""
     return [
-        f"recorded={shlex.quote('|'.join([RECORDED, *(f'^{name}$' for name in also)]))} secret={shlex.quote(SECRET)}",
+        f"recorded={shlex.quote('@(' + '|'.join([*RECORDED, *also]) + ')')} secret={shlex.quote(SECRET)}",
         "for name in $(compgen -e); do",
-        '    [[ $name =~ $recorded && ! ${name^^} =~ $secret ]] && echo "@seatrial variable $name=${!name}"',
+        '    [[ $name == $recorded && ! ${name^^} =~ $secret ]] && echo "@seatrial variable $name=${!name}"',
         "done",
     ]
 
@@ -117,13 +118,16 @@ def _describe_node(ppn: int) -> list[str]:
     return [
         f"((rank % {ppn})) || {{",
         "    microcode= governor= transparent= reserved= balancing=",
-        f"    read -r microcode <{cpu}/microcode/version || microcode=$(grep -m 1 ^microcode /proc/cpuinfo)",
+        f"    read -r microcode <{cpu}/microcode/version || {{",
+        "        read -r -N 512 info </proc/cpuinfo",
+        "        [[ $info == *microcode* ]] && info=${info#*microcode*: } microcode=${info%%[[:space:]]*}",
+        "    }",
         f"    read -r governor <{cpu}/cpufreq/scaling_governor",
         "    read -r transparent </sys/kernel/mm/transparent_hugepage/enabled",
         "    read -r reserved </proc/sys/vm/nr_hugepages",
         "    read -r balancing </proc/sys/kernel/numa_balancing",
         "    transparent=${transparent#*[}",
-        '    echo "@seatrial node $host ${microcode##* },$governor,${transparent%]*},$reserved,$balancing ;" >&3',
+        '    echo "@seatrial node $host $microcode,$governor,${transparent%]*},$reserved,$balancing ;" >&3',
         "} 3>&2 2>/dev/null",
     ]
 

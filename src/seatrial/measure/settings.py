@@ -8,6 +8,7 @@ from seatrial.measure import backends
 from seatrial.slurm import allocated_nodes
 
 PARTITION = "compute"
+_AT_ONCE = 1000
 
 
 def scheduler_of(system: System) -> str:
@@ -39,12 +40,17 @@ def reframe_settings(
             *(
                 {"target_systems": [reframe_name(system.name)], "poll_rate_max": rate, "poll_rate_min": rate}
                 for system in systems
-                if system.scheduler.kind not in ("local", "slurm") and (rate := 1 / system.scheduler.poll_seconds)
+                if (rate := _poll_rate(system))
             ),
         ],
         # Debug records cost most of ReFrame's time per case.
         "logging": [{"level": "verbose", "handlers$": [{"type": "stream", "name": "stdout"}], "handlers_perflog": []}],
     }
+
+
+def _poll_rate(system: System) -> float | None:
+    """The local back end has waited for its job before ReFrame asks, so any pause would only be lost."""
+    return {"local": _AT_ONCE, "slurm": None}.get(scheduler_of(system), 1 / system.scheduler.poll_seconds)
 
 
 def _system(system: System, is_default: bool, prefix: Path, max_jobs: int | None) -> dict[str, Any]:

@@ -46,6 +46,11 @@ class Sitting:
         for record in records:
             self._records[record.point.id].append(record)
         self._pending = {planned.point.id for planned in pending(run.points, records, retry_failed=retry_failed)}
+        self._count_points()
+
+    def _count_points(self) -> None:
+        runnable = {key for key, planned in self.planned.items() if planned.is_runnable}
+        self._runnable, self._unattempted = len(runnable), {key for key in runnable if not self._records[key]}
 
     def is_pending(self, planned: PlannedPoint) -> bool:
         """As of this sitting's start, so that ReFrame's own --max-retries and --reruns work."""
@@ -55,6 +60,7 @@ class Sitting:
         """Takes a revision of the run that has more jobs."""
         added = {planned.point.id: planned for planned in run.points if planned.point.id not in self.planned}
         self.run, self.planned, self._pending = run, self.planned | added, self._pending | added.keys()
+        self._count_points()
 
     def records_of(self, point: Point) -> list[Record]:
         return self._records[point.id]
@@ -129,12 +135,15 @@ class Sitting:
         self.stop(f"cannot write {error.filename}: {error.strerror}")
 
     def _report_progress(self, planned: PlannedPoint, record: Record) -> None:
-        runnable = {key for key, point in self.planned.items() if point.is_runnable}
-        done = len(runnable & self.store.attempted_points(self.run))
+        if self.run.system.max_jobs > 1:
+            # Other batches may be at work beside this one.
+            self._unattempted -= self.store.attempted_points(self.run)
+        self._unattempted.discard(record.point.id)
         result = self.verdict(planned)
         verdict, reason = ("failed", record.reason) if record.reason else (result.verdict, result.reason)
         if self.run.experiments[planned.point.benchmark].survey and not record.reason:
             # Its nodes are judged once all the others are measured.
             verdict, reason = "measured", ""
-        line = f"[{done}/{len(runnable)}] {record.system}: {planned.on(record.asked_hosts).point}: {verdict}"
+        count = f"[{self._runnable - len(self._unattempted)}/{self._runnable}]"
+        line = f"{count} {record.system}: {planned.on(record.asked_hosts).point}: {verdict}"
         log.info("%s", f"{line} ({reason})" if reason else line)

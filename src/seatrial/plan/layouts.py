@@ -30,7 +30,7 @@ def resolve(amounts: Amounts, whole: int, node: Node) -> list[int]:
         "doubling": [*powers, whole],
         "quadrupling": [*powers[::2], whole],
         "sockets": [node.sockets],
-        "numa-domains": [len({core.numa for core in node.topology})],
+        "numa-domains": [len({core.numa for core in node.topology})] if "numa-domains" in amounts else [],
     }
     numbers = (number for amount in amounts for number in ([amount] if isinstance(amount, int) else words[amount]))
     return list(dict.fromkeys(max(number, 1) for number in numbers))
@@ -39,8 +39,10 @@ def resolve(amounts: Amounts, whole: int, node: Node) -> list[int]:
 def layouts(sweep: Sweep, node: Node, most_nodes: int) -> Iterator[Layout]:
     node_counts = resolve(sweep.nodes or [1], most_nodes, node)
     if sweep.cores is None:
-        shapes = _node_shapes(sweep.ppn or ["full"], sweep.threads or [1], node)
-        yield from (Layout(nodes, *shape) for nodes, shape in product(node_counts, shapes))
+        for nodes in node_counts:
+            yield from (
+                Layout(nodes, *shape) for shape in _node_shapes(sweep.ppn or ["full"], sweep.threads or [1], node)
+            )
         return
     for cores in resolve(sweep.cores, node.cores, node):
         if sweep.ppn is None:
@@ -61,14 +63,15 @@ def _holding(cores: int, *counts: int) -> Layout:
     return Layout(nodes, ppn, threads, "" if fits else f"{cores} cores do not divide evenly into this layout")
 
 
-def _node_shapes(ppn: Amounts, threads: Amounts, node: Node) -> list[tuple[int, int]]:
+def _node_shapes(ppn: Amounts, threads: Amounts, node: Node) -> Iterator[tuple[int, int]]:
     """A relative amount counts the cores that the other axis leaves. If both are relative, threads come first."""
-    shapes = []
-    for ranks in ppn:
+    seen: set[tuple[int, int]] = set()
+    for ranks in dict.fromkeys(ppn):
         if isinstance(ranks, int) or ranks in ("sockets", "numa-domains"):
             (count,) = resolve([ranks], node.cores, node)
-            shapes += [(count, team) for team in resolve(threads, node.cores // count, node)]
+            shapes = [(count, team) for team in resolve(threads, node.cores // count, node)]
         else:
-            for team in resolve(threads, node.cores, node):
-                shapes += [(count, team) for count in resolve([ranks], node.cores // team, node)]
-    return list(dict.fromkeys(shapes))
+            teams = resolve(threads, node.cores, node)
+            shapes = [(count, team) for team in teams for count in resolve([ranks], node.cores // team, node)]
+        yield from (shape for shape in shapes if shape not in seen)
+        seen.update(shapes)

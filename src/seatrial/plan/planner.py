@@ -1,21 +1,18 @@
 """From a suite and a system to a draft of their points."""
 
-from itertools import islice
-
-from seatrial.config.loading import problem_in, validate
+from seatrial.config.loading import Location, problem_in, validate
 from seatrial.config.system import SiteReference
 from seatrial.errors import UsageError, unknown
 from seatrial.plan.baseline import entries_of, load_baseline, with_floors
 from seatrial.plan.catalog import Catalog, load_catalog
 from seatrial.plan.draft import Draft
-from seatrial.plan.groups import described_hosts
 from seatrial.plan.names import check_names
 from seatrial.plan.one_point import plan_point
 from seatrial.plan.point import PlannedPoint
 from seatrial.plan.references import site_series
 from seatrial.plan.request import Request, Sourced, find
 from seatrial.plan.surveys import on_every_node, with_hosts
-from seatrial.plan.sweeps import combinations_of
+from seatrial.plan.sweeps import Expansion
 from seatrial.project import Project
 from seatrial.slurm import allocated_nodes
 
@@ -54,27 +51,13 @@ def with_baseline(project: Project, draft: Draft) -> Draft:
 def draft_plan(sourced: Sourced, catalog: Catalog, named_hosts: str = "") -> Draft:
     check_names(sourced, catalog)
     system, suite = sourced.system, sourced.suite
-    all_nodes = allocated_nodes(system) or system.network.nodes
     has_profiles = any(True in (entry.profile or ()) for entry in suite.entries())
     points: dict[str, PlannedPoint] = {}
     applied: set[SiteReference] = set()
-    for index, entry in enumerate(suite.entries()):
-        at: list[int | str] = ["experiments", index]
-        most_nodes = min(all_nodes, entry.most_nodes or all_nodes)
-        declared = catalog[entry.benchmark].experiment
-        experiment = validate(entry.settings, declared, sourced.suite_file, [*at, "settings"]).on(system)
-        if experiment.description.survey:
-            hosts = sourced.hosts or described_hosts(system.network)
-            # Nodes that were named are all tested, also in a rehearsal.
-            most_nodes = all_nodes if named_hosts else most_nodes
-            found = on_every_node(experiment, entry, hosts[: None if named_hosts else entry.most_nodes], most_nodes)
-        else:
-            found = combinations_of(experiment, entry, most_nodes)
-        combinations = list(islice(found, MOST_POINTS + 1))
-        if len(points) + len(combinations) > MOST_POINTS:
-            raise problem_in(sourced.suite_file, at, f"the suite has more than {MOST_POINTS:,} points")
-        for combination in combinations:
-            planned = plan_point(experiment, combination, entry, sourced, most_nodes)
+    for at, expansion in _expansions(sourced, catalog, named_hosts):
+        experiment, entry = expansion.experiment, expansion.entry
+        for combination in expansion:
+            planned = plan_point(experiment, combination, entry, sourced, expansion.most_nodes)
             if entry.size and planned.is_runnable and planned.point.size is None:
                 raise problem_in(sourced.suite_file, [*at, "size"], f"{entry.benchmark} takes no size")
             earlier = points.setdefault(planned.point.id, planned)
@@ -102,3 +85,23 @@ def draft_plan(sourced: Sourced, catalog: Catalog, named_hosts: str = "") -> Dra
         hosts=named_hosts,
         unused_references=tuple(site for site in system.references if site.benchmark in used and site not in applied),
     )
+
+
+def _expansions(sourced: Sourced, catalog: Catalog, named_hosts: str) -> list[tuple[Location, Expansion]]:
+    """Each experiment's, with its place in the suite. Too many points are refused before any is planned."""
+    all_nodes = allocated_nodes(sourced.system) or sourced.system.network.nodes
+    found: list[tuple[Location, Expansion]] = []
+    room = MOST_POINTS
+    for index, entry in enumerate(sourced.suite.entries()):
+        at: Location = ["experiments", index]
+        declared = catalog[entry.benchmark].experiment
+        experiment = validate(entry.settings, declared, sourced.suite_file, [*at, "settings"]).on(sourced.system)
+        if experiment.description.survey:
+            expansion = on_every_node(experiment, entry, sourced, all_nodes, named=bool(named_hosts))
+        else:
+            expansion = Expansion(experiment, entry, min(all_nodes, entry.most_nodes or all_nodes))
+        room -= expansion.count(room)
+        if room < 0:
+            raise problem_in(sourced.suite_file, at, f"the suite has more than {MOST_POINTS:,} points")
+        found.append((at, expansion))
+    return found

@@ -1,17 +1,15 @@
 """Planning the experiments that run on every node: which nodes, and in which jobs."""
 
-from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import product
 
 from seatrial.config.network import fold_hosts
 from seatrial.config.suite import Entry
 from seatrial.errors import UsageError
 from seatrial.plan.catalog import Catalog
 from seatrial.plan.experiment import Experiment
-from seatrial.plan.groups import host_groups, hosts_to_test
+from seatrial.plan.groups import described_hosts, host_groups, hosts_to_test
 from seatrial.plan.request import Sourced
-from seatrial.plan.sweeps import Combination, combinations_of
+from seatrial.plan.sweeps import Expansion
 
 
 def with_hosts(sourced: Sourced, catalog: Catalog, named: str) -> tuple[Sourced, str]:
@@ -26,13 +24,16 @@ def with_hosts(sourced: Sourced, catalog: Catalog, named: str) -> tuple[Sourced,
     return replace(sourced, hosts=tuple(hosts)), fold_hosts(hosts) if named else ""
 
 
-def on_every_node(experiment: Experiment, entry: Entry, hosts: Sequence[str], most_nodes: int) -> Iterator[Combination]:
+def on_every_node(experiment: Experiment, entry: Entry, sourced: Sourced, all_nodes: int, *, named: bool) -> Expansion:
     """Other schedulers than Slurm are not told which nodes to use, so they get one job on all."""
     system, survey = experiment.system, experiment.description.survey
+    # Nodes that were named are all tested, also in a rehearsal.
+    limit = None if named else entry.most_nodes
+    hosts, most_nodes = (sourced.hosts or described_hosts(system.network))[:limit], min(all_nodes, limit or all_nodes)
     groups = {"": most_nodes}
     if survey and system.scheduler.kind == "slurm":
         network = system.network.model_copy(update={"nodes": most_nodes})
         groups = {fold_hosts(group): len(group) for group in host_groups(network, hosts, for_pairs=survey.pairs)}
     on_one_node = entry.model_copy(update={"nodes": (1,), "cores": None})
-    for (axes, misfit), group in product(combinations_of(experiment, on_one_node, most_nodes), groups):
-        yield {**axes, "nodes": groups[group], "group": group}, misfit
+    shares = [{"nodes": count, "group": group} for group, count in groups.items()]
+    return Expansion(experiment, on_one_node, most_nodes, shares)

@@ -35,7 +35,11 @@ def measure_batch(session: Session, run: Run, batch: Batch, *, again: bool = Fal
     name = f"{session.id}-{run.system.name}-{batch.toolchain}-{batch.benchmark}" + "-again" * again
     prefix = project.work / "reframe" / name
     entrance.current = entrance.Handed(sitting, points, prefix, batch.max_jobs)
-    status = _reframe(session.drafts[run.system.name].check_files[batch.benchmark], prefix)
+    # The other policy makes every point's folders at the start, and looks at every point after each job.
+    policy = "serial" if sitting.scheduler == "local" else "async"
+    status = _reframe(session.drafts[run.system.name].check_files[batch.benchmark], prefix, policy)
+    # ReFrame's copies of what the store holds.
+    shutil.rmtree(prefix / "output", ignore_errors=True)
     sitting.abandon_if_interrupted()
     if signals.interruption():
         raise KeyboardInterrupt
@@ -48,7 +52,7 @@ def measure_batch(session: Session, run: Run, batch: Batch, *, again: bool = Fal
         shutil.rmtree(prefix, ignore_errors=True)
 
 
-def _reframe(check_file: Path, prefix: Path) -> object:
+def _reframe(check_file: Path, prefix: Path, policy: str) -> object:
     prefix.mkdir(parents=True)
     with (prefix / "log").open("w") as output:
         for stream in (sys.stdout, sys.stderr):
@@ -59,7 +63,7 @@ def _reframe(check_file: Path, prefix: Path) -> object:
     config = BUNDLE / "config" / "reframe.py"
     # ReFrame leaves a log file there.
     tempfile.tempdir = str(prefix)
-    sys.argv = ["reframe", "-C", str(config), "-c", str(check_file), "--run", "--nocolor"]
+    sys.argv = ["reframe", "-C", str(config), "-c", str(check_file), "--run", "--nocolor", "--exec-policy", policy]
     try:
         reframe_main()
     except SystemExit as end:
