@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Annotated
 
 from ClusterShell.NodeSet import RESOLVER_NOGROUP, NodeSet, NodeSetException
@@ -19,10 +20,16 @@ _RANGE = re.compile(r"([0-9]{1,18})(?:-([0-9]{1,18}))?")
 
 def expand_hosts(hostlist: str) -> list[str]:
     """Spaces and line breaks count as commas."""
+    return list(_expanded(hostlist))
+
+
+# A plan asks for each switch's hosts once for every point.
+@lru_cache(2**14)
+def _expanded(hostlist: str) -> tuple[str, ...]:
     require_few([hostlist])
     terms = (re.sub(_BRACKETS, _split_at_widths, term[0]) for term in _TERM.finditer(hostlist))
     try:
-        return list(NodeSet(",".join(terms), resolver=RESOLVER_NOGROUP))
+        return tuple(NodeSet(",".join(terms), resolver=RESOLVER_NOGROUP))
     except NodeSetException as error:
         raise _no_list(hostlist, str(error)[:200]) from error
 

@@ -5,12 +5,14 @@ from collections.abc import Iterable
 
 from seatrial.config.node import Core, Node
 from seatrial.cpusets import format_cpus, parse_cpu_sequence
+from seatrial.plan.memo import once_per_model
 from seatrial.plan.point import CannotRun
 
 DOMAINS = {"socket": "socket", "numa": "NUMA domain", "cache": "last-level cache"}
 CpuSets = list[frozenset[int]]
 
 
+@once_per_model
 def cpu_sets(node: Node, binding: str, ppn: int, threads: int) -> CpuSets | None:
     """By local rank, or None for unbound ranks. A core comes with all its hardware threads."""
     kind, _, argument = binding.partition(":")

@@ -5,6 +5,7 @@ from itertools import chain, zip_longest
 
 from seatrial.config.network import Network, expand_hosts, fold_hosts
 from seatrial.config.suite import ACROSS_SWITCHES, ONE_SWITCH
+from seatrial.plan.memo import once_per_model
 from seatrial.plan.point import CannotRun
 
 
@@ -35,6 +36,13 @@ def choose_hosts(network: Network, wish: str, count: int, usable: Mapping[str, b
     raise CannotRun(f"{count} node(s) cannot be spread over two or more switches here")
 
 
+@once_per_model
+def require_hosts(network: Network, wish: str, count: int) -> None:
+    """Raises CannotRun if even an idle machine could not meet the wish."""
+    choose_hosts(network, wish, count)
+
+
+@once_per_model
 def combine_wishes(network: Network, of_case: str, of_variant: str, count: int) -> str:
     """A variant's host list may say where a case runs, but not change what the case means."""
     if not (of_case and of_variant) or of_case == of_variant:

@@ -8,7 +8,7 @@ from seatrial.files import digest
 from seatrial.parsers.profile_names import PROFILED
 from seatrial.plan.binding import cpu_sets, shares_cores
 from seatrial.plan.experiment import Experiment
-from seatrial.plan.hosts import choose_hosts, combine_wishes
+from seatrial.plan.hosts import combine_wishes, require_hosts
 from seatrial.plan.point import CannotRun, PlannedPoint, Point
 from seatrial.plan.references import references_for
 from seatrial.plan.request import Sourced
@@ -57,7 +57,7 @@ def _planned(experiment: Experiment, point: Point, entry: Entry, variant: Varian
     if hosts := combine_wishes(system.network, experiment.hosts(point), variant.hosts, point.nodes):
         if system.scheduler.kind != "slurm":
             raise CannotRun(f"asking for nodes ({hosts}) needs Slurm")
-        choose_hosts(system.network, hosts, point.nodes)
+        require_hosts(system.network, hosts, point.nodes)
     oversubscribed = system.shared_cores or shares_cores(*placement)
     repeats = entry.repeats or (1 if point.profiled else DEFAULT_REPEATS)
     program, staging = experiment.program(point), experiment.staging(point).identity

@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 from seatrial.config.network import Network, expand_hosts
+from seatrial.plan.memo import once_per_model
 from seatrial.plan.point import CannotRun
 
 TOPOLOGY_FILE = "topology.txt"
@@ -18,7 +20,7 @@ class Topology:
     coordinates: dict[str, tuple[int, ...]]
     """By host. In a tree, two hosts agree on each level at which a switch joins them."""
 
-    @property
+    @cached_property
     def text(self) -> str:
         lines = [
             f"{self.kind} {len(self.axes)} {len(self.coordinates)}",
@@ -40,6 +42,7 @@ class Topology:
             raise CannotRun(f"needs {count} nodes, and the topology in the system file places {len(self.coordinates)}")
 
 
+@once_per_model
 def topology_of(network: Network) -> Topology | None:
     if grid := network.grid:
         return Topology("grid", [(each.size, each.wrapped) for each in grid.dimensions], grid.positions)
