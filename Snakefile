@@ -98,7 +98,7 @@ rule report:
     log:
         START / "{system}/logs/report.log",
     run:
-        dag.step(log, "report", wildcards.system)
+        dag.report(log, wildcards.system)
 
 
 rule gate:

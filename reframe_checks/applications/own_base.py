@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import cache
 
 from seatrial.check import CannotRun, Experiment, Metric, Point
 from seatrial.plan.grids import factorings
@@ -21,6 +22,7 @@ def in_order(values: Sequence[int]) -> str:
     return ",".join(map(str, values))
 
 
+@cache
 def rank_grid(ranks: int, cells: Triple | None = None) -> Triple:
     """The ranks along x, y and z that leave each the least surface, in a box whose edges rise from x to z."""
     box = cells or (ranks, ranks, ranks)

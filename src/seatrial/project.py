@@ -59,6 +59,10 @@ class Project:
     def work(self) -> Path:
         return self.root / "work"
 
+    @property
+    def starts(self) -> Path:
+        return self.work / "starts"
+
     def layers(self, relative: str) -> list[Path]:
         """The project's own copy of a file or folder, then the installed one; only those that exist."""
         paths = dict.fromkeys(base.resolve() / relative for base in (self.root, BUNDLE))

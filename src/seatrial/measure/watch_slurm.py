@@ -12,6 +12,7 @@ from pathlib import Path
 from seatrial import slurm
 from seatrial.config.system import Scheduler
 from seatrial.measure.collect import Ending
+from seatrial.measure.shared_queue import Listing, SharedQueue
 from seatrial.measure.transcript import Transcript
 
 _ENDINGS = {
@@ -52,6 +53,7 @@ class SubmissionUnsure(slurm.SlurmError):
 class SlurmWatcher:
     def __init__(self, settings: Scheduler) -> None:
         self._settings = settings
+        self.shared: SharedQueue | None = None
         self._next_poll = 0.0
         self._is_down = False
         self._blocked_since: dict[str, float] = {}
@@ -61,6 +63,8 @@ class SlurmWatcher:
 
     def submit(self, script: str, name: str) -> str:
         """The job's id. An sbatch that timed out may have worked, so look for the job before trying again."""
+        # Asking about the first job at once would tell nothing.
+        self._next_poll = self._next_poll or time.monotonic() + self._settings.poll_seconds
         deadline = time.monotonic() + _SUBMIT_PATIENCE_SECONDS
         while True:
             try:
@@ -89,7 +93,7 @@ class SlurmWatcher:
         """Of these jobs, given as id and folder, those that have ended. Asks Slurm at most once per poll_seconds."""
         if not stages or time.monotonic() < self._next_poll:
             return {}
-        jobs = self._list()
+        jobs = (self.shared and self.shared.recent(stages, self._settings.poll_seconds)) or self._list()
         self._next_poll = time.monotonic() + self._settings.poll_seconds
         if jobs is None:
             return {}
@@ -102,7 +106,7 @@ class SlurmWatcher:
         endings = {job_id: self._ending(job_id, jobs.get(job_id), stage) for job_id, stage in stages.items()}
         return {job_id: ending for job_id, ending in endings.items() if ending}
 
-    def _list(self) -> dict[str, slurm.QueuedJob] | None:
+    def _list(self) -> Listing | None:
         try:
             jobs = {job.id: job for job in slurm.list_jobs()}
         except slurm.SlurmError as error:
@@ -113,6 +117,8 @@ class SlurmWatcher:
         if self._is_down:
             log.info("Slurm answers again")
         self._is_down = False
+        if self.shared:
+            self.shared.offer(jobs)
         return jobs
 
     def _ending(self, job_id: str, job: slurm.QueuedJob | None, stage: Path) -> Ending | None:

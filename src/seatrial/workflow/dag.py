@@ -5,6 +5,7 @@ import math
 import os
 import signal
 import sys
+import threading
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
@@ -21,6 +22,8 @@ from seatrial.workflow.step_process import run_step
 from seatrial.workflow.steps import perform
 
 _CANCELLING_SECONDS = 120
+# Matplotlib serves one thread at a time.
+_DRAWING = threading.Lock()
 
 
 def _or_exit(action: Callable[[], None]) -> None:
@@ -121,6 +124,14 @@ class Dag:
         self.step_here("suspect", system)
         for batch in self.session.opened(system, again=True).batches:
             self.step(log, "measure_again", system, batch.toolchain, batch.benchmark)
+
+    def report(self, log: Any, system: str) -> None:
+        if self.session.opened(system).batches or self.session.opened(system, again=True).batches:
+            self.step(log, "report", system)
+            return
+        # It is most likely up to date, and the step costs less to find that out than a process to start.
+        with _DRAWING:
+            self.step_here("report", system)
 
     def recover(self, log: Any, system: str) -> None:
         if self.session.store.submissions(system):

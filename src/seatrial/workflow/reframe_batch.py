@@ -12,6 +12,7 @@ from reframe.frontend.cli import main as reframe_main
 
 from seatrial.measure import entrance, signals
 from seatrial.measure.recovery import recover
+from seatrial.measure.shared_queue import SharedQueue
 from seatrial.measure.sitting import Sitting
 from seatrial.project import BUNDLE
 from seatrial.store.formats import Run
@@ -24,6 +25,8 @@ def measure_batch(session: Session, run: Run, batch: Batch, *, again: bool = Fal
     """Failed points are no failure of this step: they are on record, and the gate judges after the report."""
     project, store = session.project, session.store
     sitting = Sitting(project, store, run, session.leases, session.request.retry_failed)
+    if batch.share < 1:
+        sitting.watcher.shared = SharedQueue(session.queue_file)
     points = [
         planned.point
         for planned in run.points

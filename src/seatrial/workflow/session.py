@@ -24,6 +24,7 @@ from seatrial.store.formats import Run
 from seatrial.store.lease import Lease, lease_systems
 from seatrial.store.runs import new_id
 from seatrial.store.store import Store
+from seatrial.workflow.leftovers import SESSION_FILE, remove_leftovers
 
 SESSION_VARIABLE = "SEATRIAL_SESSION"
 _WATCH_SECONDS = 0.5
@@ -69,13 +70,14 @@ class Session(Model):
 
     @classmethod
     def load(cls, folder: Path) -> "Session":
-        return cls.model_validate_json((folder / "session.json").read_bytes())
+        return cls.model_validate_json((folder / SESSION_FILE).read_bytes())
 
     def begin(self) -> "Session":
         """Takes the leases until this process ends, and makes the session known to those that it starts."""
         leases = lease_systems(self.store, [draft.system for draft in self.drafts.values()])
+        remove_leftovers(self.project, self.drafts)
         session = self.model_copy(update={"leases": tuple(leases)})
-        write_atomically(self.folder / "session.json", session.model_dump_json())
+        write_atomically(self.folder / SESSION_FILE, session.model_dump_json())
         os.environ[SESSION_VARIABLE] = str(self.folder)
         return session
 
@@ -104,7 +106,7 @@ class Session(Model):
 
     @property
     def folder(self) -> Path:
-        return self.project.work / "starts" / self.id
+        return self.project.starts / self.id
 
     def manifest_file(self, system: str, toolchain: str) -> Path:
         return self.folder / system / "manifests" / f"{toolchain}.json"
@@ -123,6 +125,11 @@ class Session(Model):
         run = self.store.run(system, self.opened(system).run)
         assert run is not None
         return run
+
+    @property
+    def queue_file(self) -> Path:
+        """Holds Slurm's latest listing, for the batches that run side by side."""
+        return self.folder / "queue.json"
 
     @property
     def outcome_file(self) -> Path:
