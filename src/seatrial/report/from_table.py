@@ -52,7 +52,13 @@ def compose_from_table(evidence: Evidence, name: str) -> Document:
     headlines = _headlines(evidence)
     advice = analyses.recommendations(list(applications.values()), {each: listings.anchor(each) for each in sections})
     summary: list[Block] = [table for table in (headlines, advice) if table.rows]
-    summary += [main] if (main := _main_findings(sections, profiles.main_findings(study))).items else []
+    summary += (
+        [main]
+        if (
+            main := _main_findings(sections, profiles.main_findings(study, most=max(1, MOST_FINDINGS - len(sections))))
+        ).items
+        else []
+    )
     summary += [Paragraph(text)] if (text := listings.credit_sentence(evidence)) else []
     return Document(
         system=name,

@@ -20,7 +20,8 @@ _ALONE = (
 
 
 def prediction_sections(forecasts: Forecasts) -> list[Section]:
-    if not (forecasts.leading or forecasts.refused):
+    # With nothing measured, a prediction would only repeat its profile.
+    if not (forecasts.study.timed and (forecasts.leading or forecasts.refused)):
         return []
     lacks = list(agreement.lacks(forecasts))
     if not forecasts.has_rivals:

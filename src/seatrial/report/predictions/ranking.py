@@ -21,7 +21,7 @@ _FLAGS = ("simulated", "oversubscribed")
 
 def advice_summary(forecasts: Forecasts) -> Iterator[Table]:
     """For the comparison's first page."""
-    if not forecasts.has_rivals:
+    if not (forecasts.has_rivals and forecasts.study.timed):
         return
     rows = []
     for index, forecast in enumerate(forecasts.leading[:MOST_ROWS]):
@@ -151,7 +151,7 @@ def _why_none(prediction: Prediction) -> str:
 
 
 def _cautions(forecasts: Sequence[Forecast]) -> list[Finding]:
-    """Each once, with whom it concerns. One forecast's concern machines, and several forecasts' applications."""
+    """Each once, by whom they concern. One forecast's concern machines, and several forecasts' applications."""
     concerned: dict[str, list[str]] = {}
     for forecast in forecasts:
         name = profile_name(forecast.profile) if len(forecasts) > 1 else ""
@@ -161,14 +161,25 @@ def _cautions(forecasts: Sequence[Forecast]) -> list[Finding]:
             # Where there is a table, it says why a machine has no time.
             for text in each.warnings if each.time or not forecast.timed else ():
                 concerned.setdefault(text, []).append(name or each.name)
-    found = [
-        Finding(as_sentence(text), "caution", "Caution", wording.listed(dict.fromkeys(filter(None, names)), 4))
-        for text, names in concerned.items()
-    ]
+    alike = grouped(concerned, lambda text: wording.listed(dict.fromkeys(filter(None, concerned[text])), 4))
+    found = [Finding(" ".join(map(as_sentence, texts)), "caution", "Caution", whom) for whom, texts in alike.items()]
     if len(found) > _MOST_CAUTIONS:
         more = len(found) - _MOST_CAUTIONS + 1
         found[_MOST_CAUTIONS - 1 :] = [Finding(f"The CSV data holds {more:,} more cautions.", "caution")]
     return found
+
+
+def _part_cell(forecast: Forecast, prediction: Prediction, part: str) -> Cell:
+    if not (prediction.time and part in prediction.parts):
+        return Cell()
+    if (
+        part == "noise"
+        and not prediction.parts[part].value
+        and any(lack.benchmark == part for lack in prediction.lacks)
+    ):
+        return Cell("unknown")
+    is_guess = part in ("compute", "memory") and forecast.profile.arithmetic.flops_per_byte is None
+    return Cell(wording.percent(prediction.parts[part].value / prediction.time.value), "a guess" * is_guess)
 
 
 def alone(forecasts: Forecasts) -> Iterator[Block]:
@@ -178,18 +189,12 @@ def alone(forecasts: Forecasts) -> Iterator[Block]:
         (each,) = forecast.advice.predictions
         unit, factor = wording.time_unit(each.time.value if each.time else 0)
         predicted = span_cell(each.time, unit, factor)
-        shares = (
-            Cell(wording.percent(each.parts[part].value / each.time.value))
-            if each.time and part in each.parts
-            else Cell()
-            for part in PART_TITLES
-        )
         rows.append(
             [
                 Cell(profile_name(forecast.profile), forecasts.study.remarks(forecast.profile)),
                 Cell(f"{predicted.text}/{forecast.advice.per}", predicted.note) if each.time else Cell("none"),
                 measured_cell(each, unit, factor),
-                *shares,
+                *(_part_cell(forecast, each, part) for part in PART_TITLES),
             ]
         )
     numbers = (Column(title, "number") for title in ("Predicted", "Measured", *PART_TITLES.values()))

@@ -29,6 +29,7 @@ _PING_PONGS = {"pingpong": "", "wocon": "neighbour", "osu": "latency", "imb": "p
 _NEAREST = ("other-node", "same-socket", "shared-cache")
 # Below this many times the smallest message's latency, the start of a message costs more than its bytes.
 _START_UP = 2
+_TINY_BYTES = 64
 
 
 @dataclass(frozen=True)
@@ -184,15 +185,18 @@ def _cost(curves: Sequence[_Curve], size: float) -> str:
         return f"That is beyond the largest size measured, {wording.byte_size(at)}."
     ranked = sorted(curves, key=lambda curve: curve.near(at).median)
     best, worst = ranked[0].near(at), ranked[-1].near(at)
-    text = f"Near that median, at {wording.byte_size(at)}, one message {curves[0].where} takes {measured(best)}"
+    text = f"At the nearest size measured, {wording.byte_size(at)}, one message {curves[0].where}"
+    text += f" takes {measured(best)}"
     if len(curves) > 1:
         text += f" on {best.key.system} and {measured(worst)} on {worst.key.system}"
         gap = ratio(worst.estimate, best.estimate)
         is_clear = gap and (gap.exceeds_noise if gap.interval else gap.value >= 1 + LEAST_EFFECT)
         return f"{text}: a factor of {wording.factor(gap)}." if gap and is_clear else f"{text}: no clear difference."
     smallest = curves[0].results[0]
-    if smallest is best or (smallest.key.bytes or 0) > 64 or not (growth := ratio(best.estimate, smallest.estimate)):
+    if (smallest.key.bytes or 0) > _TINY_BYTES or not (growth := ratio(best.estimate, smallest.estimate)):
         return f"{text}."
+    if smallest is best:
+        return f"{text}. Latency sets most of that cost."
     low, high = growth.interval or (growth.value, growth.value)
     cause = "Latency" if high < _START_UP else "Bandwidth" if low > _START_UP else ""
     text += f", or {wording.number(growth.value)} times the smallest ({wording.ratio_uncertainty(growth)})."

@@ -114,7 +114,7 @@ def _lacks(study: Study) -> Iterator[Finding]:
     for lacks, own in list(alike.items())[:3]:
         subject = "This profile lacks" if len(own) == 1 else "These profiles lack"
         names = wording.listed(map(profile_name, own), 6)
-        yield Finding(f"{subject} {wording.listed(lacks)}.".replace("`", ""), topic="Not recorded", scope=names)
+        yield Finding(f"{subject} {'; '.join(lacks)}.".replace("`", ""), topic="Not recorded", scope=names)
 
 
 def _traffic(profile: Profile) -> dict[str, float | None]:
@@ -188,7 +188,7 @@ def _functions_table(study: Study) -> Table:
         for profile in study.profiles
         for each in profile.functions
     ]
-    columns = [Column("Program", "prose"), Column("Function")]
+    columns = [Column("Program", "prose"), Column("Function", "prose")]
     columns += [Column(title, "number") for title in ("Calls", "Sent", "Share of the time")]
     more = f"The CSV has all {len(data):,} rows." if len(data) > len(rows) else ""
     note = wording.sentences(
