@@ -168,7 +168,7 @@ def _usual(planned: PlannedPoint, metric: Metric, series: Series) -> float:
     curve = _curve(planned.point, metric)
     for each in planned.references:
         if each.series.metric == metric.name and each.basis != BASELINE:
-            return curve(series) * (0.8 * each.nominal + 0.2 * each.limit) / curve(each.series)
+            return curve(series) * each.limit * (1.25 if metric.better == "higher" else 0.6) / curve(each.series)
     return curve(series)
 
 

@@ -64,12 +64,13 @@ def _stored(systems: Sequence[str], every_run: bool) -> pd.DataFrame:
     store = Store(Project.here().results)
     _require_systems(systems, store.systems())
     table = store_table(store, systems or store.systems())
+    is_outdated = pd.Series(False, table.index)
     for system in () if every_run else table["system"].unique():
         measured = set(table.loc[(table["system"] == system) & (table["status"] == "ok"), "run"])
-        for run, change in outdated_runs([run for run in store.runs(system) if run.id in measured]).items():
+        for run, change in outdated_runs([run for run in store.outlines(system) if run.id in measured]).items():
             log.info("%s: run %s is left out, as the software has changed since (%s)", system, run, change)
-            table = table[(table["system"] != system) | (table["run"] != run)]
-    return table.reset_index(drop=True)
+            is_outdated |= (table["system"] == system) & (table["run"] == run)
+    return table[~is_outdated].reset_index(drop=True) if is_outdated.any() else table
 
 
 def outdated_runs(runs: Sequence[Run]) -> dict[str, str]:
@@ -84,5 +85,5 @@ def outdated_runs(runs: Sequence[Run]) -> dict[str, str]:
 
 
 def _stored_system(name: str) -> System | None:
-    runs = Store(Project.here().results).runs(name)
+    runs = Store(Project.here().results).outlines(name)
     return runs[-1].system if runs else None

@@ -37,6 +37,7 @@ class Bench:
             system=run.system.name,
             suite=run.suite.name,
             run=run.id,
+            label=run.label,
             point=planned.point,
             recipe=planned.recipe,
             time=now(),

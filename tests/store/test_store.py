@@ -4,9 +4,9 @@ import shutil
 import pytest
 
 from seatrial.columns import COLUMNS
-from seatrial.errors import UsageError
 from seatrial.store.export import store_table
 from seatrial.store.formats import Bulk
+from seatrial.store.runs import pending
 
 
 def test_a_record_is_never_overwritten(bench):
@@ -28,16 +28,18 @@ def test_a_damaged_record_is_reported_and_the_rest_opens(bench, damage, caplog):
     run = bench.open()
     kept, lost = bench.record(run, 30), bench.record(run, 31)
     next(bench.store.root.rglob(f"{lost.attempt}.json")).write_bytes(damage)
-    assert bench.store.records("paper") == [kept]
+    assert [record for record in bench.store.records("paper") if record.status == "ok"] == [kept]
     assert lost.attempt in caplog.text
 
 
-def test_a_newer_format_is_refused(bench):
-    record = bench.record(bench.open(), 30)
+def test_a_newer_format_is_skipped_and_not_measured_again(bench, caplog):
+    record = bench.record(run := bench.open(), 30)
     path = next(bench.store.root.rglob(f"{record.attempt}.json"))
     path.write_text(json.dumps(json.loads(path.read_text()) | {"format": 99}))
-    with pytest.raises(UsageError, match="format 99"):
-        bench.store.records("paper")
+    records = bench.store.records("paper")
+    assert [record.status for record in records] == ["failed"]
+    assert "format 99, and this seatrial reads 1; upgrade it" in caplog.text
+    assert not pending(run.points, records, retry_failed=False)
 
 
 def test_the_table_holds_values_failures_and_skips(bench):
@@ -56,6 +58,6 @@ def test_a_record_that_cannot_be_read_is_not_taken_for_absent(bench):
     record = bench.record(bench.open(), 30)
     path = next(bench.store.root.rglob(f"{record.attempt}.json"))
     path.unlink()
-    path.mkdir()
-    with pytest.raises(IsADirectoryError):
+    path.symlink_to(path)
+    with pytest.raises(OSError, match="levels of symbolic links"):
         bench.store.records("paper")

@@ -106,7 +106,7 @@ def test_a_passing_disturbance_is_on_record_and_no_alarm(history):
     assert (gate.upgrade.decision, gate.passes, marked(history, gate, "failure")) == ("go", True, [])
     assert list(gate.upgrade.table["measured_again"]).count("not confirmed") == 8
     assert [result.verdict for result in gate.points if "no regression" in result.reason] == ["warning"] * 2
-    assert gate.upgrade.history.query("run == @run.id and case == 'other-node'")["attempt"].nunique() == 4
+    assert sum(record.point.case == "other-node" for record in gate.upgrade.records) == 4
 
 
 @pytest.mark.long

@@ -17,12 +17,13 @@ from seatrial.store.store import Store
 _NO_PEERS = "it was measured, but no other node's result and no firm reference is there to judge it by"
 
 
-def judge_nodes(store: Store, run: Run) -> Acceptance | None:
-    """None for a run with no experiment on every node."""
+def judge_nodes(store: Store, run: Run, records: Sequence[Record] | None = None) -> Acceptance | None:
+    """None for a run with no experiment on every node. `records` spares reading the run's again."""
     if not surveyed(run):
         return None
+    run = store.vouched(run)
     stored = list(stored_peers(store, run)) if run.hosts else []
-    return judge_records(run, store.records(run.system.name, run.id), stored)
+    return judge_records(run, store.records(run.system.name, run.id) if records is None else records, stored)
 
 
 def judge_records(run: Run, records: Sequence[Record], stored: Sequence[Sample] = ()) -> Acceptance:

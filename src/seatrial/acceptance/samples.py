@@ -54,7 +54,7 @@ def stored_peers(store: Store, run: Run) -> Iterator[Sample]:
     """For a run on named hosts: the other nodes' latest results, back to the last run on the whole machine."""
     kinds, tested = set(map(kind_of, surveyed(run))), set(expand_hosts(run.hosts))
     seen: set[tuple[str, str]] = set()
-    for earlier in reversed(store.runs(run.system.name)):
+    for earlier in store.newest_first(run.system.name, surveyed):
         if earlier.started >= run.started or kinds.isdisjoint(map(kind_of, surveyed(earlier))):
             continue
         fresh = [

@@ -8,9 +8,10 @@ from enum import StrEnum
 from statistics import median
 
 from seatrial.percent import percent_text
+from seatrial.plan.baseline import series_at
 from seatrial.plan.description import Description, Metric
 from seatrial.plan.point import BASELINE, PlannedPoint, Reference, Series
-from seatrial.store.formats import Record, Run
+from seatrial.store.formats import Lost, Record, Run
 
 SMALL_MESSAGE = 8
 
@@ -31,9 +32,12 @@ class Verdict(StrEnum):
         return self in (Verdict.FAILED, Verdict.MISSED, Verdict.NOT_RUN)
 
 
+_SEVERITY = {verdict: place for place, verdict in enumerate(Verdict)}
+
+
 def severity(verdict: Verdict) -> int:
     """Sorts the worst first."""
-    return list(Verdict).index(verdict)
+    return _SEVERITY[verdict]
 
 
 def worst(verdicts: Iterable[Verdict]) -> Verdict:
@@ -118,7 +122,7 @@ def medians(records: Iterable[Record]) -> dict[Series, float]:
         for row in record.rows if record.status == "ok" and not record.point.profiled else ():
             if not (row.host or row.peer):
                 values[row.metric, row.bytes, row.x].append(row.value)
-    return {Series(metric=metric, bytes=size, x=x): median(found) for (metric, size, x), found in values.items()}
+    return {series_at(*series): median(found) for series, found in values.items()}
 
 
 def judge_point(planned: PlannedPoint, description: Description, records: Sequence[Record]) -> PointVerdict:
@@ -127,6 +131,9 @@ def judge_point(planned: PlannedPoint, description: Description, records: Sequen
     if planned.blocked or not any(record.status == "ok" for record in records):
         verdict, reason = _without_result(planned, records)
         return PointVerdict(planned, verdict, reason, records=attempts)
+    # Of a group, the nodes that it alone had measured go without a result.
+    if isinstance(records[-1], Lost) and not planned.point.group:
+        return PointVerdict(planned, Verdict.FAILED, records[-1].reason, records=attempts)
     values = medians(records)
     if absent := [reference.series for reference in planned.references if reference.series not in values]:
         return PointVerdict(planned, Verdict.FAILED, f"{absent[0]} has a reference but no value", records=attempts)

@@ -73,7 +73,7 @@ def _chosen_runs(project: Project, store: Store, arguments: Namespace) -> list[R
     systems = stored_systems(project, arguments)
     if len(systems) > 1:
         raise UsageError(f"name one system with --system: {', '.join(systems)}")
-    stored = [each for name in systems for each in store.runs(name) if arguments.suite in (None, each.suite.name)]
+    stored = [each for name in systems for each in store.outlines(name) if arguments.suite in (None, each.suite.name)]
     stored = [each for each in stored if each.is_timed]
     if not stored:
         raise UsageError("results/ holds no such run with timings; `seatrial run --suite regression` makes one")
@@ -81,7 +81,12 @@ def _chosen_runs(project: Project, store: Store, arguments: Namespace) -> list[R
     names = [name for text in arguments.run for name in text.split(",")] or [stored[-1].id]
     if absent := [name for name in names if name not in named]:
         raise UsageError(unknown("run or label", absent[0], named))
-    runs = [each for each in stored if any(named[name] is each for name in names)]
+    chosen = (store.latest_of([each]) for each in stored if any(named[name] is each for name in names))
+    runs = list(filter(None, chosen))
+    if len(runs) < len({named[name].id for name in names}) or any(map(store.lost_revisions, runs)):
+        raise UsageError("the plan of a run that is to be accepted is damaged; restore it, or measure afresh")
+    if not arguments.run and (lost := store.lost_runs(runs[-1])):
+        raise UsageError(f"the latest run, {lost[-1]}, has no readable plan; name another with --run")
     if len(suites := sorted({each.suite.name for each in runs})) > 1:
         raise UsageError(
             f"these runs are of the suites {' and '.join(suites)}; accept one suite at a time, with --suite"

@@ -19,11 +19,12 @@ def run(arguments: Namespace) -> int:
     store = Store(project.results)
     found: list[Acceptance] = []
     for system in stored_systems(project, arguments):
-        runs = [run for run in store.runs(system) if surveyed(run)]
+        runs = [run for run in store.outlines(system) if surveyed(run)]
         # A later check of one node does not answer for the machine.
         whole = [run for run in runs if not run.hosts]
         asked = [run for run in runs if arguments.run in (run.id, run.label)] if arguments.run else whole or runs
-        found += filter(None, (judge_nodes(store, run) for run in asked[-1:]))
+        if chosen := store.latest_of(asked):
+            found += filter(None, [judge_nodes(store, chosen)])
     if not found:
         which = f" with the id or label '{arguments.run}'" if arguments.run else ""
         raise UsageError(f"results/ holds no run on every node{which}; `seatrial run --suite acceptance` makes one")

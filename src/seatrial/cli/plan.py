@@ -23,7 +23,7 @@ def run(arguments: Namespace) -> int:
     drafts = draft_plans(project, request)
     for draft in drafts:
         name, points = draft.system.name, list(filter(request.selects, draft.points))
-        expected = expected_node_hours(points, Store(project.results).records(name))
+        expected = expected_node_hours(points, Store(project.results).each_record(name))
         rows += [_row(name, planned, hours) for planned, hours in zip(points, expected, strict=True)]
         totals.append(f"{name}: {_total(points, expected)}")
     print_table(_COLUMNS, rows)

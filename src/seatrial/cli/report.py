@@ -41,7 +41,7 @@ def _from_store(arguments: Namespace) -> list[Path]:
     systems = stored_systems(project, arguments)
     if not systems:
         raise UsageError("results/ holds no run; `seatrial run` makes one, and `seatrial report --example` needs none")
-    needs_runs = arguments.suite or arguments.label or any(map(store.runs, systems))
+    needs_runs = arguments.suite or arguments.label or any(map(store.outlines, systems))
     runs = latest_runs(project, arguments) if needs_runs else []
     paths = [path for latest in runs for path in write_report(project, store, latest, out)]
     paths += [path for system in systems for path in write_imports(project, store, system, out)]

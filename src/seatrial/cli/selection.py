@@ -28,12 +28,12 @@ def stored_systems(project: Project, arguments: Namespace) -> list[str]:
 
 def latest_runs(project: Project, arguments: Namespace) -> list[Run]:
     """Each system's, among those with the suite and label asked for."""
-    store, latest = Store(project.results), []
-    for system in stored_systems(project, arguments):
-        runs = store.runs(system)
-        latest += [r for r in runs if arguments.suite in (None, r.suite.name) and arguments.label in (None, r.label)][
-            -1:
-        ]
+
+    def is_asked(run: Run) -> bool:
+        return arguments.suite in (None, run.suite.name) and arguments.label in (None, run.label)
+
+    store = Store(project.results)
+    latest = list(filter(None, (store.latest(system, is_asked) for system in stored_systems(project, arguments))))
     if not latest:
         asked = " with that suite and label" if arguments.suite or arguments.label else ""
         raise UsageError(f"results/ holds no run{asked}; `seatrial run` makes one")

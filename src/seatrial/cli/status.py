@@ -3,7 +3,6 @@
 import logging
 from argparse import Namespace
 
-from seatrial.acceptance import judge_nodes
 from seatrial.analyse.verdicts import Verdict, judge_run, tally
 from seatrial.cli.selection import latest_runs
 from seatrial.messages import print_table
@@ -22,10 +21,10 @@ def run(arguments: Namespace) -> int:
     store, rows, lines = Store(project.results), [], []
     for latest in latest_runs(project, arguments):
         name = latest.system.name
-        records = store.records(name, latest.id)
-        verdicts, jobs = judge_run(judge(project, store, latest, for_gate=True).run, records), store.submissions(name)
-        if acceptance := judge_nodes(store, latest):
-            verdicts = acceptance.ruled(verdicts)
+        upgrade, records = judge(project, store, latest, for_gate=True), store.each_record(name, latest.id)
+        verdicts, jobs = judge_run(upgrade.run, upgrade.records), store.submissions(name)
+        if upgrade.acceptance:
+            verdicts = upgrade.acceptance.ruled(verdicts)
         rows += verdict_rows(latest, verdicts)
         if holder := current_holder(store, name):
             state = f"in progress ({holder})"

@@ -20,10 +20,9 @@ from seatrial.grouping import grouped
 from seatrial.messages import print_table
 from seatrial.plan.tuning import RULES_VARIABLE, library_rules, tuning_file
 from seatrial.project import Project
-from seatrial.store.export import run_rows
+from seatrial.store.export import records_table
 from seatrial.store.formats import Record, Run
 from seatrial.store.store import Store
-from seatrial.table import make_table
 
 log = logging.getLogger(__name__)
 _COLUMNS = (
@@ -54,7 +53,7 @@ def run(arguments: Namespace) -> int:
 
 def _latest_results(store: Store, system: str, arguments: Namespace) -> tuple[Run, list[Record]] | None:
     """From one run alone, since the software may have changed between two."""
-    for candidate in reversed(store.runs(system)):
+    for candidate in store.newest_first(system):
         is_asked = arguments.suite in (None, candidate.suite.name) and arguments.label in (None, candidate.label)
         if is_asked and "allreduce" in candidate.experiments:
             valid = (record for record in store.records(system, candidate.id) if record.status == "ok")
@@ -67,9 +66,8 @@ def _latest_results(store: Store, system: str, arguments: Namespace) -> tuple[Ru
 def _layouts(source: Run, records: Sequence[Record]) -> Iterator[TunedLayout]:
     if any("oversubscribed" in record.flags for record in records):
         log.warning("%s: measured on shared cores, so the ranges may not hold on free ones", source.system.name)
-    without_plan = source.model_copy(update={"points": ()})
     for point, jobs in grouped(records, lambda record: record.point.model_copy(update={"job": 0})).items():
-        results = summarise(make_table(run_rows(without_plan, jobs)))
+        results = summarise(records_table(jobs))
         duels = {operation: duel(results, operation) for operation in OPERATIONS}
         if not all(map(is_testable, duels.values())):
             log.warning("%s is left out: it takes %d repeats to tell a gain from noise", point, LEAST_REPEATS)

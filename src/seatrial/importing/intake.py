@@ -75,7 +75,7 @@ class Intake:
         return fresh.starts(self._texts.get(stored.source) or imports.raw_text(self.store, stored))
 
     def _new_rows(self, system: str, before: list[Import], after: list[Import]) -> int:
-        runs = {run.id for run in self.store.runs(system)}
+        runs = self.store.run_ids(system)
         old, new = (sum(1 for _ in imports.imported_rows(entries, runs)) for entries in (before, after))
         return new - old
 

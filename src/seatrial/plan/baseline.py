@@ -36,7 +36,13 @@ def entries_of(baseline: Baseline, suite: str) -> dict[Point, BaselinePoint]:
 
 
 def series_of(accepted: BaselineSeries) -> Series:
-    return Series(metric=accepted.metric, bytes=accepted.bytes, x=accepted.x)
+    return series_at(accepted.metric, accepted.bytes, accepted.x)
+
+
+@cache
+def series_at(metric: str, size: int | None, x: float | None) -> Series:
+    """Thousands of points share a few of them."""
+    return Series(metric=metric, bytes=size, x=x)
 
 
 def series_name(key: SeriesId) -> str:

@@ -12,9 +12,8 @@ from seatrial.grouping import grouped
 from seatrial.plan.description import SUBJECTS, Description, Metric
 from seatrial.plan.point import Point
 from seatrial.report import wording
-from seatrial.store.export import run_rows
+from seatrial.store.export import records_table
 from seatrial.store.formats import Run
-from seatrial.table import make_table
 
 # A column that follows from earlier ones, as a binding may from the case, stays out of labels.
 POINT_COLUMNS = ("toolchain", "case", "variant", "nodes", "ppn", "threads", "binding", "scaling", "size")
@@ -68,9 +67,7 @@ class Experiment:
     def all_results(self) -> list[Result]:
         """In the order of the plan, with those of single hosts and pairs."""
         records = [record for point in self.points for record in point.records if record.status == "ok"]
-        # A row is summarised by its record's point; the plan would only add rows without values.
-        rows = run_rows(self.run.model_copy(update={"points": ()}), records)
-        return summarise(make_table(rows))
+        return summarise(records_table(records))
 
     @cached_property
     def results(self) -> list[Result]:

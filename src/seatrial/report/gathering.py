@@ -49,7 +49,7 @@ def from_store(project: Project, store: Store, names: Sequence[str]) -> Evidence
     table = store_table(store, names)
     descriptions: dict[str, Description] = {}
     for name in names:
-        runs, is_own = store.runs(name), table["system"] == name
+        runs, is_own = store.outlines(name), table["system"] == name
         measured = set(table.loc[is_own & (table["status"] == "ok"), "run"])
         table = table[~(is_own & table["run"].isin(list(outdated_runs([run for run in runs if run.id in measured]))))]
         for run in runs:
@@ -61,7 +61,7 @@ def from_store(project: Project, store: Store, names: Sequence[str]) -> Evidence
 
 def from_imports(project: Project, store: Store, name: str) -> Evidence:
     imports = current_imports(store, name)
-    table = make_table(imported_rows(imports, {run.id for run in store.runs(name)}))
+    table = make_table(imported_rows(imports, store.run_ids(name)))
     source = wording.counted(len(imports), "imported file")
     return Evidence(latest(table), _hardware(project, store, [name]), _declared(project), source)
 
@@ -70,7 +70,7 @@ def _hardware(project: Project, store: Store, names: Sequence[str]) -> dict[str,
     """As it was measured, or else as its file states it."""
     found = {}
     for name in names:
-        if runs := store.runs(name):
+        if runs := store.outlines(name):
             found[name] = runs[-1].system
         elif file := next((file for file in sorted(project.systems.glob("*.y*ml")) if file.stem == name), None):
             found[name] = load(file, System)

@@ -4,12 +4,12 @@ What composes a document takes seconds to import, so each function imports it on
 """
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from seatrial.acceptance import judge_nodes
+from seatrial.acceptance.samples import surveyed
 from seatrial.files import digest, file_sha256, write_atomically
 from seatrial.plan.baseline import baseline_file
 from seatrial.project import Project
@@ -27,8 +27,8 @@ from seatrial.report.cards import (
 )
 from seatrial.report.document import Document
 from seatrial.report.render import render_html, render_index, render_pdf
-from seatrial.store.formats import Record, Run
-from seatrial.store.store import Store
+from seatrial.store.formats import Run
+from seatrial.store.store import IMPORTS, PLANS, RECORDS, Store, file_state
 
 if TYPE_CHECKING:
     from seatrial.report.evidence import Evidence
@@ -39,18 +39,17 @@ log = logging.getLogger(__name__)
 def write_report(project: Project, store: Store, run: Run, out: Path) -> list[Path]:
     """Writes SYSTEM/index.html and SYSTEM/report.pdf under `out`."""
     folder = out / run.system.name
-    records = _planned_records(store, run)
-    results = _results_digest(project, store, run, records)
+    results = _results_digest(project, store, run)
     if not is_current(folder, results, layout_digest(project)):
         from seatrial.report.compose import compose
         from seatrial.report.gathering import from_store
         from seatrial.upgrade import judge
 
-        acceptance = judge_nodes(store, run)
         # A run on every node opens with its nodes, unless a baseline judges it too.
-        upgrade = judge(project, store, run, for_gate=bool(acceptance))
-        stored = from_store(project, store, [run.system.name]) if _has_profiles(records) else None
-        document = compose(upgrade.run, records, store.bulk, acceptance, stored)
+        upgrade = judge(project, store, run, for_gate=bool(surveyed(run)))
+        has_profiles = any(record.point.profiled and record.status == "ok" for record in upgrade.records)
+        stored = from_store(project, store, [run.system.name]) if has_profiles else None
+        document = compose(upgrade.run, upgrade.records, store.bulk, upgrade.acceptance, stored)
         if upgrade.table is not None:
             from seatrial.report.upgrade import with_upgrade
 
@@ -61,9 +60,9 @@ def write_report(project: Project, store: Store, run: Run, out: Path) -> list[Pa
 
 def write_imports(project: Project, store: Store, system: str, out: Path) -> list[Path]:
     """The report on what was imported for a system, if anything was. Beside a run, it has a folder of its own."""
-    if not any((store.root / system).glob("imports/*.json.gz")):
+    if not any((store.root / system).glob(IMPORTS)):
         return []
-    folder = out / system / IMPORTED if store.runs(system) else out / system
+    folder = out / system / IMPORTED if store.outlines(system) else out / system
     results = _stored_digest(project, store, system)
     if not is_current(folder, results, layout_digest(project)):
         from seatrial.report.from_table import compose_from_table
@@ -149,40 +148,41 @@ def _write_list(project: Project, entries: Sequence[IndexEntry], out: Path) -> P
 def _caveat(project: Project, store: Store, system: str, card: Card | None) -> str:
     if card is None:
         return "No verdict: this report is incomplete, or has changed since it was written."
-    runs = store.runs(system)
+    runs = store.outlines(system)
+    if runs and (lost := store.lost_runs(runs[-1])):
+        return f"Out of date: the latest run is {lost[-1]}, whose plan cannot be read."
     if runs and runs[-1].id != card.run:
         return f"Out of date: the latest run is {runs[-1].id}, and this report is not about it."
-    if runs and _results_digest(project, store, runs[-1], _planned_records(store, runs[-1])) != card.results:
+    if runs and _results_digest(project, store, runs[-1]) != card.results:
         return "Out of date: the run has changed since this report was written, or its history or baseline has."
     if not runs and system in store.systems() and _stored_digest(project, store, system) != card.results:
         return "Out of date: this report is not about the results that the store holds now."
     return ""
 
 
-def _planned_records(store: Store, run: Run) -> Sequence[Record]:
-    planned = {planned.point.id for planned in run.points}
-    return [record for record in store.records(run.system.name, run.id) if record.point.id in planned]
-
-
-def _has_profiles(records: Sequence[Record]) -> bool:
-    return any(record.point.profiled and record.status == "ok" for record in records)
-
-
-def _results_digest(project: Project, store: Store, run: Run, records: Sequence[Record]) -> str:
-    system, baseline = run.system.name, baseline_file(project, run.system.name)
-    earlier = [
-        each.id for each in store.runs(system) if each.suite.name == run.suite.name and each.started < run.started
-    ]
-    past = [sorted(path.name for path in (store.root / system / name).glob("records/*.json")) for name in earlier]
-    # Without the defaults, a field that a later version adds does not make old reports look out of date.
-    own = [model.model_dump(exclude_defaults=True) for model in (run, *records)]
-    # Profiles are set against all that is known of the machine.
-    past += [[_stored_digest(project, store, system)]] if _has_profiles(records) else []
-    return digest([*own, *past, *([file_sha256(baseline)] if baseline.is_file() else [])])
+def _results_digest(project: Project, store: Store, run: Run) -> str:
+    folder, baseline = store.root / run.system.name, baseline_file(project, run.system.name)
+    apart = {
+        each.id
+        for each in store.outlines(run.system.name)
+        if each.suite.name != run.suite.name or each.started > run.started
+    }
+    others = (folder / name for name in store.run_ids(run.system.name) if name not in apart)
+    listed = _listing(path for other in others for pattern in (PLANS, RECORDS) for path in other.glob(pattern))
+    if any(planned.point.profiled for planned in run.points):
+        # Profiles are set against all that is known of the machine.
+        listed.append((_stored_digest(project, store, run.system.name),))
+    own = [*sorted((folder / run.id).glob(PLANS)), *sorted((folder / run.id).glob(RECORDS)), baseline]
+    return digest(run.revision, listed, [file_sha256(path) for path in own if path.is_file()])
 
 
 def _stored_digest(project: Project, store: Store, system: str) -> str:
-    """Of all that is known of a system. The store's files never change, so their names are enough."""
-    patterns = ("*/plan-*.json.gz", "*/records/*.json", "imports/*.json.gz")
-    names = sorted(path.parts[-3:] for pattern in patterns for path in (store.root / system).glob(pattern))
-    return digest(names, [file_sha256(file) for file in sorted(project.systems.glob(f"{system}.y*ml"))])
+    """Of all that is known of a system."""
+    patterns = (f"*/{PLANS}", f"*/{RECORDS}", IMPORTS)
+    listed = _listing(path for pattern in patterns for path in (store.root / system).glob(pattern))
+    return digest(listed, [file_sha256(file) for file in sorted(project.systems.glob(f"{system}.y*ml"))])
+
+
+def _listing(paths: Iterable[Path]) -> list[tuple[object, ...]]:
+    """The store's files never change, so their names are enough. Their sizes show most damage, and its repair."""
+    return sorted((*path.parts[-3:], file_state(path)[0]) for path in paths)

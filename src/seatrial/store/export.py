@@ -1,15 +1,17 @@
 """The store as a results table."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable
+from typing import Any
 
+import numpy as np
 import pandas as pd
+import pyarrow as pa
 
-from seatrial.parsers.profile_names import PROFILED
-from seatrial.plan.point import Point
 from seatrial.store.formats import Record, Run
 from seatrial.store.imports import current_imports, imported_rows
 from seatrial.store.store import Store
-from seatrial.table import make_table, with_defaults
+from seatrial.store.values import Values
+from seatrial.table import join_tables, make_table, with_defaults
 
 
 def store_table(store: Store, systems: Iterable[str]) -> pd.DataFrame:
@@ -19,43 +21,49 @@ def store_table(store: Store, systems: Iterable[str]) -> pd.DataFrame:
 
 def stated_table(store: Store, systems: Iterable[str]) -> pd.DataFrame:
     """Every run's rows, then the imported ones, in which what a file did not say is empty."""
-    return make_table(row for system in systems for row in _system_rows(store, system))
+    tables = []
+    for system in systems:
+        values, runs = Values(), {run.id: run for run in store.outlines(system)}
+        # A record says all that its rows need, so it outlives its plan.
+        names = dict.fromkeys([*runs, *store.run_ids(system)])
+        for name in names:
+            _add_run(values, runs.get(name), store.records(system, name))
+        tables += [values_table(values), make_table(imported_rows(current_imports(store, system), names))]
+    return join_tables(table for table in tables if not table.empty)
 
 
-def _system_rows(store: Store, system: str) -> Iterator[Mapping[str, object]]:
-    runs = store.runs(system)
-    for run in runs:
-        yield from run_rows(run, store.records(system, run.id))
-    yield from imported_rows(current_imports(store, system), {run.id for run in runs})
+def records_table(records: Iterable[Record], run: Run | None = None) -> pd.DataFrame:
+    """A row per value and per failed attempt; with the run, also per point that could not be attempted."""
+    values = Values()
+    _add_run(values, run, list(records))
+    return values_table(values)
 
 
-def run_rows(run: Run, records: list[Record]) -> Iterator[dict[str, object]]:
-    """A row per value, per failed attempt, and per point that could not be attempted. `point` holds the point's id."""
-    common = {"system": run.system.name, "run": run.id, "suite": run.suite.name, "label": run.label}
+def _add_run(values: Values, run: Run | None, records: list[Record]) -> None:
     for record in records:
-        attempt = (
-            common | _point_columns(record.point) | {"nodes": record.nodes, "ranks": record.nodes * record.point.ppn}
-        )
-        attempt |= {"status": record.status, "reason": record.reason, "flags": " ".join(record.flags)}
-        attempt |= {"time": record.time.isoformat(), "attempt": record.attempt}
-        if record.status == "failed":
-            yield attempt
-        for row in record.rows:
-            yield row.notes | attempt | row.model_dump(exclude={"notes"})
-    measured = {record.point.id for record in records if record.status == "ok"}
-    for planned in run.points:
-        if not planned.is_runnable and planned.point.id not in measured:
-            yield (
-                common
-                | _point_columns(planned.point)
-                | {
-                    "status": "skipped" if planned.skipped else "failed",
-                    "reason": planned.skipped or planned.blocked,
-                    "flags": PROFILED * planned.point.profiled,
-                    "time": run.started.isoformat(),
-                }
-            )
+        values.add_record(record)
+    if run:
+        values.add_unrunnable(run, records)
 
 
-def _point_columns(point: Point) -> dict[str, object]:
-    return point.model_dump(exclude={"job", "group", "profiled"}) | {"ranks": point.ranks, "point": point.id}
+def values_table(values: Values) -> pd.DataFrame:
+    """In the form that `make_table` gives."""
+    shared = make_table(values.shared)
+    blocks = np.repeat(np.arange(len(shared)), values.sizes)
+    columns: dict[str, Any] = {
+        name: _column(values.columns[name], shared[name].dtype)
+        if name in values.columns
+        else shared[name].array.take(blocks)
+        for name in shared.columns
+    }
+    for name, notes in values.notes.items():
+        if name not in columns:
+            columns[name] = _column(list(map(notes.get, range(len(values)))), pd.StringDtype())
+    return pd.DataFrame(columns, copy=False)
+
+
+def _column(cells: list[Any], kind: Any) -> Any:
+    """Arrow converts a long list many times faster than pandas does."""
+    if isinstance(kind, pd.StringDtype):
+        return pd.array(pa.array(cells, pa.large_string()).fill_null(""), dtype=kind)
+    return kind.__from_arrow__(pa.array(cells, pa.from_numpy_dtype(kind.numpy_dtype)))

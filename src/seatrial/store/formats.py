@@ -1,9 +1,9 @@
 """What the store's files hold."""
 
 from datetime import UTC, datetime
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import JsonValue
+from pydantic import AwareDatetime, ConfigDict, Field, JsonValue
 
 from seatrial.build.manifest import Manifest
 from seatrial.config.network import expand_hosts
@@ -12,24 +12,40 @@ from seatrial.config.suite import Suite
 from seatrial.config.system import SiteReference, System
 from seatrial.parsers.measurement import Measurement
 from seatrial.plan.description import Description
-from seatrial.plan.point import Better, PlannedPoint, Point
+from seatrial.plan.point import Better, PlannedPoint, Point, Reference
 
 FORMAT = 1
 # Facts about the system's software, in groups such as `system`, `toolchain NAME` and `program TOOLCHAIN/NAME`.
 Fingerprint = dict[str, dict[str, str]]
+Whole = Annotated[int, Field(ge=0, lt=2**63)]
 
 
 def now() -> datetime:
     return datetime.now(UTC)
 
 
-class Run(Model):
+class StoredFile(Model):
+    format: int = Field(FORMAT, ge=1, le=FORMAT)
+
+    def check(self) -> None:
+        """After reading: raises ValueError for what has the right types, and yet was never written so."""
+        if "format" not in self.model_fields_set:
+            raise ValueError("it states no format")
+
+
+def _check_point(point: Point) -> None:
+    if not all(0 < count < 2**31 for count in (point.nodes, point.ppn, point.threads)):
+        raise ValueError(f"no job has the layout {point.layout}")
+    if point.group:
+        expand_hosts(point.group)
+
+
+class Run(StoredFile):
     """A run's plan. Starting the run again with a changed plan stores a revision beside it."""
 
-    format: int = FORMAT
     id: str
     label: str = ""
-    started: datetime
+    started: AwareDatetime
     revision: int = 1
     seatrial: str
     """The version that made this revision."""
@@ -42,6 +58,27 @@ class Run(Model):
     unused_references: tuple[SiteReference, ...] = ()
     hosts: str = ""
     """The nodes that were named for it, if it is not about the whole machine."""
+
+    def check(self) -> None:
+        super().check()
+        metrics = {name: {metric.name for metric in each.metrics} for name, each in self.experiments.items()}
+        for planned in self.points:
+            _check_point(planned.point)
+            if not (declared := metrics.get(planned.point.benchmark)):
+                raise ValueError(f"it does not describe {planned.point.benchmark}")
+            if any(each.series.metric not in declared or not each.nominal for each in planned.references):
+                raise ValueError(f"a reference of `{planned.point}` fits no metric")
+
+
+class _Unjudged(PlannedPoint):
+    model_config = ConfigDict(extra="ignore")
+    references: tuple[Reference, ...] = Field((), validation_alias="not read")
+
+
+class Outline(Run):
+    """A plan without its references, which are most of it once there is a baseline."""
+
+    points: tuple[_Unjudged, ...]
 
     @property
     def is_timed(self) -> bool:
@@ -66,14 +103,14 @@ class Provenance(Model):
 
 
 class Row(Measurement):
-    repeat: int
+    bytes: Whole | None = None
+    repeat: Whole
     better: Better
 
 
-class Record(Model):
+class Record(StoredFile):
     """One attempt at one point."""
 
-    format: int = FORMAT
     attempt: str
     system: str
     suite: str
@@ -89,7 +126,7 @@ class Record(Model):
     interrupted: bool = False
     """It failed for a cause outside the machine under test, so the next start tries again unasked."""
     flags: tuple[str, ...] = ()
-    time: datetime
+    time: AwareDatetime
     seconds: float | None = None
     """How long the job ran, if known."""
     job_id: str = ""
@@ -107,11 +144,25 @@ class Record(Model):
         """A job on a group may have had fewer than its point."""
         return len(expand_hosts(self.asked_hosts)) if self.asked_hosts else self.point.nodes
 
+    def check(self) -> None:
+        super().check()
+        _check_point(self.point)
+        for hosts in filter(None, (self.hosts, self.asked_hosts, *self.left_out.values())):
+            expand_hosts(hosts)
+        if self.status == "ok" and not self.rows:
+            raise ValueError("it is ok, and holds no value")
 
-class Bulk(Model):
+
+class Lost(Record):
+    """Stands for a record that cannot be read. It is never stored, and its time is that of the damage.
+
+    It may have held the point's worst result, so only an attempt made after it lets the point pass.
+    """
+
+
+class Bulk(StoredFile):
     """A record's compressed side file."""
 
-    format: int = FORMAT
     script: str = ""
     stdout: str = ""
     stderr: str = ""
@@ -119,16 +170,15 @@ class Bulk(Model):
     """Host and CPU list by rank, in the last launch. The output holds those of every launch."""
 
 
-class Submission(Model):
+class Submission(StoredFile):
     """A journal entry: a job that has no record yet."""
 
-    format: int = FORMAT
     attempt: str
     system: str
     run: str
     revision: int
     point: Point
-    time: datetime
+    time: AwareDatetime
     stage: str
     """The job's folder, relative to the project where it lies inside."""
     scheduler: str
@@ -142,4 +192,4 @@ class Submission(Model):
     """As in its record."""
     abandoned: str = ""
     """What stopped the run and cancelled the job, if anything did."""
-    abandoned_at: datetime | None = None
+    abandoned_at: AwareDatetime | None = None

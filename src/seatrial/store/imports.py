@@ -10,23 +10,27 @@ import logging
 import zlib
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from datetime import datetime
 from functools import cached_property
 from itertools import permutations
 from pathlib import Path
+
+from pydantic import AwareDatetime
 
 from seatrial.columns import COLUMNS
 from seatrial.config.schema import Model
 from seatrial.files import digest, write_atomically
 from seatrial.parsers.rows import TableRow
 from seatrial.parsers.sizes import as_scaled
-from seatrial.store.formats import FORMAT
-from seatrial.store.store import Store, read_all, write_stored
+from seatrial.store.formats import StoredFile
+from seatrial.store.reading import Damage, examine, read_all, write_stored
+from seatrial.store.store import IMPORTS, Store
 
 log = logging.getLogger(__name__)
 IMPORTED = "imported"
 LAYOUT = ("nodes", "ppn", "ranks")
 TAIL = 40
+_NUMBERS = dict.fromkeys((*LAYOUT, "threads", "bytes", "repeat"), int) | dict.fromkeys(("x", "value"), float)
+_NEEDED: dict[str, set[str]] = {"ok": {"benchmark", "metric", "value"}, "failed": set(), "skipped": set()}
 
 
 class Part(Model):
@@ -40,10 +44,9 @@ class Part(Model):
     """The source that first held it."""
 
 
-class Import(Model):
+class Import(StoredFile):
     """One file, as far as it concerns one system. Other options or more text make a new one that replaces it."""
 
-    format: int = FORMAT
     system: str
     source: str
     """A digest of the text, which is kept beside it."""
@@ -55,12 +58,23 @@ class Import(Model):
     """The sources that this file held before it grew."""
     file: str
     is_table: bool = False
-    time: datetime
+    time: AwareDatetime
     """Of the import, not of the runs."""
     seatrial: str
     options: TableRow = {}
     """Those given with this text, which parts from before it grew need not share."""
     parts: tuple[Part, ...]
+
+    def check(self) -> None:
+        super().check()
+        for part in self.parts:
+            if not part.rows:
+                raise ValueError("a part holds no row")
+            for row in (part.given, *part.rows):
+                if wrong := [name for name in row.keys() & _NUMBERS.keys() if not _fits(row[name], _NUMBERS[name])]:
+                    raise ValueError(f"'{row[wrong[0]]}' is no value for {wrong[0]}")
+            if not all(row.keys() >= _NEEDED.get(str(row.get("status")), {"status", ""}) for row in part.rows):
+                raise ValueError("a row lacks its status or its value")
 
     @cached_property
     def first_value(self) -> tuple[object, ...]:
@@ -83,6 +97,10 @@ class Import(Model):
                 when = f"-{digest(whole['time'])[:6]}" if "time" in whole else ""
                 defaults: TableRow = {"run": f"import-{part.origin[:12]}{when}", "file": self.file}
                 yield defaults | {"import": self.source} | whole | {"system": self.system, "flags": " ".join(flags)}
+
+
+def _fits(cell: str | int | float, kind: type) -> bool:
+    return not isinstance(cell, str) and (kind is float or (0 <= cell < 2**63 and cell % 1 == 0))
 
 
 def source_of(text: str) -> str:
@@ -137,12 +155,20 @@ def systems_with(store: Store, source: str) -> list[str]:
 
 def current_imports(store: Store, system: str) -> list[Import]:
     """Those that no other replaces, oldest first. Stores that were merged may each have held a file."""
-    stored = read_all(sorted((store.root / system / "imports").glob("*.json.gz")), Import)
+    stored = read_all(sorted((store.root / system).glob(IMPORTS)), Import)
     replaced = {source for entry in stored for source in entry.replaces}
     stored.sort(key=lambda entry: (entry.revision, entry.time))
     newest = {entry.source: entry for entry in stored if entry.source not in replaced}
     shorter = set(_shorter_copies(store, newest.values()))
     return sorted((entry for entry in newest.values() if entry.source not in shorter), key=lambda entry: entry.time)
+
+
+def lost_imports(store: Store, system: str) -> list[Path]:
+    """Those that cannot be read, and whose text has not been imported again since."""
+    found = {path: examine(path, Import) for path in (store.root / system).glob(IMPORTS)}
+    sound = [each for each in found.values() if isinstance(each, Import)]
+    known = {source for entry in sound for source in (entry.source, *entry.replaces)}
+    return sorted(path for path, each in found.items() if isinstance(each, Damage) and path.name[:20] not in known)
 
 
 def _shorter_copies(store: Store, entries: Iterable[Import]) -> Iterator[str]:
@@ -158,7 +184,7 @@ def _shorter_copies(store: Store, entries: Iterable[Import]) -> Iterator[str]:
 def raw_text(store: Store, entry: Import) -> str:
     try:
         return gzip.decompress(_text_path(store, entry).read_bytes()).decode()
-    except (FileNotFoundError, gzip.BadGzipFile, EOFError, zlib.error) as error:
+    except (FileNotFoundError, IsADirectoryError, gzip.BadGzipFile, EOFError, zlib.error, UnicodeDecodeError) as error:
         log.warning("the kept text of %s is damaged or gone: %s", entry.file, error)
         return ""
 

@@ -18,10 +18,12 @@ from seatrial.config.schema import Model
 from seatrial.config.system import System
 from seatrial.errors import UsageError
 from seatrial.files import write_atomically
+from seatrial.store.reading import Damage
 from seatrial.store.store import Store
 
 HEARTBEAT_SECONDS = 5.0
 LAPSE_SECONDS = 45.0
+_NUMBER = "[0-9]" * 6
 log = logging.getLogger(__name__)
 
 
@@ -69,8 +71,9 @@ class Lease(Model):
 
     def release(self) -> None:
         if self.is_held():
-            for path in sorted(self.path.parent.glob("[0-9]*")):
-                path.unlink(missing_ok=True)
+            for path in sorted(self.path.parent.glob(_NUMBER)):
+                with suppress(FileNotFoundError, IsADirectoryError):
+                    path.unlink()
 
     def _beat(self) -> None:
         while self.path.exists():
@@ -115,13 +118,16 @@ def _folder(store: Store, name: str) -> Path:
 
 
 def _newest(folder: Path) -> Path | None:
-    return max(folder.glob("[0-9]" * 6), default=None)
+    return max(folder.glob(_NUMBER), default=None)
 
 
 def _read(path: Path) -> Holder | None:
     try:
         return Holder.model_validate_json(path.read_bytes())
-    except (OSError, ValueError):
+    except (ValueError, IsADirectoryError):
+        Damage(path, "it names no holder, so the lease counts as free").report()
+        return None
+    except OSError:
         return None
 
 

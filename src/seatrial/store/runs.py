@@ -15,7 +15,7 @@ from seatrial.plan.profiling import LIBRARY
 from seatrial.plan.software import needs_of
 from seatrial.store.coverage import has_work
 from seatrial.store.fingerprint import differences, take_fingerprint
-from seatrial.store.formats import Record, Run, now
+from seatrial.store.formats import Lost, Record, Run, now
 from seatrial.store.store import Store
 
 log = logging.getLogger(__name__)
@@ -28,9 +28,10 @@ def new_id() -> str:
 
 def latest_run(store: Store, draft: Draft, label: str) -> Run | None:
     """The one that a start would carry on, if nothing has changed."""
-    runs = store.runs(draft.system.name)
     wanted = (draft.suite.name, label, draft.hosts)
-    return next((run for run in reversed(runs) if (run.suite.name, run.label, run.hosts) == wanted), None)
+    latest = store.latest(draft.system.name, lambda run: (run.suite.name, run.label, run.hosts) == wanted)
+    # A run whose plan is lost may have replaced it.
+    return None if latest and not label and store.lost_runs(latest) else latest
 
 
 def new_run(draft: Draft, manifests: Mapping[str, Manifest], label: str) -> Run:
@@ -58,9 +59,9 @@ def open_run(store: Store, draft: Draft, manifests: Mapping[str, Manifest], labe
         changes = _changes(earlier, run, records)
         if changes is None:
             run = _carried_on(earlier, run, draft, records)
-            if run.model_dump() == earlier.model_dump():
+            if run.model_dump() == earlier.model_dump() and not store.lost_revisions(earlier):
                 return earlier
-            run = run.model_copy(update={"revision": earlier.revision + 1})
+            run = run.model_copy(update={"revision": store.next_revision(earlier)})
         elif label:
             raise UsageError(f"the label '{label}' stands for results from before a change; use a new one.\n{changes}")
         else:
@@ -131,6 +132,8 @@ def pending(points: Iterable[PlannedPoint], records: Iterable[Record], *, retry_
         own = attempts[planned.point.id]
         if planned.point.group:
             return has_work(planned.point.group, own, retry_failed=retry_failed)
+        if own and isinstance(own[-1], Lost):
+            return own[-1].interrupted
         return all(record.status == "failed" and (retry_failed or record.interrupted) for record in own)
 
     return [planned for planned in points if planned.is_runnable and is_due(planned)]

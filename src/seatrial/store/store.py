@@ -7,25 +7,22 @@ SYSTEM/RUN/software/TOOLCHAIN/...
 SYSTEM/imports/...
 """
 
-import gzip
-import json
-import logging
-import zlib
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import lru_cache
 from pathlib import Path
 from typing import TypeVar
 
-from pydantic import ValidationError
+from seatrial.files import digest, shown, write_atomically
+from seatrial.store.formats import Bulk, Lost, Outline, Provenance, Record, Run, Submission
+from seatrial.store.reading import Damage, examine, read, read_all, warn_once, write_stored
 
-from seatrial.config.schema import Model
-from seatrial.errors import UsageError
-from seatrial.files import digest, write_atomically
-from seatrial.store.formats import FORMAT, Bulk, Record, Run, Submission
-
-Stored = TypeVar("Stored", bound=Model)
-log = logging.getLogger(__name__)
+Plan = TypeVar("Plan", bound=Run)
+PLANS = "plan-[0-9][0-9][0-9][0-9]-*.json.gz"
+# Some systems copy hidden files of their own along.
+RECORDS, JOURNAL, IMPORTS = "records/[!.]*.json", "journal/[!.]*.json", "imports/[!.]*.json.gz"
 
 
 @dataclass(frozen=True)
@@ -34,19 +31,72 @@ class Store:
 
     def systems(self) -> list[str]:
         """Those with runs or imports."""
-        patterns = ("*/*/plan-*.json.gz", "*/imports/*.json.gz")
-        return sorted({path.parts[-3] for pattern in patterns for path in self.root.glob(pattern)})
+        patterns = (f"*/{PLANS}", IMPORTS, f"*/{RECORDS}")
+        return sorted(path.name for path in self.root.glob("[!.]*") if any(any(path.glob(each)) for each in patterns))
+
+    def run_ids(self, system: str) -> list[str]:
+        """With those whose plan is lost."""
+        folders = (self.root / system).glob("[!.]*")
+        return sorted(path.name for path in folders if any(path.glob(PLANS)) or any(path.glob(RECORDS)))
+
+    def outlines(self, system: str) -> list[Outline]:
+        """Oldest run first. They are cheap, and for choosing: only `run` gives a plan to judge by."""
+        found = (self._outline(system, name) for name in self.run_ids(system))
+        return sorted(filter(None, found), key=lambda run: (run.started, run.id))
+
+    def newest_first(self, system: str, where: Callable[[Outline], object] = bool) -> Iterator[Run]:
+        """Each plan is read when it is asked for."""
+        return filter(None, (self.run(system, each.id) for each in reversed(self.outlines(system)) if where(each)))
+
+    def latest(self, system: str, where: Callable[[Outline], object] = bool) -> Run | None:
+        return next(self.newest_first(system, where), None)
+
+    def latest_of(self, outlines: Sequence[Outline]) -> Run | None:
+        return next(filter(None, (self.run(each.system.name, each.id) for each in reversed(outlines))), None)
 
     def runs(self, system: str) -> list[Run]:
         """Each run's newest plan, oldest run first."""
-        folders = {path.parent for path in (self.root / system).glob("*/plan-*.json.gz")}
-        runs = (self.run(system, folder.name) for folder in folders)
-        return sorted(filter(None, runs), key=lambda run: (run.started, run.id))
+        return list(self.newest_first(system))[::-1]
 
     def run(self, system: str, run_id: str, revision: int | None = None) -> Run | None:
-        pattern = f"plan-{revision:04}-*.json.gz" if revision else "plan-*.json.gz"
-        newest_first = sorted((self.root / system / run_id).glob(pattern), reverse=True)
-        return next(filter(None, (_read(path, Run) for path in newest_first)), None)
+        paths = (path for path in self._plans(system, run_id) if revision in (None, _revision(path)))
+        return _first_in_place((path, read(path, Run)) for path in paths)
+
+    def _outline(self, system: str, run_id: str) -> Outline | None:
+        paths = self._plans(system, run_id)
+        return _first_in_place((path, _read_outline(path, file_state(path))) for path in paths)
+
+    def _plans(self, system: str, run_id: str) -> list[Path]:
+        """Newest first."""
+        return sorted((self.root / system / run_id).glob(PLANS), reverse=True)
+
+    def next_revision(self, run: Run) -> int:
+        return 1 + max([run.revision, *map(_revision, self._plans(run.system.name, run.id))])
+
+    def lost_revisions(self, run: Run) -> list[Path]:
+        """The run's plans after this one, if none of them can be read."""
+        later = [path for path in self._plans(run.system.name, run.id) if _revision(path) > run.revision]
+        return [] if _first_in_place((path, read(path, Run)) for path in later) else later
+
+    def lost_runs(self, run: Run) -> list[str]:
+        """The ids of later runs that have no readable plan. An id begins with the time."""
+        system, second = run.system.name, run.id.partition("-")[0]
+        others = (name for name in self.run_ids(system) if name != run.id and name >= second)
+        unread = (name for name in others if not self._has_plan(system, name))
+        return [name for name in unread if not any(each.time < run.started for each in self.records(system, name))]
+
+    def _has_plan(self, system: str, run_id: str) -> bool:
+        """A copy of a run's folder, under the run's name and more, has that run's."""
+        return any(run_id.startswith(plan.id) for plan in read_all(self._plans(system, run_id), Run))
+
+    def vouched(self, run: Run) -> Run:
+        """Where a later plan is lost, this one must not answer in its place, so each of its points fails."""
+        later = (self.root / run.system.name / name for name in self.lost_runs(run))
+        if not (lost := [*self.lost_revisions(run), *later]):
+            return run
+        reason = f"a later plan cannot be read: restore or remove {shown(lost[0])}, or run again"
+        points = (each if each.skipped else each.model_copy(update={"blocked": reason}) for each in run.points)
+        return run.model_copy(update={"points": tuple(points)})
 
     def save_run(self, run: Run) -> None:
         folder = self.root / run.system.name / run.id
@@ -58,9 +108,41 @@ class Store:
         write_stored(folder / f"plan-{run.revision:04}-{digest(run)}.json.gz", run)
 
     def records(self, system: str, run_id: str = "*") -> list[Record]:
-        """Oldest first."""
-        records = read_all((self.root / system).glob(f"{run_id}/records/*.json"), Record)
-        return sorted(records, key=lambda record: (record.time, record.attempt))
+        """Oldest first. A damaged one is `Lost`, if its name tells its point."""
+        return sorted(self.each_record(system, run_id), key=lambda record: (record.time, record.attempt))
+
+    def each_record(self, system: str, run_id: str = "*") -> Iterator[Record]:
+        """One at a time and in no order, for more than fit into memory."""
+        for name in self.run_ids(system) if run_id == "*" else [run_id]:
+            for path in (self.root / system / name).glob(RECORDS):
+                found = examine(path, Record)
+                if isinstance(found, Record) and (home := self._path(found, "records")) != path:
+                    # A copy would count twice.
+                    if found.attempt in path.name and home.exists():
+                        warn_once(f"skipped {shown(path)}, a stray copy of {shown(home)}")
+                        continue
+                    found = Damage(path, f"it names itself {found.system}/{found.run}/{found.attempt}")
+                if isinstance(found, Damage):
+                    found.report()
+                    found = self._stand_in(found)
+                if found:
+                    yield found
+
+    def _stand_in(self, damage: Damage) -> Lost | None:
+        system, run_id, _, _ = damage.path.parts[-4:]
+        run, attempt = self._outline(system, run_id), damage.path.stem
+        points = (each.point for each in (run.points if run else ()) if f"-{each.point.id}-" in attempt)
+        if run is None or (point := next(points, None)) is None:
+            return None
+        return Lost(
+            **{"attempt": attempt, "system": system, "suite": run.suite.name, "run": run_id, "label": run.label},
+            point=point,
+            status="failed",
+            reason=f"its record {shown(damage.path)} cannot be read: {damage.cause}",
+            interrupted=not damage.is_later,
+            time=datetime.fromtimestamp(damage.path.lstat().st_mtime, UTC),
+            provenance=Provenance(seatrial=""),
+        )
 
     def attempted_points(self, run: Run) -> set[str]:
         """Their ids, which are part of the records' names: BENCHMARK-POINT-RANDOM."""
@@ -68,7 +150,7 @@ class Store:
         return {path.name.rsplit("-", 2)[1] for path in paths}
 
     def bulk(self, record: Record) -> Bulk:
-        return _read(self._path(record, "records", "bulk.json.gz"), Bulk) or Bulk()
+        return read(self.bulk_path(record), Bulk) or Bulk()
 
     def bulk_path(self, record: Record) -> Path:
         return self._path(record, "records", "bulk.json.gz")
@@ -85,35 +167,34 @@ class Store:
 
     def submissions(self, system: str) -> list[Submission]:
         """The jobs that have no record yet, oldest first."""
-        entries = read_all((self.root / system).glob("*/journal/*.json"), Submission)
-        waiting = (entry for entry in entries if not self._path(entry, "records").exists())
+        paths = set((self.root / system).glob(f"*/{JOURNAL}"))
+        entries = {self._path(entry, "journal"): entry for entry in read_all(paths, Submission)}
+        waiting = (each for path, each in entries.items() if path in paths and not self._path(each, "records").exists())
         return sorted(waiting, key=lambda entry: entry.time)
 
     def _path(self, of: Record | Submission, folder: str, suffix: str = "json") -> Path:
-        return self.root / of.system / of.run / folder / f"{of.attempt}.{suffix}"
+        return self.root.joinpath(of.system, of.run, folder, f"{of.attempt}.{suffix}")
 
 
-def write_stored(path: Path, content: Model, *, replace: bool = False) -> None:
-    data = content.model_dump_json(exclude_none=True).encode()
-    write_atomically(path, gzip.compress(data, mtime=0) if path.suffix == ".gz" else data, replace=replace)
+def file_state(path: Path) -> tuple[int, int]:
+    """Stored files never change, except by damage or its repair."""
+    status = path.stat() if path.exists() else path.lstat()
+    return status.st_size, status.st_mtime_ns
 
 
-def read_all(paths: Iterable[Path], kind: type[Stored]) -> list[Stored]:
-    return list(filter(None, (_read(path, kind) for path in paths)))
+@lru_cache(maxsize=4096)
+def _read_outline(path: Path, _state: tuple[int, int]) -> Outline | None:
+    return read(path, Outline)
 
 
-def _read(path: Path, kind: type[Stored]) -> Stored | None:
-    """A file that cannot be read raises: taken for damaged, its point would be measured again."""
-    try:
-        data = path.read_bytes()
-        content = json.loads(gzip.decompress(data) if path.suffix == ".gz" else data)
-        if content["format"] > FORMAT:
-            raise UsageError(f"{path} has format {content['format']}, and this seatrial reads {FORMAT}; upgrade it")
-        return kind.model_validate(content)
-    except FileNotFoundError:
-        # A journal entry may be closed between listing and reading.
-        return None
-    except (gzip.BadGzipFile, EOFError, zlib.error, ValueError, KeyError, TypeError) as error:
-        cause = f"{error.error_count()} invalid values" if isinstance(error, ValidationError) else error
-        log.warning("skipped the damaged file %s: %s", path, cause)
-        return None
+def _revision(plan: Path) -> int:
+    return int(plan.name.split("-")[1])
+
+
+def _first_in_place(plans: Iterable[tuple[Path, Plan | None]]) -> Plan | None:
+    for path, plan in plans:
+        if plan and path.parts[-3:-1] == (plan.system.name, plan.id):
+            return plan
+        if plan:
+            warn_once(f"skipped {shown(path)}, a stray copy of a plan of {plan.system.name}/{plan.id}")
+    return None

@@ -10,13 +10,12 @@ from statistics import median
 from seatrial.analyse.regress import noise
 from seatrial.analyse.verdicts import Verdict, judge_run
 from seatrial.config.baseline import AcceptedRun, BaselinePoint, BaselineSeries
-from seatrial.plan.baseline import SeriesId
+from seatrial.plan.baseline import SeriesId, series_at
 from seatrial.plan.point import BASELINE, Point, Series
 from seatrial.store.formats import Record, Run
-from seatrial.table import make_table, with_defaults
+from seatrial.store.values import Values
 from seatrial.upgrade.changes import HOSTS, Facts, facts_by_point, overall_changes
-from seatrial.upgrade.comparison import as_rows
-from seatrial.upgrade.rows import AXES, Row, is_own_figure, series_id, valid_rows
+from seatrial.upgrade.rows import AXES, Row, as_results, as_rows, details_of, series_id
 
 NOISY_PCT = 15
 LEAST_TOLERANCE_PCT = 20
@@ -72,12 +71,12 @@ class Offer:
     @cached_property
     def candidates(self) -> dict[SeriesId, Candidate]:
         """The series that have a direction, and that each valid job of their point delivered."""
-        rows = [row for run in self.runs for row in valid_rows(run, self._valid(run)) if is_own_figure(row)]
-        if not rows:
+        values = Values()
+        for record in (record for run in self.runs for record in self._valid(run)):
+            values.add_record(record, [row for row in record.rows if not (row.host or row.peer)])
+        if not len(values):
             return {}
-        experiments = self.runs[-1].experiments.items()
-        details = {(name, metric.name) for name, each in experiments for metric in each.metrics if metric.is_detail}
-        found = {series_id(row): row for row in as_rows(noise(with_defaults(make_table(rows)), details))}
+        found = {series_id(row): row for row in as_rows(noise(as_results(values), details_of(self.runs[-1])))}
         return {
             key: _candidate(key[1], measured, found[key])
             for key, measured in self._measured().items()
@@ -97,7 +96,7 @@ class Offer:
                 values = defaultdict(list)
                 for row in record.rows:
                     if not (row.host or row.peer):
-                        values[Series(metric=row.metric, bytes=row.bytes, x=row.x)].append(_rounded(row.value))
+                        values[series_at(row.metric, row.bytes, row.x)].append(_rounded(row.value))
                 for series, own in values.items():
                     measured[record.point.first_job, series][run.id].append(own)
         return {key: own for key, own in measured.items() if sum(map(len, own.values())) == jobs[key[0]]}

@@ -41,6 +41,6 @@ def plan_again(store: Store, run: Run, upgrade: Upgrade, among: Iterable[Planned
     log.info(
         "%s: %d series may have regressed; measuring again in %d job(s)", run.system.name, len(suspects), len(added)
     )
-    run = run.model_copy(update={"points": (*run.points, *added), "revision": run.revision + 1})
+    run = run.model_copy(update={"points": (*run.points, *added), "revision": store.next_revision(run)})
     store.save_run(run)
     return run

@@ -7,32 +7,21 @@ from functools import cached_property
 import pandas as pd
 
 from seatrial.analyse.regress import Regression, regression
-from seatrial.columns import KEY_COLUMNS
 from seatrial.percent import signed
 from seatrial.plan.baseline import SeriesId, floor_of
 from seatrial.store.formats import Record
-from seatrial.table import join_tables, make_table, with_defaults
+from seatrial.table import join_tables
 from seatrial.upgrade.leaning import is_surely_slower, slowdown
 from seatrial.upgrade.past import Past
-from seatrial.upgrade.rows import Row, filed_rows, is_own_figure, key_columns, own_rows, series_id, stored_rows
+from seatrial.upgrade.rows import Row, as_results, as_rows, details_of, filed_table, key_table, own_table, series_id
 
 _OF_HISTORY = ("earlier_runs", "step_run", "step_pct", "drift_pct")
-
-
-def as_rows(table: pd.DataFrame) -> list[Row]:
-    """With None in the empty cells."""
-    cells = table.astype(object).where(table.notna(), None).to_numpy().tolist()
-    return [dict(zip(table.columns, row, strict=True)) for row in cells]
 
 
 @dataclass(frozen=True)
 class Comparer:
     past: Past
     records: Sequence[Record]
-
-    @cached_property
-    def history(self) -> pd.DataFrame:
-        return join_tables([self._earlier, self._own(self.records)])
 
     @property
     def course(self) -> pd.DataFrame:
@@ -82,62 +71,38 @@ class Comparer:
 
     @cached_property
     def _filed(self) -> pd.DataFrame:
-        return with_defaults(make_table(filed_rows(self.past)))
-
-    @cached_property
-    def _stored(self) -> list[Row]:
-        return list(stored_rows(self.past))
-
-    @cached_property
-    def _earlier(self) -> pd.DataFrame:
-        return join_tables([with_defaults(make_table(self._stored)), self._filed]) if self._stored else self._filed
-
-    @cached_property
-    def _details(self) -> set[tuple[str, str]]:
-        experiments = self.past.run.experiments.items()
-        return {(name, metric.name) for name, each in experiments for metric in each.metrics if metric.is_detail}
+        return filed_table(self.past)
 
     def _own(self, records: Sequence[Record]) -> pd.DataFrame:
-        rows = own_rows(self.past.run, records)
-        if self.past.accepted:
-            rows = [
-                row
-                for row in rows
-                if is_own_figure(row)
-                and not self.past.run.experiments[row["benchmark"]].survey
-                and row.get("better") != "neither"
-                and (row["benchmark"], row.get("metric")) not in self._details
-            ]
-        return with_defaults(make_table(rows))
+        return own_table(self.past.run, records, judged_only=bool(self.past.accepted))
 
     @cached_property
     def _planned(self) -> pd.DataFrame:
         """A series of the baseline is due even where its point can no longer run, or has left the plan."""
         run, judging = self.past.run, self.past.judging
-        due = [key_columns(run.system.name, *key) for key in judging]
         others = {planned.point.first_job for planned in run.points if not planned.skipped} - {p for p, _ in judging}
         # An experiment on every node is judged among the nodes, and has no baseline.
         others = {point for point in others if not (self.past.accepted and run.experiments[point.benchmark].survey)}
         others = {point for point in others if not point.profiled}
-        due += [key_columns(run.system.name, point) for point in sorted(others, key=str)]
-        return make_table(due)[list(KEY_COLUMNS)]
+        return key_table(run.system.name, [*judging, *((point, None) for point in sorted(others, key=str))])
 
     def _against_history(self, records: Sequence[Record]) -> Regression:
-        past, run = self.past, self.past.run
-        starts = [
-            key_columns(run.system.name, *key) | {"run": past.runs_of(series)[0] if key in past.judging else run.id}
-            for key, series in past.accepted.items()
-        ]
-        table = join_tables([self._earlier, self._own(records)])
-        since = make_table(starts)[[*KEY_COLUMNS, "run"]] if self._stored else None
-        return regression(table, run.id, planned=self._planned, since=since, details=self._details)
+        past, run, stored = self.past, self.past.run, self.past.stored.values
+        since = None
+        if len(stored):
+            starts = [past.runs_of(each)[0] if key in past.judging else run.id for key, each in past.accepted.items()]
+            since = key_table(run.system.name, past.accepted).assign(run=starts)
+        table = join_tables([*([as_results(stored)] if len(stored) else []), self._filed, self._own(records)])
+        return regression(table, run.id, planned=self._planned, since=since, details=details_of(run))
 
     def _opinions(self, found: Regression, records: Sequence[Record]) -> dict[tuple[SeriesId, str], list[Row]]:
         """By history, then by the baseline alone. Otherwise a slowdown would become the norm by lasting."""
         opinions = {(series_id(row), row["unit"]): [row] for row in as_rows(found.verdicts)}
         if not self.past.judging:
             return opinions
-        alone = regression(join_tables([self._filed, self._own(records)]), self.past.run.id) if self._stored else found
+        alone = found
+        if len(self.past.stored.values):
+            alone = regression(join_tables([self._filed, self._own(records)]), self.past.run.id)
         for row in as_rows(alone.verdicts):
             key = series_id(row)
             if key in self.past.judging and row["value"] is not None and (own := opinions.get((key, row["unit"]))):

@@ -70,6 +70,11 @@ def _doubts(past: Past, points: Sequence[PointVerdict], verdicts: Verdicts) -> I
         return
     if not past.judging:
         yield "this run is the baseline, and can't vouch for itself; a new label measures afresh"
+    if past.lost:
+        yield (
+            f"an earlier result of {_points(len(past.lost))} cannot be read, so a slowdown may go unseen; "
+            f"restore or remove what is damaged in run {past.stored.lost[0].run}"
+        )
     known = {point for point, _ in past.accepted}
     if new := {key[0] for key, row in verdicts if row["verdict"] == "new"} - known:
         yield f"the baseline lacks {_points(len(new))} of this run, such as {min(map(str, new))}"

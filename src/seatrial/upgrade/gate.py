@@ -32,7 +32,7 @@ class Gate:
     @classmethod
     def of(cls, project: Project, store: Store, run: Run, selects: Callable[[PlannedPoint], bool]) -> "Gate":
         upgrade = judge(project, store, run, for_gate=True)
-        points = judge_run(upgrade.run, store.records(run.system.name, run.id))
+        points = judge_run(upgrade.run, upgrade.records)
         if upgrade.acceptance:
             points = upgrade.acceptance.ruled(points)
         return cls(upgrade, points, [result for result in points if selects(result.planned)])
@@ -72,31 +72,35 @@ class Gate:
 
     def lines(self) -> Iterator[str]:
         """None for a suite that judges neither each node, nor the run against a baseline."""
-        if self.upgrade.acceptance:
-            yield from self.upgrade.acceptance.lines()
-        if self.upgrade.acceptance or self.is_about_an_upgrade:
-            yield from self._age()
-        if not self.is_about_an_upgrade:
-            return
-        upgrade = self.upgrade
-        yield f"{upgrade.run.system.name}: {upgrade.decision.upper()}"
-        yield from (f"  {reason}" for reason in upgrade.reasons)
-        for group in upgrade.groups:
-            yield f"regressed: {group.shared}".rstrip()
-            yield from _named(group.alarms)
-        if missing := tuple(alarm for alarm in upgrade.alarms if alarm.verdict == "missing"):
-            yield "missing:"
-            yield from _named(missing)
-        if upgrade.compared_with:
-            yield f"what changed since run {upgrade.compared_with}:"
-            yield "  " + (listed(upgrade.changes, _MOST_LINES, "\n  ") or "nothing that seatrial records")
+        return told(self.upgrade, with_decision=self.is_about_an_upgrade)
 
-    def _age(self) -> Iterator[str]:
-        """A start that carries a run on may repeat a verdict from before the upgrade."""
-        times = [record.time for result in self.points for record in result.records if record.status == "ok"]
-        if times and now() - min(times) > _FRESH:
-            span = f"{min(times):%Y-%m-%d %H:%M} to {max(times):%Y-%m-%d %H:%M %Z}"
-            yield f"run {self.upgrade.run.id} was measured from {span}; a new label measures afresh"
+
+def told(upgrade: Upgrade, *, with_decision: bool = True) -> Iterator[str]:
+    if upgrade.acceptance:
+        yield from upgrade.acceptance.lines()
+    if upgrade.acceptance or with_decision:
+        yield from _age(upgrade)
+    if not with_decision:
+        return
+    yield f"{upgrade.run.system.name}: {upgrade.decision.upper()}"
+    yield from (f"  {reason}" for reason in upgrade.reasons)
+    for group in upgrade.groups:
+        yield f"regressed: {group.shared}".rstrip()
+        yield from _named(group.alarms)
+    if missing := tuple(alarm for alarm in upgrade.alarms if alarm.verdict == "missing"):
+        yield "missing:"
+        yield from _named(missing)
+    if upgrade.compared_with:
+        yield f"what changed since run {upgrade.compared_with}:"
+        yield "  " + (listed(upgrade.changes, _MOST_LINES, "\n  ") or "nothing that seatrial records")
+
+
+def _age(upgrade: Upgrade) -> Iterator[str]:
+    """A start that carries a run on may repeat a verdict from before the upgrade."""
+    times = [record.time for record in upgrade.records if record.status == "ok"]
+    if times and now() - min(times) > _FRESH:
+        span = f"{min(times):%Y-%m-%d %H:%M} to {max(times):%Y-%m-%d %H:%M %Z}"
+        yield f"run {upgrade.run.id} was measured from {span}; a new label measures afresh"
 
 
 def _named(alarms: tuple[Alarm, ...]) -> Iterator[str]:

@@ -31,19 +31,19 @@ _AGAIN = {
 
 def judge(project: Project, store: Store, run: Run, *, for_gate: bool = False) -> Upgrade:
     """It imports pandas only where the run has a history. `for_gate` passes over one that could only inform."""
-    past = Past(store, load_baseline(project, run.system.name), run)
+    past = Past(store, load_baseline(project, run.system.name), store.vouched(run))
     planned = {each.point.id for each in run.points}
     records = [record for record in store.records(run.system.name, run.id) if record.point.id in planned]
-    if past.accepted or (not for_gate and past.stored):
+    if past.accepted or (not for_gate and (past.stored.runs or past.stored.lost)):
         return _against(past, records)
     return _decided(past, records, [])
 
 
 def _decided(past: Past, records: Sequence[Record], verdicts: Verdicts) -> Upgrade:
-    settled, acceptance = _settled(past, verdicts), judge_nodes(past.store, past.run)
+    settled, acceptance = _settled(past, verdicts), judge_nodes(past.store, past.run, records)
     points = judge_run(settled, records)
     decision = decide(past, acceptance.ruled(points) if acceptance else points, verdicts)
-    return Upgrade(settled, *decision, acceptance=acceptance)
+    return Upgrade(settled, *decision, records, acceptance=acceptance)
 
 
 def _against(past: Past, records: Sequence[Record]) -> Upgrade:
@@ -73,9 +73,9 @@ def _against(past: Past, records: Sequence[Record]) -> Upgrade:
     before = {key[0]: _facts_before(past, key, compared_with) for key, _ in verdicts} if compared_with else {}
     return replace(
         _decided(past, records, verdicts),
+        lost=past.lost,
         gates=bool(past.accepted),
         table=comparer.table(rows),
-        history=comparer.history,
         course=comparer.course,
         alarms=tuple(alarms),
         groups=group_by_cause(regressed, held),

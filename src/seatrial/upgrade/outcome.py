@@ -1,5 +1,6 @@
 """The judgement of one stored run, as the gate, JUnit, `seatrial regress` and the report all show it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
@@ -7,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from seatrial.acceptance import Acceptance
 from seatrial.plan.point import Point
-from seatrial.store.formats import Run
+from seatrial.store.formats import Record, Run
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -78,12 +79,14 @@ class Upgrade:
     decision: Decision
     reasons: tuple[str, ...]
     """Why, the weightiest first. Each is a clause without a full stop."""
+    records: Sequence[Record] = ()
+    """The attempts at the run's points."""
+    lost: tuple[Point, ...] = ()
+    """Those of its points of which an earlier result cannot be read."""
     gates: bool = False
     """Whether an alarm sets the exit status of `seatrial run`. If not, the verdicts only inform."""
     table: "pd.DataFrame | None" = None
     """What `regress` gave, with `series` (its name), `measured_again` and `changed`. None without any history."""
-    history: "pd.DataFrame | None" = None
-    """The results table of the earlier runs and of this one. None without any history."""
     course: "pd.DataFrame | None" = None
     """`Regression.history`, whose `series` are the labels of `table`. None without any history."""
     alarms: tuple[Alarm, ...] = ()

@@ -1,19 +1,31 @@
 """What is known of the runs before one run: from the baseline file, and from the store."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
 
 from seatrial.config.baseline import Baseline, BaselinePoint, BaselineSeries
 from seatrial.plan.baseline import SeriesId, entries_of, series_of
 from seatrial.plan.point import Point
-from seatrial.store.formats import Record, Run
+from seatrial.store.formats import Lost, Record, Row, Run
 from seatrial.store.store import Store
+from seatrial.store.values import Values
 from seatrial.upgrade.changes import HOSTS, Facts, facts_by_point, overall_changes
 from seatrial.upgrade.outcome import Milestone
 
 MOST_RUNS = 200
+
+
+@dataclass
+class Stored:
+    runs: dict[str, Run] = field(default_factory=dict)
+    """Those that measured anything, oldest first."""
+    facts: dict[str, dict[Point, Facts]] = field(default_factory=dict)
+    values: Values = field(default_factory=Values)
+    lost: list[Record] = field(default_factory=list)
+    """The attempts that do not count, as they or their plans cannot be read."""
 
 
 @dataclass(frozen=True)
@@ -54,12 +66,49 @@ class Past:
         return sorted(series.measured, key=self.started)
 
     @cached_property
-    def stored(self) -> dict[str, tuple[Run, list[Record]]]:
-        """The suite's earlier runs that measured anything, oldest first."""
-        system, suite = self.run.system.name, self.run.suite.name
-        runs = [run for run in self.store.runs(system) if run.suite.name == suite and run.started < self.run.started]
-        found = ((run, self.store.records(system, run.id)) for run in runs[-MOST_RUNS:])
-        return {run.id: (run, records) for run, records in found if any(record.status == "ok" for record in records)}
+    def stored(self) -> Stored:
+        """Of the suite's earlier runs. Each is read once, and only what the judgement needs is kept."""
+        system, suite, found = self.run.system.name, self.run.suite.name, Stored()
+        outlines = self.store.outlines(system)
+        earlier = [each for each in outlines if each.suite.name == suite and each.started < self.run.started]
+        for run in earlier[-MOST_RUNS:]:
+            records = self.store.records(system, run.id)
+            if valid := [record for record in records if record.status == "ok"]:
+                found.runs[run.id], found.facts[run.id] = run, facts_by_point(run, valid)
+            for record in valid:
+                found.values.add_record(record, self._wanted(run, record))
+            last = {record.point: record for record in records}.values()
+            found.lost += (each for each in last if isinstance(each, Lost) and not self._is_filed(each))
+        for name in set(self.store.run_ids(system)) - {each.id for each in outlines}:
+            unplanned = (each for each in self.store.each_record(system, name) if each.time < self.run.started)
+            found.lost += (each for each in unplanned if each.suite == suite and not self._is_filed(each))
+        return found
+
+    @cached_property
+    def lost(self) -> tuple[Point, ...]:
+        """The run's points of which an earlier result cannot be read."""
+        points = {record.point.first_job for record in self.stored.lost}
+        return tuple(each.point for each in self.run.points if each.point in points and each.is_runnable)
+
+    def _is_filed(self, record: Record) -> bool:
+        entry = self.entries.get(record.point.first_job)
+        return entry is not None and all(record.run in series.measured for series in entry.series)
+
+    def _wanted(self, run: Run, record: Record) -> Sequence[Row]:
+        """With a baseline, only the rows of its series. From its first run to its last, the file speaks for one."""
+        if not self.accepted:
+            return record.rows
+        spans = self._spans.get(record.point.first_job, {})
+        wanted = {key for key, span in spans.items() if not (span and span[0] <= run.started <= span[-1])}
+        return [row for row in record.rows if (row.metric, row.bytes, row.x) in wanted and not (row.host or row.peer)]
+
+    @cached_property
+    def _spans(self) -> dict[Point, dict[tuple[object, ...], list[datetime]]]:
+        spans: dict[Point, dict[tuple[object, ...], list[datetime]]] = defaultdict(dict)
+        for (point, _), series in self.accepted.items():
+            runs = () if self.run.id in series.measured else series.measured
+            spans[point][series.metric, series.bytes, series.x] = sorted(map(self.started, runs))
+        return spans
 
     @cached_property
     def _facts(self) -> dict[str, dict[Point, Facts]]:
@@ -67,7 +116,7 @@ class Past:
         for point, entry in self.entries.items():
             for name in entry.facts.keys() & filed.keys():
                 filed[name][point] = self.baseline.runs[name].facts | entry.facts[name]
-        return filed | {name: facts_by_point(*found) for name, found in self.stored.items()}
+        return filed | self.stored.facts
 
     def facts(self, run_id: str) -> dict[Point, Facts]:
         return self._facts.get(run_id, {})
@@ -75,7 +124,7 @@ class Past:
     def milestones(self, own_facts: dict[Point, Facts]) -> Iterator[Milestone]:
         filed = {name for series in self.accepted.values() for name in series.measured}
         runs = {name: (self.started(name), self.baseline.runs[name].label) for name in filed}
-        runs |= {name: (run.started, run.label) for name, (run, _) in self.stored.items()}
+        runs |= {name: (run.started, run.label) for name, run in self.stored.runs.items()}
         runs = {name: found for name, found in runs.items() if found[0] < self.run.started}
         runs[self.run.id] = self.run.started, self.run.label
         notes = {name: each.note for each in self.baseline.accepted if each.note for name in each.runs[:1]}

@@ -1,70 +1,106 @@
 """The results tables that `regress` is given, and the way back from its rows to a run's series."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
+from itertools import groupby
+from operator import itemgetter
 from typing import Any
 
+import pandas as pd
+
 from seatrial.columns import KEY_COLUMNS
-from seatrial.plan.baseline import SeriesId
+from seatrial.grouping import grouped
+from seatrial.plan.baseline import SeriesId, series_at
 from seatrial.plan.point import Point, Series
-from seatrial.store.export import run_rows
+from seatrial.store.export import values_table
 from seatrial.store.formats import Record, Run
+from seatrial.store.values import NO_VALUE, Values
+from seatrial.table import with_defaults
 from seatrial.upgrade.past import Past
 
 Row = dict[str, Any]
 AXES = {name for name in Point.model_fields if name in KEY_COLUMNS}
+_AXES_OF = itemgetter(*AXES)
 
 
 def series_id(row: Mapping[str, Any]) -> SeriesId:
     """An empty cell must be None or ""."""
-    point = Point.model_validate({name: row[name] for name in AXES if row.get(name) not in (None, "")})
-    return point, Series(metric=row.get("metric", ""), bytes=row.get("bytes"), x=row.get("x"))
+    return _point_at(_AXES_OF(row)), series_at(row["metric"], row["bytes"], row["x"])
 
 
-def key_columns(system: str, point: Point, series: Series | None = None) -> Row:
-    return {"system": system, "ranks": point.ranks} | point.model_dump(include=AXES) | dict(series or {})
+@cache
+def _point_at(cells: tuple[object, ...]) -> Point:
+    return Point.model_validate({name: cell for name, cell in zip(AXES, cells, strict=True) if cell not in (None, "")})
 
 
-def is_own_figure(row: Mapping[str, Any]) -> bool:
-    """Figures for one host or pair are no part of the point's own."""
-    return not (row.get("host") or row.get("peer"))
+def as_rows(table: pd.DataFrame) -> list[Row]:
+    """With None in the empty cells. Rows share their equal texts, which halves their size."""
+    names, columns = list(table.columns), []
+    for name in names:
+        codes, distinct = pd.factorize(table[name])
+        columns.append(map([*distinct.tolist(), None].__getitem__, codes.tolist()))
+    return [dict(zip(names, cells, strict=True)) for cells in zip(*columns, strict=True)]
 
 
-def own_rows(run: Run, records: Iterable[Record]) -> list[Row]:
-    """A point that has no attempt yet gets a row too, which says so."""
-    records = list(records)
-    attempted = {record.point.first_job for record in records}
-    waiting = [
-        planned.model_copy(update={"skipped": "not measured yet"})
-        for planned in run.points
-        if planned.is_runnable and planned.point.first_job not in attempted
-    ]
-    return list(run_rows(run.model_copy(update={"points": (*run.points, *waiting)}), records))
+def as_results(values: Values) -> pd.DataFrame:
+    return with_defaults(values_table(values))
 
 
-def filed_rows(past: Past) -> Iterator[Row]:
+def key_table(system: str, keys: Iterable[tuple[Point, Series | None]]) -> pd.DataFrame:
+    """The key columns of these series, or of whole points, in their order."""
+    values = Values()
+    for point, own in groupby(keys, itemgetter(0)):
+        cells = [(each.metric, None, "", each.bytes, each.x, "", "", None, "") if each else NO_VALUE for _, each in own]
+        values.add(_point_columns(system, point), cells)
+    return values_table(values)[list(KEY_COLUMNS)]
+
+
+def _point_columns(system: str, point: Point) -> Row:
+    return {"system": system, "ranks": point.ranks} | point.model_dump(include=AXES)
+
+
+def own_table(run: Run, records: Sequence[Record], *, judged_only: bool) -> pd.DataFrame:
+    """A point that has no attempt yet gets a row too, which says so. `judged_only` keeps what a baseline can hold."""
+    values, attempted = Values(), {record.point.first_job for record in records}
+    details = details_of(run)
+    if judged_only:
+        run = run.model_copy(update={"points": [each for each in run.points if not _is_survey(run, each.point)]})
+    for record in records:
+        if not judged_only:
+            values.add_record(record)
+        elif not _is_survey(run, record.point):
+            own = (row for row in record.rows if not (row.host or row.peer or row.better == "neither"))
+            values.add_record(record, [row for row in own if (record.point.benchmark, row.metric) not in details])
+    values.add_unrunnable(run, records)
+    waiting = (each.point for each in run.points if each.is_runnable and each.point.first_job not in attempted)
+    values.add_unattempted(run, ((point, "skipped", "not measured yet") for point in waiting))
+    return as_results(values)
+
+
+def _is_survey(run: Run, point: Point) -> bool:
+    return run.experiments[point.benchmark].survey is not None
+
+
+def details_of(run: Run) -> set[tuple[str, str]]:
+    return {(name, each.name) for name, own in run.experiments.items() for each in own.metrics if each.is_detail}
+
+
+def filed_table(past: Past) -> pd.DataFrame:
     """The repeats that the baseline file holds of the series that judge the run."""
-    for (point, series), accepted in past.judging.items():
-        common = key_columns(past.run.system.name, point, series) | {"unit": accepted.unit, "better": accepted.better}
-        common |= {"status": "ok", "flags": " ".join(past.entries[point].flags), "suite": past.run.suite.name}
-        for name, jobs in accepted.measured.items():
+    values = Values()
+    for point, own in grouped(past.judging.items(), lambda item: item[0][0]).items():
+        jobs = defaultdict(list)
+        for _, each in own:
+            for name, measured in each.measured.items():
+                for job, repeats in enumerate(measured):
+                    jobs[name, job] += [
+                        (each.metric, value, each.unit, each.bytes, each.x, "", "", repeat, each.better)
+                        for repeat, value in enumerate(repeats)
+                    ]
+        common = _point_columns(past.run.system.name, point) | {"status": "ok", "suite": past.run.suite.name}
+        common["flags"] = " ".join(past.entries[point].flags)
+        for (name, job), cells in jobs.items():
             source = {"run": name, "label": past.baseline.runs[name].label, "time": past.started(name).isoformat()}
-            for job, values in enumerate(jobs):
-                attempt = common | source | {"attempt": f"{name}-{point.id}-{job}"}
-                yield from (attempt | {"repeat": repeat, "value": value} for repeat, value in enumerate(values))
-
-
-def stored_rows(past: Past) -> Iterator[Row]:
-    """With a baseline, only those of its series. From its first run to its last, the file speaks for a series."""
-    spans = {key: [past.started(name) for name in past.runs_of(series)] for key, series in past.judging.items()}
-
-    def is_wanted(run: Run, row: Row) -> bool:
-        if not is_own_figure(row) or (key := series_id(row)) not in past.accepted:
-            return False
-        return key not in spans or not spans[key][0] <= run.started <= spans[key][-1]
-
-    for run, records in past.stored.values():
-        yield from (row for row in valid_rows(run, records) if not past.accepted or is_wanted(run, row))
-
-
-def valid_rows(run: Run, records: Iterable[Record]) -> Iterator[Row]:
-    return run_rows(run.model_copy(update={"points": ()}), [record for record in records if record.status == "ok"])
+            values.add(common | source | {"attempt": f"{name}-{point.id}-{job}"}, cells)
+    return as_results(values)
