@@ -13,7 +13,7 @@ from pathlib import Path
 from seatrial import __version__
 from seatrial.build.manifest import Manifest, Program
 from seatrial.config.loading import load
-from seatrial.config.network import expand_hosts
+from seatrial.config.network import expand_hosts, fold_hosts
 from seatrial.config.suite import Suite
 from seatrial.config.system import System
 from seatrial.plan.catalog import load_catalog
@@ -31,6 +31,8 @@ SEATRIAL = (sys.executable, "-c", "import sys; from seatrial.cli import main; sy
 SLOW_BENCHMARK, SLOW_HOST, SLOWDOWN = "halo", "cn0017", 1.4
 _START = datetime(2025, 1, 1, tzinfo=UTC)
 _NODES_PER_LEAF = 32
+_LIBRARIES = {f"/simulated/lib{name}.so.1": name * 64 for name in "0123456789ab"}
+_VARIABLES = {"OMP_NUM_THREADS": "1", "OMP_PLACES": "cores", "OMPI_MCA_pml": "ucx", "UCX_TLS": "rc,sm,self"}
 _LAYOUTS = {"nodes": [1, 4, 16, 64], "ppn": [32, 64]}
 # 100 points for each toolchain and variant, with 50 rows each on average.
 _EXPERIMENTS = (
@@ -109,13 +111,18 @@ class Writer:
                 **{"point": point, "settings": planned.settings, "recipe": planned.recipe, "status": "ok"},
                 **{"time": started + timedelta(seconds=10 * index), "seconds": 9, "job_id": str(self.records)},
                 flags=("simulated",),
-                hosts=point.group or f"cn[0001-{point.nodes:04}]",
+                hosts=point.group or self._hosts(point.nodes, run.system.network.nodes),
                 asked_hosts=point.group,
-                provenance=Provenance(seatrial=__version__, kernel="6.1.0", mpi=manifest.mpi),
+                provenance=Provenance(seatrial=__version__, kernel="6.1.0", mpi=manifest.mpi, variables=_VARIABLES),
                 rows=tuple(self._rows(experiment, planned, is_faulty)),
             )
             store.save_record(record, Bulk(stdout="simulated"))
             self.rows, self.records = self.rows + len(record.rows), self.records + 1
+
+    def _hosts(self, count: int, nodes: int) -> str:
+        """As a scheduler does, it picks others each time."""
+        first = self._random.randint(1, nodes - count + 1)
+        return fold_hosts([f"cn[{first:04}-{first + count - 1:04}]"])
 
     def _rows(self, experiment: Experiment, planned: PlannedPoint, is_faulty: bool) -> Iterator[Row]:
         point, of_job = planned.point, self._random.lognormvariate(0, 0.005)
@@ -145,7 +152,9 @@ def _system(name: str, nodes: int) -> System:
 
 
 def _manifest(toolchain: str, draft: Draft, is_upgraded: bool) -> Manifest:
-    programs = {need.key: Program(path="simulated", sha256="0" * 64) for need in draft.needs()[toolchain]}
+    programs = {
+        need.key: Program(path="simulated", sha256="0" * 64, libraries=_LIBRARIES) for need in draft.needs()[toolchain]
+    }
     return Manifest(toolchain=toolchain, source="spack", mpi=f"Simulated MPI {1 + is_upgraded}", programs=programs)
 
 

@@ -63,17 +63,20 @@ def _series(rows: pd.DataFrame, details: Collection[tuple[str, str]]) -> tuple[p
     kinds = rows.groupby([*KEYS, "unit", "better", "flags"], sort=False, dropna=False).ngroup().to_numpy()
     heads = rows.iloc[np.unique(kinds, return_index=True)[1]].reset_index(drop=True)
     units = common_units(heads)
-    targets = [units[key] for key in zip(heads["benchmark"], heads["metric"], heads["unit"], strict=True)]
+    targets = [
+        units[key] for key in zip(*(heads[name].tolist() for name in ("benchmark", "metric", "unit")), strict=True)
+    ]
     heads["unit"] = pd.array([unit for unit, _ in targets], dtype="string")
     numbers = heads.groupby([*KEYS, "unit"], sort=False, dropna=False).ngroup()
     series = heads.loc[~numbers.duplicated(), [*KEYS, "unit"]].reset_index(drop=True)
     higher, lower = ((heads["better"] == way).groupby(numbers).any().to_numpy(bool) for way in ("higher", "lower"))
     series["better"] = np.select([higher & ~lower, lower & ~higher], ["higher", "lower"], "neither")
     series["sign"] = np.where(series["better"] == "higher", -1.0, 1.0)
-    flagged = heads["flags"][heads["flags"] != ""]
-    flags = flagged.groupby(numbers).agg(lambda texts: " ".join(sorted(flag_words(" ".join(texts)))))
-    series["flags"] = flags.reindex(series.index, fill_value="")
-    is_detail = [key in details for key in zip(series["benchmark"], series["metric"], strict=True)]
+    texts = [""] * len(series)
+    for number, text in zip(numbers.tolist(), heads["flags"].tolist(), strict=True):
+        texts[number] += f" {text}"
+    series["flags"] = [" ".join(sorted(flag_words(text))) for text in texts]
+    is_detail = [key in details for key in zip(series["benchmark"].tolist(), series["metric"].tolist(), strict=True)]
     series["is_judged"] = (series["better"] != "neither") & ~np.array(is_detail, bool)
     return series, np.asarray(numbers, np.intp)[kinds], np.array([factor for _, factor in targets])[kinds]
 

@@ -7,12 +7,14 @@ from typing import Any
 
 import yaml
 
+from seatrial.config.yaml_plain import read_plain
 from seatrial.errors import UsageError
 from seatrial.files import shown
 from seatrial.limits import CONFIG_BYTES, MOST_ALIASED_VALUES, MOST_NESTING, read_file
 from seatrial.text import strictly_decoded
 
 _MERGE, _NULL, _TEXT, _BOOL, _INT = (f"tag:yaml.org,2002:{name}" for name in ("merge", "null", "str", "bool", "int"))
+_LARGE = 2**14
 _ADVICE = {
     "indent with spaces, and use no tabs": ("'\\t'",),
     "a value with a backslash, `: ` or `{{` needs single quotes": ("escape", "mapping values", "unhashable"),
@@ -86,6 +88,8 @@ def _fault(problem: str, at: Any) -> yaml.MarkedYAMLError:
 
 def read_yaml(path: Path, most_bytes: int = CONFIG_BYTES, *, for_spack: bool = False) -> dict[str, Any]:
     text = _text(path, most_bytes)
+    if len(text) > _LARGE and (plain := read_plain(text)):
+        return plain
     try:
         content = yaml.load(text, _SpackLoader if for_spack else _TextLoader)
     except yaml.MarkedYAMLError as error:

@@ -173,7 +173,9 @@ def _results_digest(project: Project, store: Store, run: Run) -> str:
         # Profiles are set against all that is known of the machine.
         listed.append((_stored_digest(project, store, run.system.name),))
     own = [*sorted((folder / run.id).glob(PLANS)), *sorted((folder / run.id).glob(RECORDS)), baseline]
-    return digest(run.revision, listed, [file_sha256(path) for path in own if path.is_file()])
+    # As an outline has it. Without the defaults, a field that a later version adds makes no report look out of date.
+    plan = run.model_dump_json(exclude={"points": {"__all__": {"references"}}}, exclude_defaults=True)
+    return digest(plan, listed, [file_sha256(path) for path in own if path.is_file()])
 
 
 def _stored_digest(project: Project, store: Store, system: str) -> str:

@@ -1,12 +1,13 @@
 """What the store's files hold."""
 
+import re
 from datetime import UTC, datetime
 from typing import Annotated, Literal
 
 from pydantic import AwareDatetime, ConfigDict, Field, JsonValue
 
 from seatrial.build.manifest import Manifest
-from seatrial.config.network import expand_hosts
+from seatrial.config.hostlists import expand_hosts, require_few
 from seatrial.config.schema import Model
 from seatrial.config.suite import Suite
 from seatrial.config.system import SiteReference, System
@@ -36,8 +37,15 @@ class StoredFile(Model):
 def _check_point(point: Point) -> None:
     if not all(0 < count < 2**31 for count in (point.nodes, point.ppn, point.threads)):
         raise ValueError(f"no job has the layout {point.layout}")
-    if point.group:
-        expand_hosts(point.group)
+    _check_hosts(point.group)
+
+
+def _check_hosts(*hostlists: str) -> None:
+    """Without listing them, which would take longer than reading the file."""
+    for hosts in filter(None, hostlists):
+        if re.search(r"[^\w.:+,\[\]-]", hosts):
+            raise ValueError(f"'{hosts[:60]}' is no host list")
+        require_few([hosts])
 
 
 class Run(StoredFile):
@@ -61,6 +69,7 @@ class Run(StoredFile):
 
     def check(self) -> None:
         super().check()
+        _check_hosts(self.hosts)
         metrics = {name: {metric.name for metric in each.metrics} for name, each in self.experiments.items()}
         for planned in self.points:
             _check_point(planned.point)
@@ -147,8 +156,7 @@ class Record(StoredFile):
     def check(self) -> None:
         super().check()
         _check_point(self.point)
-        for hosts in filter(None, (self.hosts, self.asked_hosts, *self.left_out.values())):
-            expand_hosts(hosts)
+        _check_hosts(self.hosts, self.asked_hosts, *self.left_out.values())
         if self.status == "ok" and not self.rows:
             raise ValueError("it is ok, and holds no value")
 

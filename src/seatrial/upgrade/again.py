@@ -14,16 +14,26 @@ from seatrial.upgrade.outcome import Upgrade
 log = logging.getLogger(__name__)
 
 
+def jobs_by_point(run: Run) -> dict[Point, list[PlannedPoint]]:
+    return grouped(run.points, lambda planned: planned.point.first_job)
+
+
+def budget_left(run: Run, records: Sequence[Record]) -> float:
+    waiting = sum(planned.node_hours for planned in pending(run.points, records, retry_failed=False))
+    return (run.suite.budget_node_hours or float("inf")) - spent_node_hours(run, records) - waiting
+
+
+def can_repeat(jobs: Sequence[PlannedPoint], node_hours: float) -> bool:
+    cost = sum(planned.node_hours for planned in jobs)
+    return cost <= node_hours and all(planned.is_runnable and not planned.again for planned in jobs)
+
+
 def affordable(run: Run, records: Sequence[Record], suspects: Iterable[Point]) -> list[PlannedPoint]:
     """As many jobs as each suspect had, in their order, as far as the budget reaches. No point gets two sets."""
-    jobs = grouped(run.points, lambda planned: planned.point.first_job)
-    waiting = sum(planned.node_hours for planned in pending(run.points, records, retry_failed=False))
-    left = (run.suite.budget_node_hours or float("inf")) - spent_node_hours(run, records) - waiting
-    added = []
+    jobs, left, added = jobs_by_point(run), budget_left(run, records), []
     for own in (jobs[point] for point in dict.fromkeys(suspects)):
-        cost = sum(planned.node_hours for planned in own)
-        if cost <= left and all(planned.is_runnable and not planned.again for planned in own):
-            left -= cost
+        if can_repeat(own, left):
+            left -= sum(planned.node_hours for planned in own)
             points = (planned.point.model_copy(update={"job": planned.point.job + len(own)}) for planned in own)
             added += [own[0].model_copy(update={"point": point, "again": True}) for point in points]
     return added
@@ -36,7 +46,7 @@ def plan_again(store: Store, run: Run, upgrade: Upgrade, among: Iterable[Planned
     chosen, changes = {planned.point.first_job for planned in among}, upgrade.table["change_pct"].abs()
     alarms = sorted((each for each in upgrade.alarms if each.verdict == "regressed"), key=lambda a: -changes[a.row])
     suspects = [alarm.point for alarm in alarms if alarm.point in chosen]
-    if not (added := affordable(run, store.records(run.system.name, run.id), suspects)):
+    if not suspects or not (added := affordable(run, store.records(run.system.name, run.id), suspects)):
         return run
     log.info(
         "%s: %d series may have regressed; measuring again in %d job(s)", run.system.name, len(suspects), len(added)

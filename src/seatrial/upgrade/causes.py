@@ -7,8 +7,9 @@ import scipy
 
 from seatrial.config.network import expand_hosts
 from seatrial.config.suite import ACROSS_SWITCHES
-from seatrial.plan.baseline import SeriesId
+from seatrial.grouping import grouped
 from seatrial.plan.hosts import meets_wish
+from seatrial.plan.point import Point
 from seatrial.store.formats import Run
 from seatrial.upgrade.changes import HOSTS
 from seatrial.upgrade.outcome import Alarm, Change, Group
@@ -22,8 +23,15 @@ _MOST_CHANCE = 0.01
 _MOST_SHARE_OF_HELD = 2 / 3
 
 
-def traits_of(run: Run, key: SeriesId, hostlist: str, changes: Iterable[Change]) -> Iterator[str]:
-    point, series = key
+def size_class(size: int | None) -> str:
+    """All that the traits of a point's series differ in."""
+    if size is not None and size >= LARGE_BYTES:
+        return "have messages of 64 KiB or more"
+    return "have messages of 1 KiB or less" if size is not None and size <= SMALL_BYTES else ""
+
+
+def traits_of(run: Run, point: Point, size: str, hostlist: str, changes: Iterable[Change]) -> Iterator[str]:
+    """`size` is as `size_class` gives it."""
     subject, hosts = run.experiments[point.benchmark].subject, expand_hosts(hostlist)
     if subject == "node":
         yield "measure a node's own cores or memory"
@@ -35,10 +43,8 @@ def traits_of(run: Run, key: SeriesId, hostlist: str, changes: Iterable[Change])
         yield "involve messages within one node"
     if subject == "collectives":
         yield "are collective operations"
-    if series.bytes is not None and series.bytes >= LARGE_BYTES:
-        yield "have messages of 64 KiB or more"
-    if series.bytes is not None and series.bytes <= SMALL_BYTES:
-        yield "have messages of 1 KiB or less"
+    if size:
+        yield size
     yield f"use the toolchain {point.toolchain}"
     if point.variant:
         yield f"use the variant {point.variant}"
@@ -65,10 +71,17 @@ def group_by_cause(regressed: Mapping[Alarm, Traits], held: Sequence[Traits]) ->
     return (*groups, *([Group(tuple(left))] if left else []))
 
 
+def _counted(series: Sequence[Traits]) -> Counter[str]:
+    """The series of one point share their traits, which may name thousands of hosts."""
+    counts = Counter[str]()
+    for alike in grouped(series, id).values():
+        counts.update(dict.fromkeys(alike[0], len(alike)))
+    return counts
+
+
 def _telling_trait(regressed: Sequence[Traits], held: Sequence[Traits]) -> str:
     """Of those that are far commoner among the regressions, the one that most of them have."""
-    among_regressed = Counter(trait for traits in regressed for trait in dict.fromkeys(traits))
-    among_held = Counter(trait for traits in held for trait in set(traits))
+    among_regressed, among_held = _counted(regressed), _counted(held)
 
     def is_telling(trait: str) -> bool:
         count, others = among_regressed[trait], among_held[trait]

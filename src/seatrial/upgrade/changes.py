@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from functools import cache, lru_cache, partial
 from pathlib import PurePath
 
-from seatrial.config.network import expand_hosts, fold_hosts
+from seatrial.config.network import fold_hosts
 from seatrial.grouping import grouped
 from seatrial.plan.point import PlannedPoint, Point
 from seatrial.store.formats import Record, Run
@@ -29,32 +30,41 @@ def facts_by_point(run: Run, records: Iterable[Record]) -> dict[Point, Facts]:
     """For each point that has a valid job."""
     planned = {each.point.first_job: each for each in run.points}
     valid = grouped((record for record in records if record.status == "ok"), lambda record: record.point.first_job)
-    return {point: _of_jobs(jobs) | _of_plan(run, planned[point]) for point, jobs in valid.items() if point in planned}
+    of_software = cache(partial(_of_software, run))
+
+    def of_plan(planned: PlannedPoint) -> Facts:
+        of_system, of_build = of_software(planned.point.toolchain, planned.program)
+        return of_system | _of_settings(planned) | of_build
+
+    return {point: _of_jobs(jobs) | of_plan(planned[point]) for point, jobs in valid.items() if point in planned}
 
 
-def _of_plan(run: Run, planned: PlannedPoint) -> Facts:
-    toolchain = planned.point.toolchain
+def _of_settings(planned: PlannedPoint) -> Facts:
+    facts = {f"setting {name}": str(value) for name, value in planned.settings.items()}
+    options = {name: getattr(planned.variant, name) for name in ("options", "launcher_options", "preload")}
+    return facts | {f"setting {name}{_OF_VARIANT}": " ".join(words) for name, words in options.items() if words}
+
+
+def _of_software(run: Run, toolchain: str, key: str) -> tuple[Facts, Facts]:
+    """Of the system, and of one program's build."""
     groups = _FROM_FINGERPRINT | {f"toolchain {toolchain}": ("cflags", "launcher")}
-    facts = {
+    of_system = {
         name: run.fingerprint[group][name] or "none"
         for group, names in groups.items()
         for name in names
         if name in run.fingerprint.get(group, {})
     }
-    facts |= {f"setting {name}": str(value) for name, value in planned.settings.items()}
-    options = planned.variant.model_dump(include={"options", "launcher_options", "preload"})
-    facts |= {f"setting {name}{_OF_VARIANT}": " ".join(words) for name, words in options.items() if words}
-    manifest = run.manifests.get(toolchain)
+    facts, manifest = {}, run.manifests.get(toolchain)
     if manifest and manifest.compiler:
         # A program knows its compiler's version, but not the vendor's patch level.
         facts["compiler"] = manifest.compiler
-    if manifest and (program := manifest.programs.get(planned.program)):
+    if manifest and (program := manifest.programs.get(key)):
         facts["program"] = program.sha256[:_HASH_LENGTH]
         facts |= {"Spack hash": program.spack_hash} if program.spack_hash else {}
         files = sorted((PurePath(path).name, content[:_HASH_LENGTH]) for path, content in program.libraries.items())
         for name, own in grouped(files, lambda file: _library_name(file[0])).items():
             facts[f"library {name}"] = ", ".join(f"{file} ({content})" for file, content in own)
-    return facts
+    return of_system, facts
 
 
 def _library_name(file: str) -> str:
@@ -63,10 +73,17 @@ def _library_name(file: str) -> str:
 
 
 def _of_jobs(jobs: Sequence[Record]) -> Facts:
-    stated = grouped((pair for job in jobs for pair in _of_job(job).items()), lambda pair: pair[0])
-    facts = {name: " or ".join(sorted({value for _, value in pairs})) for name, pairs in stated.items()}
-    hosts = fold_hosts([host for job in jobs for host in expand_hosts(job.hosts)])
+    facts, *others = map(_of_job, jobs)
+    if any(other != facts for other in others):
+        stated = grouped((pair for own in (facts, *others) for pair in own.items()), lambda pair: pair[0])
+        facts = {name: " or ".join(sorted({value for _, value in pairs})) for name, pairs in stated.items()}
+    hosts = _together(frozenset(job.hosts for job in jobs))
     return facts | ({HOSTS: hosts} if hosts else {})
+
+
+@lru_cache(maxsize=1024)
+def _together(hostlists: frozenset[str]) -> str:
+    return fold_hosts(filter(None, hostlists))
 
 
 def _of_job(job: Record) -> Facts:
@@ -81,8 +98,11 @@ def _of_job(job: Record) -> Facts:
 def changes_between(before: Mapping[str, str], after: Mapping[str, str]) -> tuple[Change, ...]:
     if not (before and after):
         return ()
+    differing = {topic for topic, _ in before.items() ^ after.items()}
     topics = (
-        topic for topic in {**before, **after} if topic.startswith(_LISTS) or (topic in before and topic in after)
+        topic
+        for topic in ({**before, **after} if differing else ())
+        if topic in differing and (topic.startswith(_LISTS) or (topic in before and topic in after))
     )
     changes = (_change(topic, before.get(topic, ""), after.get(topic, "")) for topic in topics)
     return in_order(change for change in changes if change.before != change.after)
@@ -109,10 +129,7 @@ def overall_changes(before: Mapping[Point, Facts], after: Mapping[Point, Facts])
     """Over the points that both runs measured. Their hosts count together."""
     shared = [point for point in after if point in before]
     changes = [change for point in shared for change in changes_between(before[point], after[point])]
-    old, new = (
-        fold_hosts([host for hosts in {side[point].get(HOSTS, "") for point in shared} for host in expand_hosts(hosts)])
-        for side in (before, after)
-    )
+    old, new = (_together(frozenset(side[point].get(HOSTS, "") for point in shared)) for side in (before, after))
     hosts = [Change(HOSTS, old, new)] if old and new and old != new else []
     return in_order([*(change for change in changes if change.topic != HOSTS), *hosts])
 

@@ -72,13 +72,13 @@ class Gate:
 
     def lines(self) -> Iterator[str]:
         """None for a suite that judges neither each node, nor the run against a baseline."""
-        return told(self.upgrade, with_decision=self.is_about_an_upgrade)
+        return told(self.upgrade, with_decision=self.is_about_an_upgrade, with_age=True)
 
 
-def told(upgrade: Upgrade, *, with_decision: bool = True) -> Iterator[str]:
+def told(upgrade: Upgrade, *, with_decision: bool = True, with_age: bool = False) -> Iterator[str]:
     if upgrade.acceptance:
         yield from upgrade.acceptance.lines()
-    if upgrade.acceptance or with_decision:
+    if with_age and (upgrade.acceptance or with_decision):
         yield from _age(upgrade)
     if not with_decision:
         return

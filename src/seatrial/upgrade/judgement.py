@@ -3,22 +3,23 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
 from seatrial.acceptance import judge_nodes
 from seatrial.analyse.verdicts import judge_run
 from seatrial.grouping import grouped
 from seatrial.percent import signed
-from seatrial.plan.baseline import SeriesId, load_baseline, series_name, with_floors
+from seatrial.plan.baseline import load_baseline, with_floors
 from seatrial.plan.point import BASELINE, PlannedPoint, Point
 from seatrial.project import Project
 from seatrial.store.formats import Record, Run
 from seatrial.store.store import Store
-from seatrial.upgrade.again import affordable
+from seatrial.upgrade.again import budget_left, can_repeat, jobs_by_point
 from seatrial.upgrade.changes import HOSTS, Facts, changes_between, facts_by_point, listed, overall_changes
 from seatrial.upgrade.decision import Verdicts, decide
 from seatrial.upgrade.leaning import has_held
-from seatrial.upgrade.outcome import Alarm, Upgrade
+from seatrial.upgrade.outcome import Alarm, Change, Upgrade
 from seatrial.upgrade.past import Past
 
 _AGAIN = {
@@ -47,30 +48,42 @@ def _decided(past: Past, records: Sequence[Record], verdicts: Verdicts) -> Upgra
 
 
 def _against(past: Past, records: Sequence[Record]) -> Upgrade:
-    from seatrial.upgrade.causes import group_by_cause, traits_of
+    from seatrial.upgrade.causes import group_by_cause, size_class, traits_of
     from seatrial.upgrade.comparison import Comparer
     from seatrial.upgrade.rows import series_id
 
     comparer, facts = Comparer(past, records), facts_by_point(past.run, records)
     verdicts = [(series_id(row), row) for row in comparer.verdicts()]
+    name_of, why_not_again = cache(str), _why_not_again(past, records)
+
+    @cache
+    def since(point: Point, run_id: str, fallback: str) -> tuple[Change, ...]:
+        return changes_between(_facts_before(past, point, run_id, fallback), facts.get(point, {}))
+
+    @cache
+    def traits(point: Point, size: str, changes: tuple[Change, ...]) -> list[str]:
+        return list(traits_of(past.run, point, size, facts.get(point, {}).get(HOSTS, ""), changes))
+
     alarms, regressed, held = [], {}, []
     for number, (key, row) in enumerate(verdicts):
-        own = facts.get(key[0], {})
-        changes = changes_between(_facts_before(past, key, row["baseline_run"]), own)
-        row["series"] = " ".join(filter(None, [series_name(key).removesuffix(": "), row["host"], row["peer"]]))
+        point, series = key
+        changes = since(point, row["baseline_run"], past.last_filed(key))
+        name = f"{name_of(point)}: {name_of(series)}".removesuffix(": ")
+        row["series"] = " ".join(filter(None, [name, row["host"], row["peer"]]))
         row["changed"] = listed(changes) if row["verdict"] in ("regressed", "improved") else ""
         if row["verdict"] == "regressed" and not row["measured_again"]:
-            row["measured_again"] = _why_not_again(past, records, key[0])
+            row["measured_again"] = why_not_again.get(point, "no")
         if row["verdict"] in ("regressed", "missing"):
-            alarms.append(Alarm(number, row["series"], row["verdict"], _detail(row), changes, key[0]))
+            alarms.append(Alarm(number, row["series"], row["verdict"], _detail(row), changes, point))
         if row["verdict"] == "regressed":
-            regressed[alarms[-1]] = list(traits_of(past.run, key, own.get(HOSTS, ""), changes))
+            regressed[alarms[-1]] = traits(point, size_class(series.bytes), changes)
         elif has_held(row):
-            held.append(list(traits_of(past.run, key, own.get(HOSTS, ""), changes)))
+            held.append(traits(point, size_class(series.bytes), changes))
     rows = [row for _, row in verdicts]
     sources = [rows[alarm.row]["baseline_run"] for alarm in regressed] or [row["baseline_run"] for row in rows]
     compared_with = next((name for name, _ in Counter(sources).most_common() if name), "")
-    before = {key[0]: _facts_before(past, key, compared_with) for key, _ in verdicts} if compared_with else {}
+    last = {key[0]: key for key, _ in verdicts} if compared_with else {}
+    before = {point: _facts_before(past, point, compared_with, past.last_filed(key)) for point, key in last.items()}
     return replace(
         _decided(past, records, verdicts),
         lost=past.lost,
@@ -85,21 +98,24 @@ def _against(past: Past, records: Sequence[Record]) -> Upgrade:
     )
 
 
-def _facts_before(past: Past, key: SeriesId, run_id: str) -> Facts:
+def _facts_before(past: Past, point: Point, run_id: str, last_filed: str) -> Facts:
     """The baseline file keeps the facts of a series' last run alone."""
-    if (facts := past.facts(run_id).get(key[0])) or key not in past.judging:
-        return facts or {}
-    return past.facts(past.runs_of(past.judging[key])[-1]).get(key[0], {})
+    return past.facts(run_id).get(point) or past.facts(last_filed).get(point, {})
 
 
-def _why_not_again(past: Past, records: Sequence[Record], point: Point) -> str:
-    added = {planned.point for planned in past.run.points if planned.again and planned.point.first_job == point}
-    if any(record.point in added for record in records):
-        return "failed"
-    if added or not (past.accepted and past.run.suite.budget_node_hours):
-        return "no"
+def _why_not_again(past: Past, records: Sequence[Record]) -> dict[Point, str]:
+    """For each point, in case it regressed and no second measurement says so."""
+    attempted, left = {record.point for record in records}, budget_left(past.run, records)
     others_came_first = any(planned.again for planned in past.run.points)
-    return "over budget" if others_came_first or not affordable(past.run, records, [point]) else "no"
+
+    def why(jobs: Sequence[PlannedPoint]) -> str:
+        if added := {planned.point for planned in jobs if planned.again}:
+            return "failed" if added & attempted else "no"
+        if not (past.accepted and past.run.suite.budget_node_hours):
+            return "no"
+        return "over budget" if others_came_first or not can_repeat(jobs, left) else "no"
+
+    return {point: why(jobs) for point, jobs in jobs_by_point(past.run).items()}
 
 
 def _detail(row: Mapping[str, Any]) -> str:
@@ -115,21 +131,22 @@ def _settled(past: Past, verdicts: Verdicts) -> Run:
     """With today's baseline in its references, and on each of them the ruling that has the last word."""
     found = {key: row["verdict"] for key, row in verdicts if not (row["host"] or row["peer"])}
     by_point = grouped(past.accepted.items(), lambda item: item[0][0])
+    slower = grouped((key for key, verdict in found.items() if verdict == "regressed"), lambda key: key[0])
+    regressed = {point: {series for _, series in keys} for point, keys in slower.items()}
     failing = {key[0] for key, verdict in found.items() if verdict in ("regressed", "missing")}
 
     def settled(planned: PlannedPoint) -> PlannedPoint:
         point = planned.point.first_job
         accepted = [series for _, series in by_point.get(point, [])]
         planned = with_floors(planned, past.run.experiments[point.benchmark], accepted)
-        rulings = {
-            reference: "regressed" if found.get((point, reference.series)) == "regressed" else "held"
-            for reference in planned.references
-            if reference.basis == BASELINE
-        }
-        references = (
-            each.model_copy(update={"ruling": rulings[each]}) if each in rulings else each
+        own = regressed.get(point, ())
+        references = [
+            each.model_copy(update={"ruling": "regressed" if each.series in own else "held"})
+            if each.basis == BASELINE
+            else each
             for each in planned.references
-        )
+        ]
+        rulings = [each for each in references if each.ruling]
         planned = planned.model_copy(update={"references": tuple(references)})
         if accepted and point in failing and (planned.skipped or len(rulings) < len(accepted)):
             cause = planned.skipped or "its check no longer gives each series in the same unit"

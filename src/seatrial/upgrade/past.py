@@ -1,10 +1,10 @@
 """What is known of the runs before one run: from the baseline file, and from the store."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from functools import cached_property
+from functools import cache, cached_property, partial
 
 from seatrial.config.baseline import Baseline, BaselinePoint, BaselineSeries
 from seatrial.plan.baseline import SeriesId, entries_of, series_of
@@ -63,7 +63,16 @@ class Past:
 
     def runs_of(self, series: BaselineSeries) -> list[str]:
         """Oldest first."""
-        return sorted(series.measured, key=self.started)
+        return self._in_order(tuple(series.measured))
+
+    @cached_property
+    def _in_order(self) -> Callable[[tuple[str, ...]], list[str]]:
+        """Thousands of series come from the same few runs."""
+        return cache(partial(sorted, key=self.started))
+
+    def last_filed(self, key: SeriesId) -> str:
+        """The last of the baseline's runs for a series that it judges; else empty."""
+        return self.runs_of(series)[-1] if (series := self.judging.get(key)) else ""
 
     @cached_property
     def stored(self) -> Stored:
@@ -99,15 +108,19 @@ class Past:
         if not self.accepted:
             return record.rows
         spans = self._spans.get(record.point.first_job, {})
-        wanted = {key for key, span in spans.items() if not (span and span[0] <= run.started <= span[-1])}
+        wanted = {
+            key
+            for key, span in spans.items()
+            if not (span and self.started(span[0]) <= run.started <= self.started(span[-1]))
+        }
         return [row for row in record.rows if (row.metric, row.bytes, row.x) in wanted and not (row.host or row.peer)]
 
     @cached_property
-    def _spans(self) -> dict[Point, dict[tuple[object, ...], list[datetime]]]:
-        spans: dict[Point, dict[tuple[object, ...], list[datetime]]] = defaultdict(dict)
+    def _spans(self) -> dict[Point, dict[tuple[object, ...], list[str]]]:
+        spans: dict[Point, dict[tuple[object, ...], list[str]]] = defaultdict(dict)
         for (point, _), series in self.accepted.items():
-            runs = () if self.run.id in series.measured else series.measured
-            spans[point][series.metric, series.bytes, series.x] = sorted(map(self.started, runs))
+            runs = [] if self.run.id in series.measured else self.runs_of(series)
+            spans[point][series.metric, series.bytes, series.x] = runs
         return spans
 
     @cached_property
