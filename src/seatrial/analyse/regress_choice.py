@@ -1,14 +1,14 @@
 """Which run of each system is judged, which earlier ones count, and what it should have delivered and did not."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from seatrial.analyse.regress_noise import Places
 from seatrial.analyse.regress_series import KEYS, Measured
 from seatrial.errors import UsageError, unknown
-from seatrial.grouping import grouped
 from seatrial.plan.rehearsal import SUFFIX
 
 Key = dict[str, Any]
@@ -40,10 +40,11 @@ def counted_cells(
     is_latest = (runs.index == order)[data.cells["order"]]
     start = np.zeros(len(data.series))
     if since is not None:
-        keys, names = _keys(data.series), since["run"].tolist()
+        pairs = _matches(data.series, since.reset_index(drop=True))
         orders = {(system, run): place for place, (system, run) in enumerate(runs[["system", "run"]].to_numpy())}
-        for row, pattern in _matches(keys, _keys(since.reset_index(drop=True))):
-            first = orders.get((keys[row]["system"], names[pattern]))
+        systems, names = data.series["system"].tolist(), since["run"].tolist()
+        for row, pattern in pairs.to_numpy().tolist():
+            first = orders.get((systems[row], names[pattern]))
             if first is not None and first <= order[first]:
                 start[row] = max(start[row], first)
     is_history = counts[data.cells["order"]] & (data.cells["order"] >= start[data.cells["series"]])
@@ -60,18 +61,24 @@ def _keys(rows: pd.DataFrame) -> dict[int, Key]:
     }
 
 
-def _matches(rows: Mapping[int, Key], patterns: Mapping[int, Key]) -> Iterator[tuple[int, int]]:
-    """Each row and pattern that agree. Within a job, an empty cell of a pattern stands for any value."""
+def _matches(rows: pd.DataFrame, patterns: pd.DataFrame) -> pd.DataFrame:
+    """The index of each `row` and `pattern` that agree. Within a job, a pattern's empty cell stands for any value."""
+    ours, theirs = pd.DataFrame({"row": rows.index, "all": 0}), pd.DataFrame({"pattern": patterns.index, "all": 0})
+    names = [name for name in KEYS if name in patterns]
+    for name in names:
+        numbers: dict[object, int] = {"": 0}
+        ours[name], theirs[name] = _numbered(rows[name], numbers), _numbered(patterns[name], numbers)
+    pairs = [pd.DataFrame({"row": [], "pattern": []}, dtype=int)]
+    for _, own in theirs.groupby([theirs[name] > 0 for name in ("all", *_WITHIN_JOB) if name in theirs]):
+        stated = ["all", *(name for name in names if name in _POINT or own[name].any())]
+        pairs.append(ours[["row", *stated]].merge(own[["pattern", *stated]], on=stated)[["row", "pattern"]])
+    return pd.concat(pairs, ignore_index=True)
 
-    def stated(pattern: int) -> tuple[str, ...]:
-        return tuple(name for name, cell in patterns[pattern].items() if cell is not None or name in _POINT)
 
-    for columns, own in grouped(patterns, stated).items():
-        wanted: dict[tuple[Any, ...], list[int]] = {}
-        for pattern in own:
-            wanted.setdefault(_pick(patterns[pattern], columns), []).append(pattern)
-        for row, key in rows.items():
-            yield from ((row, pattern) for pattern in wanted.get(_pick(key, columns), ()))
+def _numbered(column: "pd.Series[Any]", numbers: dict[object, int]) -> Places:
+    """Equal cells get equal numbers, whatever the column's type, and empty ones get 0."""
+    codes, distinct = pd.factorize(column)
+    return np.array([*(numbers.setdefault(cell, len(numbers)) for cell in distinct.tolist()), 0])[codes]
 
 
 def _pick(key: Key, columns: Collection[str]) -> tuple[Any, ...]:
@@ -82,45 +89,50 @@ def absent_series(
     data: Measured, judged: pd.DataFrame, cells: pd.DataFrame, planned: pd.DataFrame | None
 ) -> pd.DataFrame:
     """The rows of those that were due and have no value, and of due points that never had one, with `reason`."""
-    series, keys = data.series, _keys(data.series)
-    delivered = {row: keys[row] for row in cells.loc[cells["is_latest"], "series"]}
+    series, history = data.series, cells[~cells["is_latest"]]
+    delivered = series.loc[cells.loc[cells["is_latest"], "series"]]
     failures = data.failures[data.failures["order"].isin(judged["order"])].reset_index(drop=True)
-    history = cells[~cells["is_latest"]]
-    due = _keys(failures[failures["status"] == "failed"] if planned is None else planned.reset_index(drop=True))
+    due = failures[failures["status"] == "failed"] if planned is None else planned.reset_index(drop=True)
     owed = set(
         history.loc[history["order"].isin(_previous_runs(data.runs, judged) if planned is None else ()), "series"]
     )
 
     # A due point owes what it gave the last time that it gave anything.
-    last = history.groupby("series")["order"].max().to_dict()
-    known = grouped(_matches({row: key for row, key in keys.items() if row in last}, due), lambda pair: pair[1])
-    for pairs in known.values():
-        latest = max(last[row] for row, _ in pairs)
-        owed |= {row for row, _ in pairs if last[row] == latest}
+    last = history.groupby("series")["order"].max()
+    known = _matches(series.loc[last.index], due)
+    orders = known["row"].map(last)
+    owed.update(known.loc[orders == orders.groupby(known["pattern"]).transform("max"), "row"])
 
-    # A scheduler picks other hosts, and a histogram fills other bins.
-    metrics = {_pick(key, [*_POINT, "metric"]) for key in delivered.values()}
-    points, is_judged = {metric[:-1] for metric in metrics}, series["is_judged"].tolist()
-    absent = {
-        row: keys[row]
-        for row in owed - delivered.keys()
-        if not ((keys[row]["host"] or keys[row]["peer"]) and _pick(keys[row], [*_POINT, "metric"]) in metrics)
-        and (is_judged[row] or _pick(keys[row], _POINT) not in points)
-    }
-    met = known.keys() | {pattern for _, pattern in _matches(delivered, due)}
+    absent = _missed(series.loc[sorted(owed.difference(delivered.index))], delivered)
+    met = due.index.isin(known["pattern"]) | due.index.isin(_matches(delivered, due)["pattern"])
     sole = {"system": judged.index[0]} if len(judged) == 1 else {}
-    unmet = {_pick(key, KEYS): sole | key for pattern, key in due.items() if pattern not in met}
-    never = dict(enumerate(unmet.values(), len(series)))
-
-    texts = (failures["status"] + ": " + failures["reason"]).str.removesuffix(": ").tolist()
-    reasons = {row: texts[pattern] for row, pattern in sorted(_matches(absent | never, _keys(failures)))}
-    default = "in the suite's previous run, and not in this one" if planned is None else "planned, and not delivered"
-    rows = series.loc[list(absent)]
-    if never:
-        added = pd.DataFrame(list(never.values()), list(never), KEYS, dtype=object).astype(series.dtypes[KEYS])
+    unmet = {_pick(key, KEYS): sole | key for key in _keys(due[~met]).values()}
+    rows = series.loc[absent]
+    if unmet:
+        numbers = range(len(series), len(series) + len(unmet))
+        added = pd.DataFrame(list(unmet.values()), list(numbers), KEYS, dtype=object).astype(series.dtypes[KEYS])
         added = added.fillna({name: "" for name in KEYS if added[name].dtype == "string"})
         rows = pd.concat([rows, added.assign(is_judged=True)])
+
+    texts = (failures["status"] + ": " + failures["reason"]).str.removesuffix(": ").tolist()
+    reasons = {row: texts[pattern] for row, pattern in sorted(_matches(rows, failures).to_numpy().tolist())}
+    default = "in the suite's previous run, and not in this one" if planned is None else "planned, and not delivered"
     return rows.assign(verdict="missing", reason=[reasons.get(row, default) for row in rows.index])
+
+
+def _missed(owed: pd.DataFrame, delivered: pd.DataFrame) -> list[int]:
+    """Not all that is owed: a scheduler picks other hosts, and a histogram fills other bins."""
+    if owed.empty:
+        return []
+    columns = [*_POINT, "metric"]
+    metrics = {_pick(key, columns) for key in _keys(delivered[columns].drop_duplicates()).values()}
+    points = {metric[:-1] for metric in metrics}
+    return [
+        row
+        for (row, key), is_judged in zip(_keys(owed).items(), owed["is_judged"], strict=True)
+        if not ((key["host"] or key["peer"]) and _pick(key, columns) in metrics)
+        and (is_judged or _pick(key, _POINT) not in points)
+    ]
 
 
 def _previous_runs(runs: pd.DataFrame, judged: pd.DataFrame) -> list[int]:

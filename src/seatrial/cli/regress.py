@@ -52,7 +52,8 @@ def _of_store(arguments: Namespace) -> tuple[pd.DataFrame, bool]:
         raise UsageError("results/ holds nothing yet; name a table, or make a run with `seatrial run`")
     for system in systems:
         runs = [each for each in store.outlines(system) if arguments.run in (None, each.id, each.label)]
-        # A later test of the nodes does not answer for the upgrade.
+        # A later test of the nodes does not answer for the upgrade, nor do later profiles.
+        runs = [each for each in runs if each.is_timed] or runs
         if chosen := store.latest_of([each for each in runs if len(surveyed(each)) < len(each.points)] or runs):
             upgrade = judge(project, store, chosen)
             title = f"run {chosen.label or chosen.id}, suite {chosen.suite.name}"
@@ -74,7 +75,8 @@ def _of_store(arguments: Namespace) -> tuple[pd.DataFrame, bool]:
 def _first_run(upgrade: Upgrade) -> pd.DataFrame:
     """What it delivered is new, and the rest is missing."""
     run = upgrade.run
-    due = key_table(run.system.name, ((each.point, None) for each in run.points if not each.skipped))
+    timed = (each.point for each in run.points if not (each.skipped or each.point.profiled))
+    due = key_table(run.system.name, ((point, None) for point in timed))
     return regress(with_defaults(records_table(upgrade.records, run)), planned=due)
 
 

@@ -18,9 +18,8 @@ from seatrial.report.machine import embedded_note, provenance_section, system_se
 from seatrial.report.predictions import Forecasts, prediction_sections
 from seatrial.report.problems import ReadBulk, problems_section
 from seatrial.report.toolchains import toolchain_sections
-from seatrial.store.export import run_rows
+from seatrial.store.export import records_table
 from seatrial.store.formats import Record, Run
-from seatrial.table import make_table
 
 _OTHER_RUNS = "The machine's figures here are its latest on record, also from other runs and imports."
 _REHEARSAL = "This is a rehearsal at a small size: its figures and recommendations say little about the machine."
@@ -111,8 +110,7 @@ def _study(
     run: Run, profiled: Sequence[PointVerdict], machine: Sequence[Result], stored: Evidence | None
 ) -> profiles.Study:
     name, records = run.system.name, [record for point in profiled for record in point.records if record.status == "ok"]
-    rows = run_rows(run.model_copy(update={"points": ()}), records)
-    results = select(summarise(make_table(rows)), host="", peer="") if records else []
+    results = select(summarise(records_table(records)), host="", peer="") if records else []
     timed, origin = machine, ""
     # A run that later ones have replaced may have had other software than they.
     if results and stored and (stored.table["run"] == run.id).any():

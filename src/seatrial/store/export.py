@@ -7,11 +7,12 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from seatrial.columns import COLUMNS
 from seatrial.store.formats import Record, Run
 from seatrial.store.imports import current_imports, imported_rows
 from seatrial.store.store import Store
 from seatrial.store.values import Values
-from seatrial.table import join_tables, make_table, with_defaults
+from seatrial.table import make_table, with_defaults
 
 
 def store_table(store: Store, systems: Iterable[str]) -> pd.DataFrame:
@@ -29,7 +30,13 @@ def stated_table(store: Store, systems: Iterable[str]) -> pd.DataFrame:
         for name in names:
             _add_run(values, runs.get(name), store.records(system, name))
         tables += [values_table(values), make_table(imported_rows(current_imports(store, system), names))]
-    return join_tables(table for table in tables if not table.empty)
+    return stacked(tables)
+
+
+def stacked(tables: Iterable[pd.DataFrame]) -> pd.DataFrame:
+    """As `join_tables`, but every name stays as the store spells it."""
+    table = pd.concat([each for each in tables if not each.empty] or [make_table([])], ignore_index=True)
+    return table.fillna({name: "" for name in table.columns if name not in COLUMNS})
 
 
 def records_table(records: Iterable[Record], run: Run | None = None) -> pd.DataFrame:

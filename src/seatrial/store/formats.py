@@ -67,6 +67,10 @@ class Run(StoredFile):
     hosts: str = ""
     """The nodes that were named for it, if it is not about the whole machine."""
 
+    @property
+    def is_timed(self) -> bool:
+        return not all(planned.point.profiled for planned in self.points)
+
     def check(self) -> None:
         super().check()
         _check_hosts(self.hosts)
@@ -88,10 +92,6 @@ class Outline(Run):
     """A plan without its references, which are most of it once there is a baseline."""
 
     points: tuple[_Unjudged, ...]
-
-    @property
-    def is_timed(self) -> bool:
-        return not all(planned.point.profiled for planned in self.points)
 
 
 class Provenance(Model):

@@ -131,13 +131,14 @@ class Store:
     def _stand_in(self, damage: Damage) -> Lost | None:
         system, run_id, _, _ = damage.path.parts[-4:]
         run, attempt = self._outline(system, run_id), damage.path.stem
-        points = (each.point for each in (run.points if run else ()) if f"-{each.point.id}-" in attempt)
-        if run is None or (point := next(points, None)) is None:
+        named = (each for each in (run.points if run else ()) if f"-{each.point.id}-" in attempt)
+        if run is None or (planned := next(named, None)) is None:
             return None
         return Lost(
             **{"attempt": attempt, "system": system, "suite": run.suite.name, "run": run_id, "label": run.label},
-            point=point,
+            point=planned.point,
             status="failed",
+            flags=planned.flags,
             reason=f"its record {shown(damage.path)} cannot be read: {damage.cause}",
             interrupted=not damage.is_later,
             time=datetime.fromtimestamp(damage.path.lstat().st_mtime, UTC),

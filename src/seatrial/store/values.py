@@ -7,6 +7,7 @@ from functools import cache
 from operator import attrgetter
 from typing import Any
 
+from seatrial.parsers.profile_names import PROFILED
 from seatrial.plan.point import Point
 from seatrial.store.formats import Record, Row, Run
 
@@ -56,7 +57,8 @@ class Values:
         shared = {"system": run.system.name, "run": run.id, "suite": run.suite.name, "label": run.label}
         shared["time"] = run.started.isoformat()
         for point, status, reason in reasons:
-            self.add(shared | _point_columns(point) | {"status": status, "reason": reason})
+            state = {"status": status, "reason": reason, "flags": PROFILED * point.profiled}
+            self.add(shared | _point_columns(point) | state)
 
     def add_unrunnable(self, run: Run, records: Sequence[Record]) -> None:
         """The points that could not be attempted."""
@@ -68,4 +70,4 @@ class Values:
 
 @cache
 def _point_columns(point: Point) -> dict[str, object]:
-    return point.model_dump(exclude={"job", "group"}) | {"ranks": point.ranks, "point": point.id}
+    return point.model_dump(exclude={"job", "group", "profiled"}) | {"ranks": point.ranks, "point": point.id}

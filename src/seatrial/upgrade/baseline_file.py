@@ -36,12 +36,16 @@ def merged(
     )
 
 
-class _Dumper(yaml.SafeDumper):
+class _Dumper(getattr(yaml, "CSafeDumper", yaml.SafeDumper)):  # type: ignore[misc]
     """Lists of values stay on one line, and each fact has a line of its own."""
+
+    def ignore_aliases(self, data: object) -> bool:
+        return True
 
     def represent_list(self, data: Iterable[object]) -> yaml.SequenceNode:
         is_flat = not any(isinstance(item, dict) for item in data)
-        return self.represent_sequence("tag:yaml.org,2002:seq", data, flow_style=is_flat)
+        node: yaml.SequenceNode = self.represent_sequence("tag:yaml.org,2002:seq", data, flow_style=is_flat)
+        return node
 
 
 _Dumper.add_representer(list, _Dumper.represent_list)

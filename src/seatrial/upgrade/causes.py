@@ -3,7 +3,9 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
+import numpy as np
 import scipy
+from numpy.typing import ArrayLike, NDArray
 
 from seatrial.config.network import expand_hosts
 from seatrial.config.suite import ACROSS_SWITCHES
@@ -71,6 +73,18 @@ def group_by_cause(regressed: Mapping[Alarm, Traits], held: Sequence[Traits]) ->
     return (*groups, *([Group(tuple(left))] if left else []))
 
 
+def _chance(count: int, others: int, regressed: int, held: int) -> float:
+    """The hypergeometric tail. Importing `scipy.stats` for it would take longer than judging a run."""
+
+    def log_ways(among: ArrayLike, chosen: ArrayLike) -> NDArray[np.float64]:
+        return np.asarray(-np.log1p(among) - scipy.special.betaln(np.subtract(among, chosen) + 1, np.add(chosen, 1)))
+
+    having = count + others
+    counts = np.arange(count, min(having, regressed) + 1)
+    ways = log_ways(regressed, counts) + log_ways(held, having - counts)
+    return float(np.exp(ways - log_ways(regressed + held, having)).sum())
+
+
 def _counted(series: Sequence[Traits]) -> Counter[str]:
     """The series of one point share their traits, which may name thousands of hosts."""
     counts = Counter[str]()
@@ -88,8 +102,7 @@ def _telling_trait(regressed: Sequence[Traits], held: Sequence[Traits]) -> str:
         if count < 2 or not held or others > _MOST_SHARE_OF_HELD * len(held):
             return False
         # Fisher's exact test, one-sided.
-        chance = scipy.stats.hypergeom.sf(count - 1, len(regressed) + len(held), count + others, len(regressed))
-        return bool(chance <= _MOST_CHANCE)
+        return _chance(count, others, len(regressed), len(held)) <= _MOST_CHANCE
 
     ranked = sorted(among_regressed, key=lambda trait: (-among_regressed[trait], among_held[trait]))
     return next(filter(is_telling, ranked), "")

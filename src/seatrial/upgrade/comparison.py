@@ -9,8 +9,8 @@ import pandas as pd
 from seatrial.analyse.regress import Regression, regression
 from seatrial.percent import signed
 from seatrial.plan.baseline import SeriesId, floor_of
+from seatrial.store.export import stacked
 from seatrial.store.formats import Record
-from seatrial.table import join_tables
 from seatrial.upgrade.leaning import is_surely_slower, slowdown
 from seatrial.upgrade.past import Past
 from seatrial.upgrade.rows import Row, as_results, as_rows, details_of, filed_table, key_table, own_table, series_id
@@ -92,7 +92,7 @@ class Comparer:
         if len(stored):
             starts = [past.runs_of(each)[0] if key in past.judging else run.id for key, each in past.accepted.items()]
             since = key_table(run.system.name, past.accepted).assign(run=starts)
-        table = join_tables([*([as_results(stored)] if len(stored) else []), self._filed, self._own(records)])
+        table = stacked([as_results(stored), self._filed, self._own(records)])
         return regression(table, run.id, planned=self._planned, since=since, details=details_of(run))
 
     def _opinions(self, found: Regression, records: Sequence[Record]) -> dict[tuple[SeriesId, str], list[Row]]:
@@ -102,7 +102,7 @@ class Comparer:
             return opinions
         alone = found
         if len(self.past.stored.values):
-            alone = regression(join_tables([self._filed, self._own(records)]), self.past.run.id)
+            alone = regression(stacked([self._filed, self._own(records)]), self.past.run.id)
         for row in as_rows(alone.verdicts):
             key = series_id(row)
             if key in self.past.judging and row["value"] is not None and (own := opinions.get((key, row["unit"]))):

@@ -96,7 +96,7 @@ class Past:
     @cached_property
     def lost(self) -> tuple[Point, ...]:
         """The run's points of which an earlier result cannot be read."""
-        points = {record.point.first_job for record in self.stored.lost}
+        points = {record.point.first_job for record in self.stored.lost if not record.point.profiled}
         return tuple(each.point for each in self.run.points if each.point in points and each.is_runnable)
 
     def _is_filed(self, record: Record) -> bool:
