@@ -136,7 +136,7 @@ def test_runs_go_by_time_and_can_be_named():
     assert verdicts(late, *early, run="r2") == {"a": "ok"}
     with pytest.raises(UsageError, match="run or label 'r7'"):
         verdicts(late, run="r7")
-    with pytest.raises(UsageError, match="'yesterday' is no ISO 8601 time"):
+    with pytest.raises(UsageError, match="'yesterday' is no date"):
         verdicts(rows("a", [1], time="yesterday"))
 
 
