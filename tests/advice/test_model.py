@@ -217,6 +217,11 @@ def test_the_range_follows_the_measurements_intervals():
     assert shaky.high / shaky.value == pytest.approx(2, rel=0.01)
 
 
+def test_the_range_follows_the_profiles_launches():
+    time = there(profile(launch_seconds=(0.99, 1, 1.5)), machine("away")).time
+    assert time.high / time.value == pytest.approx(1.5, rel=0.01)
+
+
 @pytest.mark.parametrize(("scaling", "work", "size"), [("strong", 1 / 8, MIB / 4), ("weak", 1, MIB)])
 def test_another_scale_shrinks_the_work_by_volume_and_the_messages_by_surface(scaling, work, size):
     away = there(profile(1, LARGE_SECONDS, nodes=8, messages=LARGE), machine("away"), scale=Scale(64, None, scaling))

@@ -17,7 +17,7 @@ Reach = Literal["near", "far"]
 
 _WITHIN: dict[Reach, tuple[str, ...]] = {
     "near": ("shared-cache", "same-socket", "same-node"),
-    "far": ("other-socket", "far-socket"),
+    "far": ("other-socket", "far-socket", "same-socket"),
 }
 _BETWEEN: dict[Reach, tuple[str, ...]] = {
     "near": ("other-node", "neighbour", "node-groups"),
@@ -86,7 +86,7 @@ class Links:
         if (sources, reach, is_between) not in self._found:
             found = curves(self.machine, sources, self.layout, lambda key: _crosses_nodes(key) is is_between)
             cases = (_BETWEEN if is_between else _WITHIN)[reach]
-            found.sort(key=lambda curve: ("simulated" in curve.flags, not curve.key.case.endswith(cases)))
+            found.sort(key=lambda curve: ("simulated" in curve.flags, *(case not in curve.key.case for case in cases)))
             self._found[sources, reach, is_between] = found
         return self._found[sources, reach, is_between]
 
@@ -108,7 +108,6 @@ class Links:
         if not (swap := covering(self._curves(_SWAP, reach, is_between), size)):
             self.ledger.does_without("messages in both directions at once", "exchange")
             return time * (2 if pattern == "heavy" else 1)
-        # The two may have been measured at different distances; a swap never beats one message at the far one.
         both_ways = self._read(swap, size)
         return (min if pattern == "light" else max)(time, both_ways, key=lambda span: span.value)
 

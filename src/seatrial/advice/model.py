@@ -79,7 +79,7 @@ def times(step: Step, given: Assumptions) -> Times:
     costs = [there.messages * slower, there.collectives * slower, there.noise * work * given.work]
     if rest < 0 and (priced := sum(costs)):
         # It hid behind work. A slower network hides no more time than that, and a faster one no larger share.
-        kept = max(1 + rest * given.work / priced, 1 + rest / (network + noise))
+        kept = max(1 + rest * given.work / priced, 1 + rest / (network + noise), 0)
         costs = [cost * kept for cost in costs]
     costs[0] -= min(given.hidden * costs[0], work * given.work)
     imbalance = (step.busiest - step.mean) / (1 + given.lost)

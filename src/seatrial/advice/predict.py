@@ -2,72 +2,25 @@
 
 import math
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 from seatrial.advice import words
-from seatrial.advice.demand import Demand, profiled_layout
+from seatrial.advice.anchor import Anchor
+from seatrial.advice.demand import Demand
 from seatrial.advice.links import PATTERNS, Pattern
 from seatrial.advice.machine import Ledger, Machine
-from seatrial.advice.model import Assumptions, Prices, Step, Times, combined, times
-from seatrial.advice.noise import TYPICAL_SLOWDOWN, Noise, noise_of, unmeasured
-from seatrial.advice.outcome import Layout, Prediction, Span
+from seatrial.advice.model import Assumptions, Prices, Times, combined, times
+from seatrial.advice.noise import Noise, noise_of, unmeasured
+from seatrial.advice.outcome import Prediction, Span
 from seatrial.advice.prices import Bill, bill
-from seatrial.advice.roofs import Move, Split, move, split_of
-from seatrial.analyse.profile import Profile
+from seatrial.advice.roofs import Move, Split, move
+from seatrial.analyse.estimates import Estimate
 
 # Two runs of one program on one machine differ by about this factor.
 REPEAT_FACTOR = 1.05
-# A benchmark sends one buffer again and again; a program's messages come cold, and at odd moments.
-BENCHMARK_FACTOR = 1.15
+# A benchmark is near the best case. A program's messages come cold and out of step, and get in each other's way.
+BENCHMARK_FACTORS = 1 / 1.15, 1.5
 # Caches, imbalance and serial parts, for each doubling of the ranks.
 DOUBLING_FACTOR = 1.1
-
-
-@dataclass(frozen=True)
-class Anchor:
-    """The profile on its own machine, from which every prediction starts."""
-
-    profile: Profile
-    machine: Machine
-    ledger: Ledger
-
-    @cached_property
-    def layout(self) -> Layout:
-        return profiled_layout(self.profile)
-
-    @cached_property
-    def step(self) -> Step:
-        return Step.of(self.profile)
-
-    @cached_property
-    def split(self) -> Split:
-        return split_of(self.profile, self.machine, self.layout)
-
-    @cached_property
-    def priced(self) -> Bill | None:
-        if not self.profile.has_counts:
-            return None
-        return bill(Demand(self.profile, self.layout), self.machine, self.ledger)
-
-    @cached_property
-    def bill(self) -> Bill:
-        """Without prices, all of the busiest rank's time in MPI counts as the network's."""
-        if self.priced:
-            return self.priced
-        profile, in_mpi = self.profile, self.step.seconds - self.step.busiest
-        collective = {each.function for each in profile.collectives}
-        seconds = sum(each.seconds or 0 for each in profile.functions if each.name in collective)
-        share = min(seconds / profile.mpi_seconds, 1) if profile.messages and profile.mpi_seconds else 1
-        return Bill(*(dict.fromkeys(PATTERNS, Span.exactly(in_mpi * part)) for part in (1 - share, share)))
-
-    @cached_property
-    def noise(self) -> Noise:
-        if measured := noise_of(self.profile, self.machine, self.layout, 1, self.ledger):
-            return measured
-        # A guess must not displace what has a price.
-        step, priced = self.step, self.bill.messages["usual"].value + self.bill.collectives["usual"].value
-        room = max(step.seconds - step.busiest - priced, 0) / step.busiest if step.busiest else 0
-        return unmeasured(min(TYPICAL_SLOWDOWN, room))
 
 
 def predict(anchor: Anchor, machine: Machine, demand: Demand) -> Prediction:
@@ -146,10 +99,7 @@ def _assumptions(anchor: Anchor, target: _Target) -> tuple[Assumptions, list[lis
         [replace(best, work=best.work * factor) for factor in (scale, 1 / scale)],
         *([replace(best, here=end) for end in ends] for ends in _at_ends(best.here, *here)),
         *([replace(best, there=end) for end in ends] for ends in _at_ends(best.there, *there)),
-        [
-            replace(best, there=Prices(messages * factor, collectives * factor, noise))
-            for factor in (BENCHMARK_FACTOR, 1 / BENCHMARK_FACTOR)
-        ],
+        [replace(best, there=Prices(messages * factor, collectives * factor, noise)) for factor in BENCHMARK_FACTORS],
         [replace(best, hidden=target.bill.may_hide)],
     ]
     if anchor.priced is None:
@@ -172,9 +122,11 @@ def _timed(bare: Prediction, anchor: Anchor, target: _Target) -> Prediction:
         for name, share in (("compute", 1 - memory), ("memory", memory))
     }
     parts |= {"point_to_point": span("messages"), "collectives": span("collectives"), "noise": span("noise")}
+    launches = Estimate.of(*anchor.profile.launch_seconds or (1,))
+    repeats = (REPEAT_FACTOR, 1 / REPEAT_FACTOR), (launches.low / launches.median, launches.high / launches.median)
     return replace(
         bare,
-        time=span("total", [expected.total * REPEAT_FACTOR, expected.total / REPEAT_FACTOR]),
+        time=span("total", *([expected.total * factor for factor in ends] for ends in repeats)),
         parts=parts,
         waiting=expected.waiting,
         limit=_limit(expected, memory, anchor.split, target.bill),

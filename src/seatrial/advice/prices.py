@@ -62,7 +62,9 @@ def _messages(traffic: Traffic, links: Links, pattern: Pattern, burst: float) ->
     price, where = (links.between, "between nodes") if traffic.is_between else (links.within, "within a node")
     each = price(traffic.size, pattern)
     try:
-        latency = min(price(0, pattern).value / each.value, 1)
+        # Of a lone sender: no burst hides the time that a shared link takes.
+        empty = links.between(0, pattern, senders=1) if traffic.is_between else links.within(0, pattern)
+        latency = min(empty.value / each.value, 1)
     except Lacking:
         latency = 0
     saved = latency * (1 - 1 / burst) * _PIPELINED[pattern]

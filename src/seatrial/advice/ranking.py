@@ -6,11 +6,12 @@ from dataclasses import replace
 from typing import Literal
 
 from seatrial.advice import words
+from seatrial.advice.anchor import Anchor
 from seatrial.advice.demand import Demand, Scale, profiled_layout
 from seatrial.advice.machine import Ledger, Machine
 from seatrial.advice.measured import measured
 from seatrial.advice.outcome import Advice, Layout, Prediction
-from seatrial.advice.predict import Anchor, predict
+from seatrial.advice.predict import predict
 from seatrial.analyse.profile import Profile
 from seatrial.config.network import MOST_NODES
 from seatrial.errors import UsageError

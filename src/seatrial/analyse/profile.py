@@ -75,6 +75,8 @@ class Profile:
     """What it does not tell, each to follow "It lacks"."""
     flags: frozenset[str] = frozenset()
     run: str = ""
+    launch_seconds: tuple[float, ...] = ()
+    """`seconds` in each of the launches."""
 
     @property
     def name(self) -> str:
@@ -141,8 +143,11 @@ class _Figures:
         runs = result.runs or ("",) * len(jobs)
         return [value for run, job in zip(runs, jobs, strict=True) if run == self.run for value in job]
 
+    def each(self, metric: str) -> list[float]:
+        return self._series.get(metric, {}).get((None, None), [])
+
     def one(self, metric: str) -> float | None:
-        values = self._series.get(metric, {}).get((None, None))
+        values = self.each(metric)
         return median(values) if values else None
 
     def bins(self, metric: str) -> dict[tuple[int, float], float]:
@@ -186,6 +191,7 @@ def _profile(key: Key, figures: _Figures) -> Profile | None:
         lacks=tuple(_lacks(figures, key, functions, arithmetic, is_own=is_own)),
         flags=figures.flags,
         run=figures.run,
+        launch_seconds=tuple(figures.each("time")),
     )
 
 
