@@ -105,7 +105,7 @@ def test_messages_are_priced_on_the_route_that_they_take(undrawn):
     assert "measured, 64 KiB, one message between nodes takes 65" in text
     assert "Bandwidth sets most" in text
     assert "Latency sets most" in alone(measured("a"), profile(size=32)).text("profile-messages")
-    assert "beyond the largest size" in alone(measured("a"), profile(size=2**24)).text("profile-messages")
+    assert "curves end below that" in alone(measured("a"), profile(size=2**24)).text("profile-messages")
     assert "no latency curve between nodes for a" in alone(profile()).text("profile-messages")
     assert "µs (range" in (text := three().text("profile-messages"))
     assert "on c: a factor of 3.4" in text
@@ -188,7 +188,9 @@ def test_predictions_are_tested_only_where_the_profile_is_not_from(undrawn):
     )
     assert "Over 2 predictions, the median error is 60%, and the largest +100%, for app on c" in text
     assert "orders 2 of them rightly and 0 wrongly, and leaves 1 tied" in text
-    text = three(timed("b", 10), timed("c", 5)).text("advice-measured")
+    assert "off by +" in (said := three(timed("b", 10), timed("c", 5))).text("advice-1")
+    assert said.table("Which machine")[0]["Measured fastest"] == "c"
+    text = said.text("advice-measured")
     assert "0 of them rightly and 1 wrongly" in text
     assert "app on c beats b" in text
 

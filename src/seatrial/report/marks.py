@@ -35,7 +35,9 @@ SHARES: list[Style] = [
     {"facecolor": shade, "hatch": hatch, "edgecolor": "white", "linewidth": 0.4}
     for shade, hatch in (("#7a5c82", ""), ("#5f8a84", "////"), ("#b8a04a", "...."), ("#d5dce4", ""))
 ]
-BINS: list[Style] = [{"facecolor": shade, "hatch": ""} for shade in ("#9aa8b8", "#d5dce4", "#dcd3b4", "#d9c3df")]
+BINS: list[Style] = [
+    {"facecolor": shade, "hatch": ""} for shade in ("#8f9eb0", "#b5d6cd", "#dfe3e8", "#dcd3b4", "#d9c3df")
+]
 
 
 class Look(NamedTuple):

@@ -76,7 +76,7 @@ def _bounds(placed: Sequence[tuple[places.Place, Roof | None]], roofs: Mapping[s
     for systems, names in grouped(by_memory, by_memory.__getitem__).items():
         roof = "memory bandwidth" if systems else "arithmetic"
         where = f"on {wording.listed(systems, 6)}, and arithmetic on the others"
-        where = where if 0 < len(systems) < len(roofs) else "on every machine that has one"
+        where = where if 0 < len(systems) < len(roofs) else "everywhere"
         said.append(f"For {wording.listed(names, 6)}, {roof} sets the roof {where}.")
     if said and roofs:
         yield Finding(

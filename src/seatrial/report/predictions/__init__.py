@@ -1,9 +1,9 @@
 """The section on predictions: which machine suits each profiled application, and how they held up."""
 
 from seatrial.report.document import Paragraph, Section
-from seatrial.report.predictions import agreement, ranking
+from seatrial.report.predictions import agreement, alone, ranking
 from seatrial.report.predictions.forecasts import Forecasts
-from seatrial.report.predictions.ranking import advice_summary
+from seatrial.report.predictions.order import advice_summary
 
 __all__ = ["Forecasts", "advice_summary", "prediction_sections"]
 
@@ -25,7 +25,7 @@ def prediction_sections(forecasts: Forecasts) -> list[Section]:
         return []
     lacks = list(agreement.lacks(forecasts))
     if not forecasts.has_rivals:
-        blocks = [Paragraph(f"{_METHOD} {_ALONE} {forecasts.study.origin}".strip()), *ranking.alone(forecasts), *lacks]
+        blocks = [Paragraph(f"{_METHOD} {_ALONE} {forecasts.study.origin}".strip()), *alone.blocks(forecasts), *lacks]
         return [Section(ranking.ANCHOR, "Predictions", blocks)]
     parts = [
         *ranking.sections(forecasts),

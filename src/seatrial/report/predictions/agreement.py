@@ -57,10 +57,8 @@ def blocks(forecasts: Forecasts) -> Iterator[Block]:
 
 def _name(forecasts: Forecasts, test: _Test) -> str:
     profile = test.forecast.profile
-    has_siblings = sum(each.profile.name == profile.name for each in forecasts.every) > 1
-    source = f"from {profile.key.system}" * (len(forecasts.study.sources) > 1)
-    scope = ", ".join(filter(None, [forecasts.study.scope(profile, with_system=False), source]))
-    return f"{profile_name(profile)}{f' ({scope})' * has_siblings} on {test.prediction.name}"
+    source = forecasts.study.difference(profile, "from")
+    return f"{profile_name(profile)}{f' ({source})' * bool(source)} on {test.prediction.name}"
 
 
 def _figure(forecasts: Forecasts, tests: Sequence[_Test]) -> Figure:
@@ -117,8 +115,8 @@ def _order(forecasts: Forecasts) -> Iterator[Finding]:
                 wrong.append(f"{_name(forecasts, fast)} beats {slow.prediction.name}")
     if total := right + tied + len(wrong):
         text = (
-            f"Measurements tell {wording.counted(total, 'pair')} of machines apart. The ranking orders {right:,} of "
-            f"them rightly and {len(wrong):,} wrongly, and leaves {tied:,} tied."
+            f"Over all profiles, measurements tell {wording.counted(total, 'pair')} of machines apart. "
+            f"The ranking orders {right:,} of them rightly and {len(wrong):,} wrongly, and leaves {tied:,} tied."
         )
         text += f" Against the prediction, {wording.listed(wrong, 3)}." if wrong else ""
         yield Finding(text, "caution" if wrong else "fact", "Order")
@@ -151,5 +149,8 @@ def lacks(forecasts: Forecasts) -> Iterator[Block]:
         note = f"Shown are {MOST_ROWS} of {len(rows):,}; the predictions' CSV has all." * (len(rows) > MOST_ROWS)
         yield Table("" if forecasts.has_rivals else "What the data lacks", columns, rows[:MOST_ROWS], note)
     if refused := forecasts.refused[:MOST_ROWS]:
-        said = (Finding(as_sentence(why), "caution", "No advice", forecasts.study.label(each)) for each, why in refused)
+        said = (
+            Finding(as_sentence(why, [each.name]), "caution", "No advice", forecasts.study.label(each))
+            for each, why in refused
+        )
         yield Findings(list(said), "")

@@ -1,6 +1,6 @@
 """The advice for a report's profiles, and its figures in words."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -103,11 +103,8 @@ def measured_cell(prediction: Prediction, unit: str, factor: float) -> Cell:
     return Cell(wording.quantity(estimate.median, unit), wording.uncertainty(estimate))
 
 
-def as_sentence(text: str) -> str:
-    """The advice's clauses may open with a machine's name, which keeps its spelling."""
-    first = text.partition(" ")[0]
-    is_word = first.isalpha() and first in _OPENINGS
-    return wording.sentence(wording.capitalized(text) if is_word else text).replace("`", "")
-
-
-_OPENINGS = frozenset("a an it its the this these only no some flops messages".split())  # noqa: SIM905
+def as_sentence(text: str, names: Collection[str]) -> str:
+    """The advice's clauses may open with a name, which keeps its spelling."""
+    first = text.partition(" ")[0].rstrip(",")
+    is_name = first in names or not first.islower()
+    return wording.sentence(text if is_name else wording.capitalized(text)).replace("`", "")

@@ -58,6 +58,8 @@ def _length(found: Intervals) -> str:
 
 
 def _text(profile: Profile) -> str:
+    if not profile.collectives:
+        return f"It calls no collective in the {wording.duration(profile.seconds)} that were profiled."
     if (count := _count(profile)) < _LEAST_INTERVALS:
         return f"Its ranks meet in too few collectives in {wording.duration(profile.seconds)} to show a rhythm."
     by_count, by_time = _middle(profile, "count"), _middle(profile, "seconds")
@@ -65,5 +67,5 @@ def _text(profile: Profile) -> str:
     return (
         f"{text}."
         if by_time is by_count
-        else f"{text}, but half the time passes in those of {_length(by_time)} or more."
+        else f"{text}, but at least half the time passes in those of {wording.duration(by_time.least_seconds)} or more."
     )

@@ -19,11 +19,11 @@ from seatrial.report.profiles.study import Study
 _ROUTES = {
     "off_node": "messages between nodes",
     "on_node": "messages within a node",
-    "self": "messages within a node",
+    "self": "messages to the rank itself",
     "unknown": "messages of unknown route",
 }
 _COLLECTIVES = "collective calls"
-_STYLES = dict(zip(dict.fromkeys([*_ROUTES.values(), _COLLECTIVES]), marks.BINS, strict=True))
+_STYLES = dict(zip([*_ROUTES.values(), _COLLECTIVES], marks.BINS, strict=True))
 # The benchmarks that time one message alone, each with how its cases begin; the first that a machine has is drawn.
 _PING_PONGS = {"pingpong": "", "wocon": "neighbour", "osu": "latency", "imb": "pingpong"}
 _NEAREST = ("other-node", "same-socket", "shared-cache")
@@ -169,7 +169,7 @@ def _sizes(profile: Profile, curves: Sequence[_Curve]) -> str:
         is_alike = _middle(leaving, "count") == by_count
         text += "." if is_alike else f", in a median message of {_bin_text(_middle(leaving, 'count'))}."
     own = [curve for curve in curves if curve.is_between == _leaves_node(profile)]
-    priced = leaving or profile.messages
+    priced = leaving or [each for each in profile.messages if each.route != "self"] or profile.messages
     middle = [each for each in priced if each.bin == _middle(priced, "count")]
     size = sum(each.bytes for each in middle) / sum(each.count for each in middle)
     return wording.sentences(text, _cost(own, size) if own else "")
@@ -181,11 +181,10 @@ def _cost(curves: Sequence[_Curve], size: float) -> str:
     if not shared:
         return "The machines measured no size in common."
     at = min(shared, key=lambda each: abs(math.log2(max(each, 1) / max(size, 1))))
-    if size > 2 * max(shared):
-        return f"That is beyond the largest size measured, {wording.byte_size(at)}."
+    which = "The curves end below that. At the largest" if size > 2 * max(shared) else "At the nearest"
     ranked = sorted(curves, key=lambda curve: curve.near(at).median)
     best, worst = ranked[0].near(at), ranked[-1].near(at)
-    text = f"At the nearest size measured, {wording.byte_size(at)}, one message {curves[0].where}"
+    text = f"{which} size measured, {wording.byte_size(at)}, one message {curves[0].where}"
     text += f" takes {measured(best)}"
     if len(curves) > 1:
         text += f" on {best.key.system} and {measured(worst)} on {worst.key.system}"
@@ -193,7 +192,11 @@ def _cost(curves: Sequence[_Curve], size: float) -> str:
         is_clear = gap and (gap.exceeds_noise if gap.interval else gap.value >= 1 + LEAST_EFFECT)
         return f"{text}: a factor of {wording.factor(gap)}." if gap and is_clear else f"{text}: no clear difference."
     smallest = curves[0].results[0]
-    if (smallest.key.bytes or 0) > _TINY_BYTES or not (growth := ratio(best.estimate, smallest.estimate)):
+    if (
+        size > 2 * max(shared)
+        or (smallest.key.bytes or 0) > _TINY_BYTES
+        or not (growth := ratio(best.estimate, smallest.estimate))
+    ):
         return f"{text}."
     if smallest is best:
         return f"{text}. Latency sets most of that cost."

@@ -20,6 +20,7 @@ from seatrial.report.tables import without_empty_columns
 
 MOST_ROWS = 12
 _FUNCTION_ROWS, _LEAST_FUNCTIONS = 18, 3
+_ROUTES = {"self": "To itself", "on_node": "Within nodes", "off_node": "Between nodes", "unknown": "Route unknown"}
 _PARTS = ("Collectives", "Point-to-point and waiting", "Other or unnamed MPI calls", "Outside MPI")
 _COUNTS_AS_POINT_TO_POINT = ("send", "recv", "wait", "test", "probe", "start", "put", "get", "accumulate", "neighbor")
 
@@ -102,7 +103,7 @@ def time_finding(study: Study, profile: Profile) -> Finding:
         text += f" The busiest rank works for {wording.percent(waiting)} of the time longer than the mean one."
     if len(own := study.by_name[profile.name]) > 1:
         least, *_, most = sorted(own, key=lambda each: each.mpi_share)
-        ends = (f"{wording.percent(each.mpi_share / 100)} ({study.scope(each)})" for each in (least, most))
+        ends = (f"{wording.percent(each.mpi_share / 100)} ({study.difference(each)})" for each in (least, most))
         text += f" Over its {len(own):,} profiles, the time in MPI goes from {' to '.join(ends)}."
     if is_shared := "oversubscribed" in profile.flags:
         text += " The ranks shared their cores, so much of that may be waiting for a core."
@@ -120,16 +121,11 @@ def _lacks(study: Study) -> Iterator[Finding]:
 def _traffic(profile: Profile) -> dict[str, float | None]:
     """Per rank and second. None where the profile does not tell."""
     figures: dict[str, float | None] = {}
-    is_routed = profile.origin == "seatrial" or (bool(profile.messages) and profile.key.nodes == 1)
-    for name, routes in {
-        "on_node": ("self", "on_node"),
-        "off_node": ("off_node",),
-        "unknown_route": ("unknown",),
-    }.items():
-        own = [each for each in profile.messages if each.route in routes]
-        is_known = bool(own) or (is_routed and name != "unknown_route")
-        figures[f"{name}_messages_per_s"] = sum(each.count for each in own) / profile.seconds if is_known else None
-        figures[f"{name}_bytes_per_s"] = sum(each.bytes for each in own) / profile.seconds if is_known else None
+    for route in _ROUTES:
+        own = [each for each in profile.messages if each.route == route]
+        is_known = bool(own) or (profile.origin == "seatrial" and route.endswith("_node"))
+        figures[f"{route}_messages_per_s"] = sum(each.count for each in own) / profile.seconds if is_known else None
+        figures[f"{route}_bytes_per_s"] = sum(each.bytes for each in own) / profile.seconds if is_known else None
     is_known = profile.origin == "seatrial" or bool(profile.collectives)
     calls, sent = sum(each.calls for each in profile.collectives), sum(each.bytes for each in profile.collectives)
     figures["collective_calls_per_s"] = calls / profile.seconds if is_known else None
@@ -162,9 +158,9 @@ def _traffic_table(study: Study) -> Table:
         window += ", with set-up" * bool(window and profile.includes_setup)
         opening = [Cell(profile_name(profile), study.remarks(profile)), Cell(wording.duration(profile.seconds), window)]
         rows.append([*opening, *map(cell, figures[::2], figures[1::2])])
-    titles = ("Profiled for", "Within nodes", "Between nodes", "Route unknown", "Collectives")
+    titles = ("Profiled for", *_ROUTES.values(), "Collectives")
     columns = [Column("Program", "prose"), *(Column(title, "number") for title in titles)]
-    note = "Messages sent or collectives called, with their bytes below. What a profile does not tell is left empty."
+    note = "Messages sent or collectives called, with their bytes below. An empty cell is unknown, or does not apply."
     title, note = "Traffic, per rank and second", wording.sentences(note, study.left_out(len(shown)))
     return without_empty_columns(Table(title, columns, rows, note, _data(study)))
 

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from seatrial.analyse.estimates import Estimate
 from seatrial.analyse.profile import Profile, profiles
-from seatrial.analyse.series import Key, Result, select, telling_columns
+from seatrial.analyse.series import LAYOUT, Key, Result, select, telling_columns
 from seatrial.config.system import System
 from seatrial.grouping import grouped
 from seatrial.plan.description import Description
@@ -77,17 +77,30 @@ class Study:
     def is_application(self, profile: Profile) -> bool:
         return is_application(profile.key.benchmark, self.descriptions)
 
+    def _telling(self, profile: Profile) -> list[str]:
+        others = (each.key for each in self.by_name[profile.name])
+        return telling_columns(others, ["system", "case", "ppn", "nodes", "ranks", "threads", *_NAMED[1:]])
+
     def scope(self, profile: Profile, *, with_system: bool = True) -> str:
-        """What tells it from the program's other profiles, with its layout."""
-        key = profile.key
-        others = [each.key for each in self.by_name[profile.name]]
-        telling = telling_columns(others, ["system", "nodes", "ppn", "ranks", "threads", *_NAMED])
-        named = [name for name in _NAMED if getattr(key, name) not in ("", profile.name) and name in (*telling, "case")]
+        """Its case and layout, and whatever else tells it from the program's other profiles."""
+        key, wanted = profile.key, ("case", *self._telling(profile))
+        named = [name for name in _NAMED if getattr(key, name) not in ("", profile.name) and name in wanted]
         parts = [wording.label(key, named), layout(key), f"on {key.system}" * (with_system and len(self.sources) > 1)]
         return ", ".join(filter(None, [*parts, "by mpiP" * (profile.origin == "mpiP")]))
 
+    def difference(self, profile: Profile, preposition: str = "on") -> str:
+        """No more than tells it from the program's other profiles."""
+        key, telling = profile.key, self._telling(profile)
+        named = wording.label(key, (name for name in _NAMED if name in telling))
+        parts = [
+            named,
+            layout(key) * bool(set(telling) & set(LAYOUT)),
+            f"{preposition} {key.system}" * ("system" in telling),
+        ]
+        return ", ".join(filter(None, parts))
+
     def label(self, profile: Profile) -> str:
-        return ": ".join(filter(None, [profile_name(profile), self.scope(profile)]))
+        return ", ".join(filter(None, [profile_name(profile), self.difference(profile)]))
 
     def remarks(self, profile: Profile) -> str:
         return ", ".join(filter(None, [self.scope(profile), *sorted(profile.flags.intersection(_NOT_THE_CODE))]))

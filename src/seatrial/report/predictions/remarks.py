@@ -1,0 +1,41 @@
+"""What qualifies a prediction."""
+
+from collections.abc import Sequence
+
+from seatrial.advice import Prediction
+from seatrial.grouping import grouped
+from seatrial.report import wording
+from seatrial.report.analyses.application import profile_name
+from seatrial.report.document import Finding
+from seatrial.report.predictions.forecasts import Forecast, as_sentence
+
+_MOST_CAUTIONS = 5
+
+
+def why_none(prediction: Prediction) -> str:
+    if needed := [each.what for each in prediction.lacks if each.is_needed]:
+        return f"its data lacks {wording.listed(needed, 3)}"
+    return "; ".join(prediction.warnings)
+
+
+def cautions(forecasts: Sequence[Forecast]) -> list[Finding]:
+    """Each once, by whom they concern. One forecast's concern machines, and several forecasts' applications."""
+    concerned: dict[str, list[str]] = {}
+    for forecast in forecasts:
+        name = profile_name(forecast.profile) if len(forecasts) > 1 else ""
+        for text in forecast.advice.warnings:
+            concerned.setdefault(text, []).append(name)
+        for each in forecast.advice.predictions:
+            # Where there is a table, it says why a machine has no time.
+            for text in each.warnings if each.time or not forecast.timed else ():
+                concerned.setdefault(text, []).append(name or each.name)
+    names = {name for own in forecasts for each in own.advice.predictions for name in (each.system, own.profile.name)}
+    alike = grouped(concerned, lambda text: wording.listed(dict.fromkeys(filter(None, concerned[text])), 4))
+    found = [
+        Finding(" ".join(as_sentence(text, names) for text in texts), "caution", "Caution", whom)
+        for whom, texts in alike.items()
+    ]
+    if len(found) > _MOST_CAUTIONS:
+        more = len(found) - _MOST_CAUTIONS + 1
+        found[_MOST_CAUTIONS - 1 :] = [Finding(f"The CSV data holds {more:,} more cautions.", "caution")]
+    return found
