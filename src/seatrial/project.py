@@ -4,12 +4,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from seatrial.errors import UsageError
+from seatrial.text import printable
 
 _PACKAGE = Path(__file__).resolve().parent
 # The workflow, checks, templates, suites and kernels. A wheel carries them in the layout of a checkout.
 BUNDLE = _PACKAGE / "bundle" if (_PACKAGE / "bundle").is_dir() else _PACKAGE.parents[1]
 # By what trips over them. Spaces, apostrophes, braces, % and any letters are fine.
-_FORBIDDEN = {"$`": "ReFrame would expand", '"#;\\\n\r\t': "CMake cannot build under", ":": "splits search paths"}
+_FORBIDDEN = {"$`": "ReFrame would expand", '"#;\\\n\t': "CMake cannot build under", ":": "splits search paths"}
 _FORBIDDEN_IN_BUNDLE = _FORBIDDEN | {"[]|": "CMake cannot build under", ",": "splits the linker's options"}
 
 
@@ -31,6 +32,8 @@ class Project:
             ("project folder", self.root.resolve(), _FORBIDDEN),
             ("installation of seatrial", BUNDLE, _FORBIDDEN_IN_BUNDLE),
         ):
+            if printable(str(folder)) != str(folder):
+                raise UsageError(f"{folder}: this path is not plain UTF-8 text; put the {what} elsewhere")
             for signs, cause in forbidden.items():
                 if sign := next((sign for sign in signs if sign in str(folder)), None):
                     raise UsageError(f"{folder}: this path holds {sign!r}, which {cause}; put the {what} elsewhere")

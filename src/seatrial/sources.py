@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from seatrial.config.loading import load
+from seatrial.config.loading import load, yaml_files
 from seatrial.config.system import System
 from seatrial.errors import UsageError, unknown
 from seatrial.project import Project
@@ -41,13 +41,12 @@ def load_systems(paths: Sequence[Path], names: Iterable[str]) -> dict[str, Syste
     folders = [path.parent / "systems" for path in paths if str(path) != "-"]
     with suppress(UsageError):
         folders.append(Project.here().systems)
-    files = {
-        file.stem: file for folder in reversed(folders) for file in sorted(folder.glob("*.y*ml")) if file.is_file()
-    }
+    files = yaml_files(folders)
+    in_any_case = {name.lower(): file for name, file in files.items()}
     found = {}
     for name in dict.fromkeys(names):
-        if name in files:
-            found[name] = load(files[name], System)
+        if file := files.get(name) or in_any_case.get(name.lower()):
+            found[name] = load(file, System).model_copy(update={"name": name})
         elif not paths and (stored := _stored_system(name)):
             found[name] = stored
     return found

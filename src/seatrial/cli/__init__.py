@@ -13,7 +13,12 @@ from seatrial.startup import calm_the_collector
 
 def main() -> int:
     calm_the_collector()
-    arguments = _parser().parse_args()
+    parser = _parser()
+    arguments = parser.parse_args()
+    for name, value in vars(arguments).items():
+        # Python stands in for bytes that are no text, as from a terminal in Latin-1, with what no file can hold.
+        if isinstance(value, str) and any("\udc80" <= sign <= "\udcff" for sign in value):
+            parser.error(f"--{name} is not UTF-8 text")
     show_messages(sys.stderr)
     return explained(lambda: importlib.import_module(f"seatrial.cli.{arguments.command}").run(arguments))
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -36,6 +37,8 @@ class _TextLoader(yaml.SafeLoader):
         event = self.peek_event()  # type: ignore[no-untyped-call]
         if getattr(event, "tag", None) not in (None, _TEXT):
             raise _fault(f"the tag {event.tag} has no meaning here", event)
+        if re.search("[\ud800-\udfff]", getattr(event, "value", "")):
+            raise _fault("this escape stands for no character", event)
         if self._depth >= MOST_NESTING:
             raise _fault(f"nested more than {MOST_NESTING} levels deep, which is the limit", event)
         self._depth += 1
@@ -55,6 +58,14 @@ class _TextLoader(yaml.SafeLoader):
             if self._aliased > MOST_ALIASED_VALUES:
                 raise _fault(f"more than {MOST_ALIASED_VALUES:,} values are repeated by *, which is the limit", alias)
             pending += _children(node)
+
+    def compose_sequence_node(self, anchor: Any) -> yaml.SequenceNode:
+        node = super().compose_sequence_node(anchor)
+        for first, second in pairwise(node.value if node.flow_style else ()):
+            is_joined = second.start_mark.index == first.end_mark.index + 1 and isinstance(second, yaml.ScalarNode)
+            if is_joined and re.fullmatch("[1-9][0-9]{0,2},0[0-9]{2}", both := f"{first.value},{second.value}"):
+                raise _fault(f"{both} would be two values; write thousands with digits only", first)
+        return node
 
     def compose_mapping_node(self, anchor: Any) -> yaml.MappingNode:
         node = super().compose_mapping_node(anchor)
@@ -103,6 +114,8 @@ def read_yaml(path: Path, most_bytes: int = CONFIG_BYTES, *, for_spack: bool = F
         raise UsageError(
             f"{shown(path)}:{line}: not valid YAML: delete the character {text[error.position]!r}"
         ) from None
+    except (ValueError, OverflowError):
+        raise UsageError(f"{shown(path)}: not valid YAML: a \\U escape stands for no character") from None
     if not isinstance(content, dict | None):
         raise UsageError(f"{shown(path)}: expected lines of `key: value`, found a {type(content).__name__}")
     return content or {}

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from seatrial import __version__
+from seatrial.errors import UsageError
 from seatrial.files import shown
 from seatrial.importing.options import require_agreement
 from seatrial.parsers.rows import TableRow
@@ -42,6 +43,10 @@ class Intake:
     def add(self, source: Source) -> str:
         """Says what becomes of it."""
         if source.system not in self._current:
+            known = {*self.store.systems(), *self._current}
+            twins = [name for name in known if name.lower() == source.system.lower()]
+            if twins and source.system not in twins:
+                raise UsageError(f"{source.path}: the system '{source.system}' is spelt '{twins[0]}' in the store")
             self._current[source.system] = imports.current_imports(self.store, source.system)
         current, fresh = self._current[source.system], _entry(source)
         if any(self._holds_more(stored, fresh) for stored in current):

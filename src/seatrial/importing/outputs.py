@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from seatrial.config.loading import yaml_files
 from seatrial.errors import UsageError
 from seatrial.parsers.reading import Format, Reading
 from seatrial.parsers.recognition import installed_formats
@@ -20,7 +21,7 @@ def known_formats() -> list[Format]:
 
 def _own_formats(project: Project) -> Iterator[Format]:
     """Imported only where there are any, since checks bring in ReFrame."""
-    if any(project.applications.glob("*.y*ml")):
+    if yaml_files([project.applications]):
         from seatrial.plan.applications import declared_applications
 
         yield from (declared.format for declared in declared_applications(project) if declared.application.start)
@@ -33,7 +34,7 @@ def _own_formats(project: Project) -> Iterator[Format]:
 
 def unknown_format(path: Path, known: Sequence[Format]) -> UsageError:
     titles = "; ".join(sorted((found.title for found in known), key=str.lower))
-    has_own = any(Project(Path.cwd()).applications.glob("*.y*ml"))
+    has_own = bool(yaml_files([Project(Path.cwd()).applications]))
     advice = ". An application of your own is known by its `start` pattern" * has_own
     return UsageError(f"{path} is in no known format. The known ones: {titles}{advice}")
 

@@ -37,10 +37,12 @@ _HARMLESS = (
 KILL = re.compile(f"(?:{'|'.join(_KILLS)}).*")
 STOP = re.compile("|".join(_KILLS + _ABORTS))
 CHATTER = re.compile(f"(?:{'|'.join(_HARMLESS)}).*\n?")
+# Any other message of Open MPI or UCX that broke into a line, and a warning that broke into a number.
+_INTRUDER = re.compile(r"(?:(?<=.)(?:\[\d+\.\d+\] )?\[[\w.-]+:\d+(?: *:\w+)?\] |(?<=[\d.])(?:WARNING|Warning)\b).*\n")
 # The patterns above are too slow to try on each line of a long log.
 _HINT = re.compile(
     "srun: |slurmstepd|error: |PBS|aprun|forrtl|MPI_A|BAD TERM|mpirun|mpiexec|terun|rank |job.exc|TERM_|RANK|signal"
-    "|bind=|help|MCA|UCX|Warning|flux-job"
+    "|bind=|help|MCA|UCX|Warning|WARNING|flux-job|:\\w+\\] "
 )
 
 
@@ -54,7 +56,13 @@ def without_chatter(line: str) -> str:
         return line
     if kill := KILL.search(line):
         return f"{kill[0]}\n"
-    return line if STOP.search(line) else CHATTER.sub("", line)
+    if STOP.search(line):
+        return line
+    line = CHATTER.sub("", line)
+    if not line.startswith("[") and (intruder := _INTRUDER.search(line)):
+        # It may tell of a failure, so it stays, and the two halves of the line join after it.
+        return intruder[0] + line[: intruder.start()]
+    return line
 
 
 def stops_in(text: str) -> list[tuple[int, str]]:

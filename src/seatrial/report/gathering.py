@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from seatrial.config.loading import load
+from seatrial.config.loading import load, yaml_files
 from seatrial.config.system import System
 from seatrial.config.yaml_text import read_yaml
 from seatrial.errors import UsageError, unknown
@@ -72,7 +72,7 @@ def _hardware(project: Project, store: Store, names: Sequence[str]) -> dict[str,
     for name in names:
         if runs := store.outlines(name):
             found[name] = runs[-1].system
-        elif file := next((file for file in sorted(project.systems.glob("*.y*ml")) if file.stem == name), None):
+        elif file := yaml_files([project.systems]).get(name):
             found[name] = load(file, System)
     return found
 
