@@ -17,7 +17,7 @@ SMALL = [
 
 @pytest.mark.usefixtures("two_cores")
 def test_a_first_run_in_a_folder_with_spaces_and_its_repetition(tmp_path, shared_software):
-    folder = Folder(tmp_path / "my project", shared_software)
+    folder = Folder(tmp_path / "my [1] project's %s {x} é", shared_software)
     folder.environment |= {
         "SEATRIAL_EMBEDDED": "pypi",
         "UCX_AUTH_TOKEN": "hush-1",

@@ -1,0 +1,95 @@
+"""The samples of every format, cut off, interrupted and damaged."""
+
+import math
+import re
+from functools import cache
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import application_outputs
+import fortran_outputs
+from folders import REPOSITORY
+from seatrial.parsers.recognition import find_runs, installed_formats
+from seatrial.parsers.rows import rows_by_run
+from seeded import seeded
+
+FORMATS = installed_formats()
+FILES = [*REPOSITORY.glob("tests/parsers/standard/*"), *REPOSITORY.glob("tests/importing/samples/*")]
+SAMPLES = {path.stem: path.read_text() for path in FILES} | application_outputs.OUTPUTS | fortran_outputs.OUTPUTS
+# Cut off before its failure, this one shows values that the whole does not.
+NAMES = sorted(SAMPLES.keys() - {"osu-invalid"})
+# No launcher writes into ReFrame's files.
+LAUNCHED = [name for name in NAMES if not name.startswith(("perflog", "run-report"))]
+KILL = "slurmstepd: error: *** JOB 12 ON n01 CANCELLED AT 2024-01-01T10:00:00 DUE TO TIME LIMIT ***\n"
+MESSAGES = [
+    "srun: Job 7 step creation temporarily disabled, retrying\n",
+    "[n01:123] mca_base_open: 12 of 34 components took 5.6 s\n",
+    "[1700000000.123456] [n01:123  :0]  mm_iface.c:821  UCX  ERROR 2 segments\n",
+]
+SHARE = st.integers(0, 10**4).map(lambda count: count / 10**4)
+
+
+def values_in(text):
+    readings = [reading for reading in find_runs(text, FORMATS) if not reading.failure]
+    return [
+        ((each.benchmark, found.series, found.unit), found.value) for each in readings for found in each.measurements
+    ]
+
+
+@cache
+def whole(name):
+    return values_in(SAMPLES[name])
+
+
+def halves(name, share):
+    """Split before a digit, where it does most harm."""
+    digits = [found.start() for found in re.finditer(r"\d", SAMPLES[name])]
+    at = digits[round(share * (len(digits) - 1))]
+    return SAMPLES[name][:at], SAMPLES[name][at:]
+
+
+def require_only_true_values(name, text):
+    for key, value in values_in(text):
+        # A summary may repeat a figure with more digits.
+        assert any(key == known and math.isclose(value, true, rel_tol=0.01) for known, true in whole(name)), key
+
+
+@seeded(150)
+@given(st.sampled_from(NAMES), SHARE, st.booleans())
+def test_a_text_that_is_cut_off_gives_no_wrong_value(name, share, is_killed):
+    require_only_true_values(name, halves(name, share)[0] + KILL * (is_killed and name in LAUNCHED))
+
+
+@seeded(150)
+@given(st.sampled_from(LAUNCHED), SHARE, st.sampled_from(MESSAGES))
+def test_a_message_within_a_number_gives_no_wrong_value(name, share, message):
+    require_only_true_values(name, message.join(halves(name, share)))
+
+
+@seeded(40)
+@given(
+    st.sampled_from(LAUNCHED), st.sampled_from(["", "0: ", "[1,0]<stdout>:"]), st.sampled_from(["\n", "\x1b[0m\r\n"])
+)
+def test_labels_colours_and_line_ends_change_nothing(name, label, end):
+    assert values_in("".join(label + line + end for line in SAMPLES[name].splitlines())) == whole(name)
+
+
+@seeded(200)
+@given(
+    st.sampled_from(NAMES),
+    SHARE,
+    st.sampled_from([0, 1, 3, 80]),
+    st.sampled_from(["", "0", "-", "nan ", "inf ", "1e999", "9" * 5000, "*****", "²", "\n", '"', ","])
+    | st.text(max_size=5),
+)
+def test_no_damage_raises_or_gives_an_impossible_value(name, share, lost, noise):
+    head, tail = halves(name, share)
+    for rows in rows_by_run(find_runs(head + noise + tail[lost:], FORMATS)):
+        assert all(row["reason"] if row["status"] == "failed" else 0 <= row["value"] < math.inf for row in rows)
+
+
+@pytest.mark.parametrize("message", [*MESSAGES, "WARNING: 12 of 34 pages\n"])
+def test_the_halves_of_a_number_join_again(message):
+    assert values_in(SAMPLES["hpcg"].replace("Total=0.207", f"Total=0.207{message}")) == whole("hpcg")
