@@ -41,7 +41,11 @@ def print_table(columns: Sequence[str], rows: Sequence[Sequence[object]]) -> Non
         write_output(f"\n{as_text(columns, rows)}\n\n")
     else:
         text = io.StringIO()
-        csv.writer(text, lineterminator="\n").writerows(map(guarded, row) for row in [columns, *rows])
+        # A carriage return would stay unquoted, and end its row.
+        cells = (
+            (cell.replace("\r", "\n") if isinstance(cell, str) else cell for cell in row) for row in [columns, *rows]
+        )
+        csv.writer(text, lineterminator="\n").writerows(map(guarded, row) for row in cells)
         write_output(text.getvalue())
 
 

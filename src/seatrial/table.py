@@ -1,6 +1,8 @@
 """The results table: one row per measured value."""
 
+import csv
 from collections.abc import Iterable, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -116,7 +118,9 @@ def csv_text(frame: pd.DataFrame, *, digits: int | None = None) -> str:
     """Of any frame. No cell is a formula to a spreadsheet, and `read_table` gives each back as it was."""
     safe = frame.apply(_without_formulas) if len(frame) else frame
     header = [str(guarded(label)) for label in frame.columns]
-    return safe.to_csv(index=False, header=header, float_format=f"%.{digits}g" if digits else None)
+    write = partial(safe.to_csv, index=False, header=header, float_format=f"%.{digits}g" if digits else None)
+    # Python leaves a cell with a carriage return unquoted, and readers end the row there.
+    return str(text if "\r" not in (text := write()) else write(quoting=csv.QUOTE_ALL))
 
 
 def _without_formulas(column: "pd.Series[Any]") -> "pd.Series[Any]":

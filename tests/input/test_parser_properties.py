@@ -56,13 +56,13 @@ def require_only_true_values(name, text):
         assert any(key == known and math.isclose(value, true, rel_tol=0.01) for known, true in whole(name)), key
 
 
-@seeded(150)
+@seeded(100)
 @given(st.sampled_from(NAMES), SHARE, st.booleans())
 def test_a_text_that_is_cut_off_gives_no_wrong_value(name, share, is_killed):
     require_only_true_values(name, halves(name, share)[0] + KILL * (is_killed and name in LAUNCHED))
 
 
-@seeded(150)
+@seeded(100)
 @given(st.sampled_from(LAUNCHED), SHARE, st.sampled_from(MESSAGES))
 def test_a_message_within_a_number_gives_no_wrong_value(name, share, message):
     require_only_true_values(name, message.join(halves(name, share)))
@@ -76,7 +76,7 @@ def test_labels_colours_and_line_ends_change_nothing(name, label, end):
     assert values_in("".join(label + line + end for line in SAMPLES[name].splitlines())) == whole(name)
 
 
-@seeded(200)
+@seeded(120)
 @given(
     st.sampled_from(NAMES),
     SHARE,

@@ -12,7 +12,7 @@ from seatrial.plan.catalog import load_catalog
 from seatrial.project import BUNDLE, Project
 from seeded import seeded
 
-WORDS = ["quarter", "half", "full", "all-but-one", "power-of-two", "doubling", "sockets", "numa-domains"]
+WORDS = ["quarter", "half", "full", "all-but-one", "power-of-two", "doubling"]
 BINDINGS = ["none", "compact", "spread", "socket", "numa", "cache", "stride:2", "cpus:3,0-2"]
 BENCHMARKS = sorted(load_catalog(Project(BUNDLE)))
 
@@ -41,7 +41,8 @@ AMOUNTS = some(st.integers(1, 12) | st.sampled_from(WORDS))
 SWEEPS = st.fixed_dictionaries(
     {},
     optional={
-        **dict.fromkeys(("nodes", "ppn", "threads"), AMOUNTS),
+        **dict.fromkeys(("nodes", "threads"), AMOUNTS),
+        "ppn": AMOUNTS | some(st.sampled_from(["sockets", "numa-domains"])),
         "binding": some(st.sampled_from(BINDINGS)),
         "jobs": st.integers(1, 2),
     },

@@ -69,7 +69,8 @@ def warnings(caplog, monkeypatch):
         (
             "time",
             ",",
-            "2024-03-01 14:30Z|Fri Mar  1 14:30:00 UTC 2024|Fri, 01 Mar 2024 14:30:00 +0000|1709303400|20240301T143000Z",
+            "2024-03-01 14:30Z|Fri Mar  1 14:30:00 UTC 2024|Fri, 01 Mar 2024 14:30:00 +0000|"
+            "1709303400|20240301T143000Z",
             ["2024-03-01T14:30:00+00:00"] * 5,
         ),
         ("time", ",", "2024-03-01 20:00:00 +0530", ["2024-03-01T20:00:00+05:30"]),
@@ -128,7 +129,7 @@ def test_a_clean_table_gets_none(read, warnings):
 
 
 def test_the_names_of_seatrials_benchmarks_and_their_metrics_may_have_any_case(read):
-    checks = {name: each for name, each in load_catalog(Project(BUNDLE)).items() if "reframe_checks" in each.file.parts}
+    checks = load_catalog(Project(BUNDLE))
     names = [[name, metric.name] for name, each in checks.items() for metric in each.experiment.description.metrics]
     rows = "".join(f"a,{name.upper()},{metric.title()},1,s\n" for name, metric in names)
     table = read(f"{HEAD}\n{rows}a,MyCode,Rate,1,s\n")

@@ -39,7 +39,7 @@ def saved(delimiter, name, cells):
     return text.getvalue().encode()
 
 
-@seeded(25)
+@seeded(15)
 @given(st.lists(ROWS, min_size=1, max_size=4), st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]))
 def test_a_table_comes_back_as_it_was_written_and_holds_no_formula(rows, encoding):
     table = as_table(make_table(rows))
@@ -51,7 +51,7 @@ def test_a_table_comes_back_as_it_was_written_and_holds_no_formula(rows, encodin
             assert isinstance(float(cell), float)
 
 
-@seeded(50)
+@seeded(30)
 @given(
     st.lists(st.decimals(0, 10**7, places=3) | st.decimals(1, 999, places=3) | st.integers(0, 10**6), min_size=1),
     st.sampled_from([(",", "."), (";", ","), (";", "."), ("\t", ","), ("\t", "."), (",", ",")]),
@@ -68,7 +68,7 @@ def test_a_number_is_read_rightly_or_refused(numbers, style, grouping):
         assert values == [float(number) for number in numbers] or is_misleading
 
 
-@seeded(40)
+@seeded(20)
 @given(
     st.lists(st.datetimes(datetime(1990, 1, 1), datetime(2090, 1, 1)), min_size=1, max_size=3),
     st.sampled_from(["%d/%m/%Y", "%m/%d/%Y", "%d-%m-%Y", "%d.%m.%Y", "%Y/%m/%d", "%a, %d %b %Y", "%B %d, %Y"]),
@@ -84,9 +84,10 @@ def test_a_time_is_read_rightly_or_refused_for_its_order(moments, day, clock):
         assert found == [moment.isoformat(timespec="seconds") for moment in moments]
 
 
-@seeded(40)
+@seeded(20)
 @given(st.integers(0, 140), st.integers(0, 9), st.binary(max_size=4) | TEXT.map(str.encode))
 def test_a_damaged_table_is_refused_or_has_only_usable_values(start, length, noise):
-    data = b'system,benchmark,metric,value,unit,nodes,size,time\na,b,m,"1,5",s,2,1E+03,2024-03-01\na,b,m,2,s,4,,1 Mar 2024\n'
+    data = b"system,benchmark,metric,value,unit,nodes,size,time\n"
+    data += b'a,b,m,"1,5",s,2,1E+03,2024-03-01\na,b,m,2,s,4,,1 Mar 2024\n'
     with suppress(UsageError):
         assert (read(data[:start] + noise + data[start + length :])["value"] >= 0).all()

@@ -90,7 +90,8 @@ def _with_mark(text: "pd.Series[str]", mark: str) -> "pd.Series[float]":
     """NaN where a cell is no number with this decimal mark."""
     separators = f"[{_OTHER[mark]}{_SPACES}]"
     if text.str.contains(separators).any():
-        is_grouped = text.str.fullmatch(rf"[+-]?[1-9][0-9]{{0,2}}({separators}[0-9]{{3}})+([{mark}][0-9]+)?")
+        groups = "|".join(f"([{each}][0-9]{{3}})+" for each in (_OTHER[mark], _SPACES))
+        is_grouped = text.str.fullmatch(rf"[+-]?[1-9][0-9]{{0,2}}({groups})([{mark}][0-9]+)?")
         text = text.mask(is_grouped, text.str.replace(separators, "", regex=True))
     if mark != ".":
         text = text.mask(text.str.contains(".", regex=False), "").str.replace(mark, ".", regex=False)

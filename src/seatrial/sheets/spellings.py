@@ -32,7 +32,7 @@ def with_one_spelling(table: pd.DataFrame) -> pd.DataFrame:
     names["variant"] = mapped(names["variant"], lambda text: "" if text.lower() == "plain" else text)
     names["flags"] = mapped(table["flags"], str.lower)
     lowered = mapped(names["benchmark"], str.lower)
-    is_own = lowered.isin(_own_benchmarks())
+    is_own = mapped(lowered, lambda name: name.removeprefix("node-")).isin(_own_benchmarks())
     names["benchmark"] = names["benchmark"].mask(is_own, lowered)
     names["metric"] = names["metric"].mask(is_own, mapped(names["metric"], str.lower))
     for name in _CASELESS:
@@ -76,7 +76,8 @@ def _is_exported(table: pd.DataFrame) -> "pd.Series[bool]":
 @cache
 def _own_benchmarks() -> frozenset[str]:
     """The analyses know these and their metrics in lower case. Loading the checks for their names would take long."""
-    return frozenset(path.stem.replace("_", "-") for path in (BUNDLE / "reframe_checks").glob("*/*.py"))
+    files = (*BUNDLE.glob("reframe_checks/*/*.py"), *BUNDLE.glob("config/applications/*.yaml"))
+    return frozenset(path.stem.replace("_", "-") for path in files)
 
 
 def _tidy(text: str) -> str:
