@@ -49,13 +49,15 @@ class Rig:
     manifest: Manifest
 
     @classmethod
-    def build(cls, folder: Path, compiler: str | None = None, cflags: str | None = None) -> "Rig":
+    def build(
+        cls, folder: Path, compiler: str | None = None, cflags: str | None = None, kernels: Sequence[str] = KERNELS
+    ) -> "Rig":
         """The kernels stay in the checkout's work/, until their sources or tools change."""
         if not shutil.which(MPICC):
             raise Absent(f"no {MPICC} (Debian: libopenmpi-dev)")
         toolchain = Toolchain(source="path", mpi=MPICC, compiler=compiler, cflags=cflags)
         system = probe_machine().model_copy(update={"name": _NAME, "toolchains": {_NAME: toolchain}})
-        needs = [Need(software=kernel(name)) for name in KERNELS]
+        needs = [Need(software=kernel(name)) for name in kernels]
         manifest = provide(Project(BUNDLE), system, _NAME, needs, jobs=system.node.cores)
         if not manifest.programs:
             raise SeatrialError(next(iter(manifest.problems.values())).reason)

@@ -20,7 +20,7 @@ struct call {
     struct plan *plan; /* what a persistent request will do; NULL after a lack of memory */
 };
 
-/* Above 0 while this thread is inside a wrapper. Calls that the MPI or a tool makes from there are not the program's. */
+/* Above 0 while this thread is inside a wrapper. Calls that the MPI makes from there are not the program's. */
 extern _Thread_local int call_depth __attribute__((tls_model("initial-exec")));
 
 int call_intercept(enum function function, unsigned variant, const word *arguments);

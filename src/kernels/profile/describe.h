@@ -1,4 +1,4 @@
-/* Describers read from a call's arguments what it sends. Each names the arguments by position, as far as it needs them. */
+/* Describers read from a call's arguments what it sends. Each names the arguments by position, as far as needed. */
 #pragma once
 
 #include "call.h"

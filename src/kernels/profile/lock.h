@@ -1,4 +1,4 @@
-/* Guards a few instructions, and only in a program whose threads may call MPI at once. Never held during an MPI call. */
+/* Guards a few instructions, and only where threads may call MPI at once. Never held during an MPI call. */
 #pragma once
 
 #include <sched.h>

@@ -70,7 +70,8 @@ static void find_neighbours(struct members *members)
     else if (topology == MPI_GRAPH)
         mpi.Graph_neighbors(comm, members->rank, count, list);
     else
-        mpi.Dist_graph_neighbors(comm, sources, list + 2 * count, list + 2 * count + sources, count, list, list + count);
+        mpi.Dist_graph_neighbors(comm, sources, list + 2 * count, list + 2 * count + sources, count, list,
+                                 list + count);
     members->neighbours = list;
     members->neighbour_count = count;
 }

@@ -25,12 +25,12 @@ static const char *const gap_texts[GAP_COUNT] = {
     [GAP_MEMORY] = "a rank ran out of memory, so some calls are missing",
     [GAP_OUTSIDERS] = "processes outside MPI_COMM_WORLD count as off the node, and not as peers or nodes",
     [GAP_UNKNOWN_REQUEST] = "requests of an unknown kind were started, and their traffic is missing",
-    [GAP_UNFINISHED_CALL] = "a call never returned, so its thread's later calls are missing and the time in MPI is wrong",
+    [GAP_UNFINISHED_CALL] = "a call never returned, so later calls are missing and the time in MPI is wrong",
     [GAP_EARLIER_TOOL] = "another MPI tool gets the calls first, and its own count as the program's: "
                          "put seatrial-profile.so first in LD_PRELOAD",
 };
 
-static char path[2 * PATH_MAX];
+static char destination[2 * PATH_MAX];
 static FILE *stream;
 static uint64_t records;
 
@@ -39,9 +39,9 @@ void report_prepare(void)
     const char *name = getenv("SEATRIAL_PROFILE_FILE");
     char folder[PATH_MAX];
     if (name && *name && *name != '/' && getcwd(folder, sizeof folder))
-        snprintf(path, sizeof path, "%s/%s", folder, name);
+        snprintf(destination, sizeof destination, "%s/%s", folder, name);
     else if (name)
-        snprintf(path, sizeof path, "%s", name);
+        snprintf(destination, sizeof destination, "%s", name);
 }
 
 static struct json_line begin(const char *record)
@@ -189,7 +189,7 @@ static void print_warning(const char *text)
     warn("%s", text);
 }
 
-static bool print_all(const struct spreads *spreads, const struct counter_totals *counters)
+static bool print_all(const struct spreads *spreads, const struct counter_totals *counted)
 {
     /* The program may have left a line open. */
     fputc('\n', stream);
@@ -198,10 +198,10 @@ static bool print_all(const struct spreads *spreads, const struct counter_totals
         print_spread(spreads, quantity);
     if (!print_rows())
         return false;
-    for (int i = 0; i < counters->count; i++)
-        print_counter(&counters->each[i]);
-    if (counters->warning)
-        print_warning(counters->warning);
+    for (int i = 0; i < counted->count; i++)
+        print_counter(&counted->each[i]);
+    if (counted->warning)
+        print_warning(counted->warning);
     if (spreads->least[STEPS] < spreads->most[STEPS])
         print_warning("the ranks marked different numbers of steps");
     for (int gap = 0; gap < GAP_COUNT; gap++)
@@ -215,12 +215,12 @@ static bool print_all(const struct spreads *spreads, const struct counter_totals
 
 static void deliver(const char *text, size_t length)
 {
-    if (*path) {
-        int file = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
+    if (*destination) {
+        int file = open(destination, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
         bool is_written = file >= 0 && write_all(file, text, length);
         if ((file < 0 || close(file) == 0) && is_written)
             return;
-        warn("cannot write %s: %s. The report goes to standard output.", path, strerror(errno));
+        warn("cannot write %s: %s. The report goes to standard output.", destination, strerror(errno));
     }
     if (!write_all(STDOUT_FILENO, text, length))
         warn("cannot write the report: %s", strerror(errno));
@@ -229,9 +229,9 @@ static void deliver(const char *text, size_t length)
 void report_write(void)
 {
     struct spreads spreads;
-    struct counter_totals counters;
+    struct counter_totals counted;
     gather(&spreads);
-    counters_gather(&counters);
+    counters_gather(&counted);
     if (layout.rank != 0)
         return;
 
@@ -239,7 +239,7 @@ void report_write(void)
     locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0), programs = uselocale(plain);
     char *text = NULL;
     size_t length;
-    bool is_whole = (stream = open_memstream(&text, &length)) && print_all(&spreads, &counters);
+    bool is_whole = (stream = open_memstream(&text, &length)) && print_all(&spreads, &counted);
     if (stream && fclose(stream) == 0 && is_whole)
         deliver(text, length);
     else

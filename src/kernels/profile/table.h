@@ -1,4 +1,4 @@
-/* A hash table of structures that begin with a `struct entry`. Adding never fails: without memory it only gets slower. */
+/* A hash table of structures that begin with a `struct entry`. Without memory it only gets slower. */
 #pragma once
 
 #include <stddef.h>
