@@ -5,19 +5,24 @@
 
 #include "tally.h"
 
-/* Some MPIs search the whole world for each rank that they translate. This many steps take about a second. */
-#ifndef MOST_TRANSLATION_STEPS
-#define MOST_TRANSLATION_STEPS (1 << 28)
-#endif
-enum { KNOWN_OFFSET = 2 };
-
 static int comm_key, window_key;
 static struct members *world;
 /* Setting an attribute twice would free the first while another thread reads it. */
 static pthread_mutex_t creation = PTHREAD_MUTEX_INITIALIZER;
 
+/* Looking up an attribute takes longer than the rest of a wrapper, so each thread remembers its latest. A freed
+ * handle may come back as another's, and so outdates them all. */
+enum { RECENT_BITS = 3 };
+static _Atomic uint64_t handles_freed;
+static _Thread_local struct recent {
+    uintptr_t handle;
+    uint64_t handles_freed;
+    struct members *members;
+} recents[2][1 << RECENT_BITS] __attribute__((tls_model("initial-exec")));
+
 static int forget(struct members *members)
 {
+    handles_freed++;
     free(members->neighbours);
     free(members);
     return MPI_SUCCESS;
@@ -103,23 +108,6 @@ void members_open(void)
     world = describe_comm(mpi.world);
 }
 
-struct members *members_of_comm(MPI_Comm comm)
-{
-    if (comm == mpi.world)
-        return world;
-    struct members *members;
-    int is_known;
-    mpi.Comm_get_attr(comm, comm_key, &members, &is_known);
-    if (is_known)
-        return members;
-    pthread_mutex_lock(&creation);
-    mpi.Comm_get_attr(comm, comm_key, &members, &is_known);
-    if (!is_known && (members = describe_comm(comm)))
-        mpi.Comm_set_attr(comm, comm_key, members);
-    pthread_mutex_unlock(&creation);
-    return members;
-}
-
 static struct members *describe_window(MPI_Win window)
 {
     MPI_Group group;
@@ -135,100 +123,44 @@ static struct members *describe_window(MPI_Win window)
     return members;
 }
 
-struct members *members_of_window(MPI_Win window)
+static struct members *attribute_of(uintptr_t handle, bool is_window)
 {
     struct members *members;
     int is_known;
-    mpi.Win_get_attr(window, window_key, &members, &is_known);
-    if (is_known)
-        return members;
+    if (is_window)
+        mpi.Win_get_attr((MPI_Win)handle, window_key, &members, &is_known);
+    else
+        mpi.Comm_get_attr((MPI_Comm)handle, comm_key, &members, &is_known);
+    return is_known ? members : NULL;
+}
+
+static struct members *find_members(uintptr_t handle, bool is_window)
+{
     pthread_mutex_lock(&creation);
-    mpi.Win_get_attr(window, window_key, &members, &is_known);
-    if (!is_known && (members = describe_window(window)))
-        mpi.Win_set_attr(window, window_key, members);
+    struct members *members = attribute_of(handle, is_window);
+    if (!members && is_window && (members = describe_window((MPI_Win)handle)))
+        mpi.Win_set_attr((MPI_Win)handle, window_key, members);
+    if (!members && !is_window && (members = describe_comm((MPI_Comm)handle)))
+        mpi.Comm_set_attr((MPI_Comm)handle, comm_key, members);
     pthread_mutex_unlock(&creation);
     return members;
 }
 
-static int to_world(MPI_Group group, int rank)
+static inline struct members *members_of(uintptr_t handle, bool is_window)
 {
-    int world_rank;
-    mpi.Group_translate_ranks(group, 1, &rank, layout.world_group, &world_rank);
-    if (world_rank != MPI_UNDEFINED)
-        return world_rank;
-    tally_note(GAP_OUTSIDERS);
-    return OUTSIDER;
+    struct recent *recent = &recents[is_window][hash_of(handle, RECENT_BITS)];
+    uint64_t freed = handles_freed;
+    if (recent->handle != handle || recent->handles_freed != freed || !recent->members)
+        *recent = (struct recent){handle, freed, find_members(handle, is_window)};
+    return recent->members;
 }
 
-int members_world_rank(struct members *members, int peer)
+struct members *members_of_comm(MPI_Comm comm)
 {
-    if (members->is_world)
-        return peer;
-    int known = atomic_load_explicit(&members->known[peer], memory_order_relaxed);
-    if (!known) {
-        MPI_Group group;
-        if (members->is_window)
-            mpi.Win_get_group(members->window, &group);
-        else
-            (members->is_inter ? mpi.Comm_remote_group : mpi.Comm_group)(members->comm, &group);
-        known = to_world(group, peer) + KNOWN_OFFSET;
-        mpi.Group_free(&group);
-        atomic_store_explicit(&members->known[peer], known, memory_order_relaxed);
-    }
-    return known - KNOWN_OFFSET;
+    return comm == mpi.world ? world : members_of((uintptr_t)comm, false);
 }
 
-static int count_nodes(const MPI_Group *groups, int group_count)
+struct members *members_of_window(MPI_Win window)
 {
-    bool *is_seen = tally_allocate((size_t)layout.ranks * sizeof *is_seen);
-    int nodes = 0;
-    for (int i = 0, size; is_seen && i < group_count; i++) {
-        mpi.Group_size(groups[i], &size);
-        for (int rank = 0; rank < size; rank++) {
-            int world_rank = to_world(groups[i], rank);
-            if (world_rank != OUTSIDER && !is_seen[layout.leaders[world_rank]]) {
-                is_seen[layout.leaders[world_rank]] = true;
-                nodes++;
-            }
-        }
-    }
-    free(is_seen);
-    return nodes;
-}
-
-/* As if every node held as many of the ranks as this one. */
-static int estimate_nodes(const MPI_Group *groups, int group_count, int ranks)
-{
-    int here = 0;
-    for (int rank = 0; rank < layout.ranks; rank++)
-        for (int i = 0, found; i < group_count && path_to(rank) != PATH_OFF_NODE; i++) {
-            mpi.Group_translate_ranks(layout.world_group, 1, &rank, groups[i], &found);
-            here += found != MPI_UNDEFINED;
-        }
-    int nodes = (ranks + here - 1) / here;
-    return nodes < layout.nodes ? nodes : layout.nodes;
-}
-
-static int find_nodes(const struct members *members)
-{
-    if (members->ranks == layout.ranks || layout.nodes == 1)
-        return layout.nodes;
-    MPI_Group groups[2];
-    int group_count = members->is_inter ? 2 : 1;
-    mpi.Comm_group(members->comm, &groups[0]);
-    if (members->is_inter)
-        mpi.Comm_remote_group(members->comm, &groups[1]);
-    bool is_affordable = (int64_t)members->ranks * layout.ranks <= MOST_TRANSLATION_STEPS;
-    int nodes = is_affordable ? count_nodes(groups, group_count) : estimate_nodes(groups, group_count, members->ranks);
-    for (int i = 0; i < group_count; i++)
-        mpi.Group_free(&groups[i]);
-    return nodes;
-}
-
-int members_nodes(struct members *members)
-{
-    int nodes = atomic_load_explicit(&members->nodes, memory_order_relaxed);
-    if (!nodes)
-        atomic_store_explicit(&members->nodes, nodes = find_nodes(members), memory_order_relaxed);
-    return nodes;
+    return members_of((uintptr_t)window, true);
 }

@@ -18,11 +18,15 @@ struct table {
     size_t count;
 };
 
+static inline size_t hash_of(uint64_t key, unsigned bits)
+{
+    return (key ^ key >> 31) * 0x9e3779b97f4a7c15u >> (64 - bits);
+}
+
 static inline struct entry **table_bucket(struct table *table, uint64_t key)
 {
-    uint64_t hash = (key ^ key >> 31) * 0x9e3779b97f4a7c15u;
-    return (table->doublings ? table->more_buckets : table->first_buckets) +
-           (hash >> (64 - TABLE_FIRST_BITS - table->doublings));
+    struct entry **buckets = table->doublings ? table->more_buckets : table->first_buckets;
+    return &buckets[hash_of(key, TABLE_FIRST_BITS + table->doublings)];
 }
 
 static inline struct entry **table_link(struct table *table, uint64_t key)
