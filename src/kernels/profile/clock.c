@@ -5,12 +5,14 @@
 #include <string.h>
 #include <time.h>
 
-enum { LEAST_CALIBRATION_NS = 5000000, TRIES = 8 };
+enum { LEAST_CALIBRATION_NS = 5000000, TRIES = 8, FRACTION_BITS = 32 };
+
+__extension__ typedef __int128 wide;
 
 static struct moment {
     int64_t ticks, ns;
 } origin;
-static double ns_per_tick; /* 0 if the counter is not used */
+static int64_t ns_per_tick; /* in fixed point; 0 if the counter is not used */
 
 static int64_t system_ns(void)
 {
@@ -68,10 +70,10 @@ void clock_calibrate(void)
         now = both_clocks();
     while (now.ns - origin.ns < LEAST_CALIBRATION_NS);
     if (now.ticks > origin.ticks)
-        ns_per_tick = (double)(now.ns - origin.ns) / (double)(now.ticks - origin.ticks);
+        ns_per_tick = (int64_t)(((wide)(now.ns - origin.ns) << FRACTION_BITS) / (now.ticks - origin.ticks));
 }
 
 int64_t clock_now(void)
 {
-    return ns_per_tick > 0 ? (int64_t)((double)(ticks() - origin.ticks) * ns_per_tick) : system_ns();
+    return ns_per_tick > 0 ? (int64_t)((wide)(ticks() - origin.ticks) * ns_per_tick >> FRACTION_BITS) : system_ns();
 }
