@@ -25,4 +25,5 @@ experiments:
   - {benchmark: noise, ppn: [1, all-but-one, full], settings: {seconds: 0.5}}
 
   - {benchmark: lbm, ppn: [1, full], variant: [plain, fused], settings: {steps: 20}}
+  - {benchmark: lbm, profile: true, repeats: 1, settings: {steps: 20}}
   - {benchmark: md, ppn: [1, full], size: 8000, settings: {steps: 20}}

@@ -7,7 +7,7 @@ import pytest
 
 from made_up_profiles import report
 from plans import draft_of, paper_system
-from seatrial.build.manifest import Program
+from seatrial.build.manifest import Manifest, Program
 from seatrial.build.preloading import hidden_from
 from seatrial.errors import UsageError
 from seatrial.measure.transcript import Transcript
@@ -95,8 +95,8 @@ def test_what_cannot_be_profiled_says_why():
     ids=["static", "serial", "interpreter", "dynamic", "script"],
 )
 def test_a_program_that_the_library_cannot_see_is_skipped(path, libraries, words):
-    library = Program(path="/p.so", sha256="", libraries={"/lib/libmpi.so.40": ""})
-    problem = hidden_from(library, Program(path=path, sha256="", libraries=dict.fromkeys(libraries, "")))
+    manifest = Manifest(toolchain="t", source="path", mpi_libraries=["/lib/libmpi.so.40"])
+    problem = hidden_from(manifest, Program(path=path, sha256="", libraries=dict.fromkeys(libraries, "")))
     assert (problem.status == "skipped" and words in problem.reason) if words else problem is None
 
 

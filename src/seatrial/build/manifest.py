@@ -41,6 +41,8 @@ class Manifest(Model):
     blas: str = ""
     cflags: str = ""
     mpi_family: MpiFamily = "unknown"
+    mpi_libraries: tuple[str, ...] = ()
+    """The paths of the MPI's own shared libraries; none if it is static, or they have unusual names."""
     mpiexec: str = ""
     """The path of the launcher that belongs to this MPI, if it has one."""
     setup: tuple[str, ...] = ()

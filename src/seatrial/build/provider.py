@@ -9,7 +9,9 @@ from seatrial.build.failure import BuildError, attempt, unwrap
 from seatrial.build.inspection import Located, inspect, recorded_variables
 from seatrial.build.job_setup import pin_modules, toolchain_setup
 from seatrial.build.kernels import built_kernels
+from seatrial.build.libraries import named
 from seatrial.build.manifest import Manifest, Program
+from seatrial.build.mpi import MPI_LIBRARY
 from seatrial.build.prebuilt import locate_prebuilt
 from seatrial.build.request import Request
 from seatrial.build.shell import Shell
@@ -64,6 +66,7 @@ class _Provider:
             blas=tools.blas.description if isinstance(tools.blas, Blas) else "",
             cflags=tools.cflags,
             mpi_family=tools.mpi.family,
+            mpi_libraries=tuple(named(tools.mpi.libraries, MPI_LIBRARY)),
             mpiexec=str(tools.mpi.mpiexec or ""),
             setup=tools.setup,
             variables=recorded_variables(request, tools.shell),

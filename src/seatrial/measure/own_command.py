@@ -40,7 +40,7 @@ def job_line(manifest: Manifest) -> str:
 
 def require_same_mpi(command: Sequence[str], manifest: Manifest) -> None:
     """Of the programs that the command names. Two MPIs in one process crash or hang. A script is taken on trust."""
-    shell, own = Shell.inherited(), named(manifest.programs[LIBRARY].libraries, MPI_LIBRARY)
+    shell, own = Shell.inherited(), manifest.mpi_libraries
     if not _found(command[0], shell):
         raise UsageError(f"there is no program {command[0]}" + ", or it is not executable" * ("/" in command[0]))
     loaded = {}

@@ -11,7 +11,6 @@ from seatrial.build.preloading import hidden_from
 from seatrial.errors import UsageError
 from seatrial.plan.draft import Draft
 from seatrial.plan.point import PlannedPoint
-from seatrial.plan.profiling import LIBRARY
 from seatrial.plan.software import needs_of
 from seatrial.store.coverage import has_work
 from seatrial.store.fingerprint import differences, take_fingerprint
@@ -103,7 +102,7 @@ def _with_software(planned: PlannedPoint, draft: Draft, manifests: Mapping[str, 
     manifest = manifests[planned.point.toolchain]
     problem = next(filter(None, map(manifest.problems.get, keys)), None)
     if problem is None and planned.point.profiled:
-        problem = hidden_from(manifest.programs[LIBRARY], manifest.programs[keys[0]])
+        problem = hidden_from(manifest, manifest.programs[keys[0]])
     if problem is None:
         return planned.model_copy(update={"program": keys[0]})
     state = "skipped" if problem.status == "skipped" else "blocked"
