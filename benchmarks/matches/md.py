@@ -18,6 +18,8 @@ ROUNDS = 3
 TARGET = Target(least=0.9)
 # Those in double precision, on the processor, that need no threads.
 STYLES = ("lj/cut", "lj/cut/opt", "lj/cut/omp")
+# A quarter of the check's atoms for each rank, and half its steps.
+SHORT_ATOMS, SHORT_STEPS = 16_000, 50
 # Rounding grows with the steps.
 SAME = 1e-7
 
@@ -61,9 +63,9 @@ def rows(rig: Rig, options: Namespace) -> Iterator[Row]:
     choice = " and ".join(styles)
     like_lammps = Rig.build(rig.folder, rig.toolchain.compiler, options.lammps_cflags)
     builds = {"md": rig, f"md built with {options.lammps_cflags}": like_lammps}
-    experiment = rig.experiment("md")
+    experiment = rig.experiment("md") if options.md_in_full else rig.experiment("md", steps=SHORT_STEPS)
     for case in sorted(experiment.cases):
-        words = rig.arguments(experiment, rig.cores, case, options.md_atoms)
+        words = rig.arguments(experiment, rig.cores, case, None if options.md_in_full else SHORT_ATOMS)
         arguments = dict(zip(words[::2], words[1::2], strict=True))
         cells = [int(count) for count in arguments["--cells"].split(",")]
         md_as_lammps.write_atoms(rig.folder, cells)

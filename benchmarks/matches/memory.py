@@ -24,7 +24,7 @@ MCCALPIN = "STREAM"
 # With arrays of 2²⁴ elements, McCalpin's triad was 10% slower on an AMD Zen 3 than with 17 million.
 ALIASING_ELEMENTS = 2**18
 # The edge of the case `128`. Its rate does not depend on the number of steps.
-LEAST_EDGE, LBM_STEPS = 128, 20
+LEAST_EDGE, LBM_STEPS = 128, 10
 POPULATIONS = 19
 BYTES_PER_UPDATE = 2 * 8 * POPULATIONS
 # Triad counts three arrays, but most processors also read the one that it writes. lbm, in place, has no such traffic.

@@ -25,9 +25,7 @@ def add_options(options: argparse._ArgumentGroup) -> None:
     options.add_argument(
         "--lammps-cflags", default="-O2", metavar="FLAGS", help="those of LAMMPS's build (default: Debian's, -O2)"
     )
-    options.add_argument(
-        "--md-atoms", type=int, default=16_000, metavar="N", help="for each rank (default 16000; the check has 64000)"
-    )
+    options.add_argument("--md-in-full", action="store_true", help="the check's atoms and steps: eight times the work")
 
 
 def measure(options: argparse.Namespace, folder: Path) -> Iterator[Row]:

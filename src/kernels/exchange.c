@@ -104,7 +104,7 @@ static void run_with(int pairs)
         measure_pairs(team, pairs);
         MPI_Comm_free(&team);
     }
-    traffic_await_all();
+    job_await_all();
 }
 
 static void prepare(void)

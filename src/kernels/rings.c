@@ -102,7 +102,7 @@ static double time_pair(const int pair[2], size_t bytes)
         MPI_Group_free(&both);
         MPI_Group_free(&world);
     }
-    traffic_await_all();
+    job_await_all();
     MPI_Allreduce(&own, &seconds, 1, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
     return seconds;
 }

@@ -9,6 +9,8 @@
 #include <omp.h>
 #endif
 
+enum { FIRST_NAP_US = 50, LONGEST_NAP_US = 3200, TESTS_PER_NAP = 4 };
+
 struct job job;
 
 static int count_threads(void)
@@ -44,6 +46,21 @@ void job_start(const char *kernel, int *argc, char ***argv)
     MPI_Comm_size(MPI_COMM_WORLD, &job.ranks);
     job.kernel = kernel;
     job.threads = count_threads();
+}
+
+void job_await_all(void)
+{
+    MPI_Request barrier;
+    MPI_Ibarrier(MPI_COMM_WORLD, &barrier);
+    for (unsigned nap = FIRST_NAP_US;; nap = nap < LONGEST_NAP_US ? 2 * nap : nap) {
+        /* One test may advance a barrier by only one of its steps. */
+        for (int test = 0, done; test < TESTS_PER_NAP; test++) {
+            MPI_Test(&barrier, &done, MPI_STATUS_IGNORE);
+            if (done)
+                return;
+        }
+        usleep(nap);
+    }
 }
 
 void job_abort(const char *format, ...)

@@ -18,5 +18,8 @@ extern struct job job;
 /* Starts MPI and the thread team. Only the main thread may call MPI. */
 void job_start(const char *kernel, int *argc, char ***argv);
 
+/* A barrier of all ranks in which they sleep, so that those who sit out leave the cores to those who measure. */
+void job_await_all(void);
+
 /* Ends the whole job with status 1, when one rank cannot go on. */
 _Noreturn void job_abort(const char *format, ...) __attribute__((format(printf, 1, 2)));

@@ -1,11 +1,10 @@
 #include "pair_timing.h"
 
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "kernel.h"
 
-enum { MAX_ROUND_TRIPS = 128, KEPT_ROUNDS = 1001, LONGEST_NAP_US = 4000 };
+enum { MAX_ROUND_TRIPS = 128, KEPT_ROUNDS = 1001 };
 enum { TAG_PAYLOAD = 1, TAG_SIGNAL };
 
 /* Two ints, since it travels as such. */
@@ -160,20 +159,6 @@ static struct role deal_roles(const struct rank_pair *pairs, size_t count)
     return own;
 }
 
-/* A plain barrier spins, which takes shared cores from the ranks that are being timed. */
-static void sleep_until_all_arrive(void)
-{
-    MPI_Request request;
-    MPI_Ibarrier(MPI_COMM_WORLD, &request);
-    int done = false;
-    for (unsigned nap = 50; !done; nap = 2 * nap < LONGEST_NAP_US ? 2 * nap : LONGEST_NAP_US) {
-        usleep(nap);
-        /* One test may advance a barrier by only one of its steps. */
-        for (int attempt = 0; attempt < 4 && !done; attempt++)
-            MPI_Test(&request, &done, MPI_STATUS_IGNORE);
-    }
-}
-
 static double *gather_times(const double *own, size_t sizes, const struct rank_pair *pairs, size_t count)
 {
     double *by_rank = allocate(job.rank == 0 ? (size_t)job.ranks * sizes : 0, sizeof *by_rank), *by_pair = NULL;
@@ -205,7 +190,7 @@ double *time_pairs(const struct rank_pair *pairs, size_t count, const struct pai
         }
         MPI_Comm_free(&talk.active);
     }
-    sleep_until_all_arrive();
+    job_await_all();
     return gather_times(own, traffic->sizes->length, pairs, count);
 }
 

@@ -1,14 +1,12 @@
 #include "traffic.h"
 
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "kernel.h"
 
 /* Enough for the timer to resolve the fastest link, yet few enough to end soon if the link suddenly slows. */
 enum { MAX_ROUNDS = 128 };
 enum { MAX_KEPT_BATCHES = 4096, LEAST_KEPT_ROUNDS = 8, FAST_BATCH_ONE_IN = 8 };
-enum { FIRST_NAP_US = 50, LONGEST_NAP_US = 3200 };
 static const double BATCH_SECONDS = 0.002;
 /* Long enough that a barrier over a whole machine adds under 1%. */
 static const double BARRIER_BATCH_SECONDS = 0.02;
@@ -176,17 +174,4 @@ bool traffic_is_overdue(MPI_Comm comm, double start, double seconds)
     double own = timer_now() - start, longest;
     MPI_Allreduce(&own, &longest, 1, MPI_DOUBLE, MPI_MAX, comm);
     return longest >= seconds;
-}
-
-void traffic_await_all(void)
-{
-    MPI_Request barrier;
-    MPI_Ibarrier(MPI_COMM_WORLD, &barrier);
-    for (unsigned nap = FIRST_NAP_US;; nap = nap < LONGEST_NAP_US ? 2 * nap : nap) {
-        int done;
-        MPI_Test(&barrier, &done, MPI_STATUS_IGNORE);
-        if (done)
-            return;
-        usleep(nap);
-    }
 }

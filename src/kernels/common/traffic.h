@@ -54,6 +54,3 @@ void best_protocol_note(const struct best_protocol *best);
 
 /* Collective. Whether any rank has spent this long since its `start`. */
 bool traffic_is_overdue(MPI_Comm comm, double start, double seconds);
-
-/* A barrier of all ranks in which they sleep, so that those who sit out leave the cores to those who measure. */
-void traffic_await_all(void);
