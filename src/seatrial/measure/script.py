@@ -103,11 +103,13 @@ def _shell_pattern(pattern: str) -> str:
 
 
 def _record_variables(also: list[str]) -> list[str]:
-    """A glob comes first, since bash compiles a regular expression anew for each name."""
+    """Globs come first, since bash compiles a regular expression anew for each name."""
     return [
-        f"recorded={shlex.quote('@(' + '|'.join([*RECORDED, *also]) + ')')} secret={shlex.quote(SECRET)}",
+        f"secret={shlex.quote(SECRET)}",
         "for name in $(compgen -e); do",
-        '    [[ $name == $recorded && ! ${name^^} =~ $secret ]] && echo "@seatrial variable $name=${!name}"',
+        f"    case $name in {'|'.join([*RECORDED, *also])})",
+        '        [[ ${name^^} =~ $secret ]] || echo "@seatrial variable $name=${!name}" ;;',
+        "    esac",
         "done",
     ]
 
