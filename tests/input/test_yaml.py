@@ -85,7 +85,9 @@ def test_settings_become_what_the_experiment_declares(saved):
 
 
 def test_spack_gets_versions_as_typed_and_real_booleans(saved):
-    sections = read_sections(saved("spack: {specs: [a], view: false, packages: {b: {version: [3.10, '8']}}, jobs: 8}"))
+    text = "spack: {specs: [a], view: false, packages: {b: {version: [3.10, '8']}}, jobs: 8}"
+    # A large file has a reader of its own.
+    sections = read_sections(saved(f"{text} #{'x' * 2**15}"))
     assert sections == {"specs": ["a"], "view": False, "packages": {"b": {"version": ["3.10", "8"]}}, "jobs": 8}
 
 

@@ -16,7 +16,7 @@ from seatrial.files import shown, write_atomically
 from seatrial.importing.intake import Intake, Source
 from seatrial.importing.profiles import Known, as_source, whole_profiles
 from seatrial.measure import own_command
-from seatrial.messages import print_table
+from seatrial.messages import print_table, write_output
 from seatrial.parsers.cleaning import plain
 from seatrial.parsers.decoding import read_content
 from seatrial.plan.profiling import FILE_VARIABLE, LIBRARY
@@ -76,6 +76,7 @@ def _project(folder: Path | None) -> Project:
 
 def _with_library(project: Project, system: System, toolchain: str | None) -> Manifest:
     refuse_examples([system])
+    project.require_usable_paths()
     if not toolchain and len(system.toolchains) > 1:
         raise UsageError(f"name the program's toolchain with --toolchain: {', '.join(system.toolchains)}")
     need = Need(software=Software(package=KERNELS, program=LIBRARY))
@@ -138,7 +139,7 @@ def _show(project: Project, arguments: Namespace) -> int:
     if arguments.list:
         print_table(LISTED, list(map(listed, found)))
     elif chosen := [profile for profile in found if profile.name == arguments.show]:
-        print("\n\n".join(map(summary, chosen)))
+        write_output("\n\n".join(map(summary, chosen)) + "\n")
     else:
         raise UsageError(f"in results/, {unknown('profile', arguments.show, (profile.name for profile in found))}")
     return 0

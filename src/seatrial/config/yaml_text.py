@@ -99,7 +99,7 @@ def _fault(problem: str, at: Any) -> yaml.MarkedYAMLError:
 
 def read_yaml(path: Path, most_bytes: int = CONFIG_BYTES, *, for_spack: bool = False) -> dict[str, Any]:
     text = _text(path, most_bytes)
-    if len(text) > _LARGE and (plain := read_plain(text)):
+    if len(text) > _LARGE and not for_spack and not re.search(r",0\d\d\b", text) and (plain := read_plain(text)):
         return plain
     try:
         content = yaml.load(text, _SpackLoader if for_spack else _TextLoader)

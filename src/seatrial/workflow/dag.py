@@ -41,7 +41,8 @@ def _wait_for_steps() -> None:
 
 def _as_typed(key: str, value: object) -> object:
     """Snakemake makes numbers of `label=007` and `label=3.10`, so these are read again from the command line."""
-    if not isinstance(value, int | float) or key == "retry_failed":
+    field = Request.model_fields.get(key)
+    if not isinstance(value, int | float) or not field or field.annotation is bool:
         return value
     for word in reversed(sys.argv):
         name, _, text = word.removeprefix("--config=").partition("=")
