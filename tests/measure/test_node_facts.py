@@ -1,5 +1,6 @@
 """What a job records of its nodes."""
 
+import re
 import subprocess
 from pathlib import Path
 
@@ -25,6 +26,8 @@ def test_one_rank_of_each_node_describes_it_and_absent_files_are_no_complaint(tm
     if (setting := Path("/sys/kernel/mm/transparent_hugepage/enabled")).exists():
         (mode,) = transcript.node_facts["transparent huge pages"].values()
         assert f"[{mode}]" in setting.read_text()
+    if stated := re.search(r"^microcode\s*: (\S+)", Path("/proc/cpuinfo").read_text(), re.MULTILINE):
+        assert list(transcript.node_facts["microcode"].values()) == [stated[1]]
 
 
 def test_the_nodes_that_differ_are_named_in_few_words():

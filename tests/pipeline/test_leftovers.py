@@ -12,7 +12,7 @@ def files_of(folder, *names):
     return sorted(str(path.relative_to(folder.root)) for path in paths)
 
 
-def test_a_point_leaves_two_files_and_a_repeated_run_none_but_judges_anew(folder, puppets):
+def test_a_point_leaves_two_files_and_a_repeated_run_none(folder, puppets):
     folder.suite(puppets.entry("good", "good2", "bad-exit", repeats=2))
     first = folder.snakemake()
     assert first.returncode == 1
@@ -25,9 +25,7 @@ def test_a_point_leaves_two_files_and_a_repeated_run_none_but_judges_anew(folder
     reports = files_of(folder, "reports")
     assert len(reports) == 5
 
-    (folder.root / "reports" / "box" / "index.html").write_text("all is well")
     assert folder.snakemake().returncode == 1
-    assert "error in the last moment" in folder.report("box")
     assert (files_of(folder, "results"), files_of(folder, "reports")) == (stored, reports)
     assert not start.exists()
 

@@ -5,6 +5,7 @@ from seatrial.errors import UsageError
 from seatrial.plan.catalog import load_catalog
 from seatrial.plan.planner import draft_plans
 from seatrial.plan.request import Request, find
+from seatrial.plan.topology import topology_of
 from seatrial.project import BUNDLE, Project
 
 
@@ -97,6 +98,27 @@ def test_a_suite_that_makes_no_sense_is_refused(experiments, message):
     with pytest.raises(UsageError) as error:
         draft_of(*experiments)
     assert message in str(error.value)
+
+
+@pytest.mark.parametrize(
+    "last",
+    [
+        hello(size=list(range(1, 1001)), jobs=1000),
+        hello(ppn=list(range(1, 5001)), threads=list(range(1, 5001))),
+        {"benchmark": "node-stream", "size": list(range(1, 5001)), "jobs": 1000},
+        hello(size=[1, 2], jobs=501),
+    ],
+)
+def test_too_many_points_are_refused_before_any_is_planned(last, monkeypatch):
+    monkeypatch.setattr("seatrial.plan.planner.plan_point", lambda *_: pytest.fail("a point was planned"))
+    with pytest.raises(UsageError, match=r"experiments\[1\]: the suite has more than 100,000 points"):
+        draft_of(hello(nodes=list(range(1, 100)), jobs=1000), last)
+
+
+def test_a_changed_copy_of_a_network_is_not_answered_for_by_the_original():
+    network = paper_system(network={"nodes": 2, "switches": {"leaf": {"nodes": "n[1-2]"}}}).network
+    assert list(topology_of(network).coordinates) == ["n1", "n2"]
+    assert topology_of(network.model_copy(update={"switches": {}})) is None
 
 
 def test_node_hours_count_whole_minutes():
