@@ -11,6 +11,7 @@ from report.machines import evidence, rows
 from report.made_up_profiles import POINT, intensity, measured, profile, systems, timed
 from report.reading import Page, pdf_pages, squeezed
 from seatrial.analyse.verdicts import Verdict
+from seatrial.cli import main
 from seatrial.importing.outputs import known_formats
 from seatrial.parsers.recognition import find_runs
 from seatrial.parsers.rows import rows_by_run
@@ -20,6 +21,7 @@ from seatrial.report.comparison import compose_comparison
 from seatrial.report.compose import compose
 from seatrial.report.document import Figure, Findings, Paragraph, Picture, Table
 from seatrial.report.from_table import compose_from_table
+from seatrial.report.gathering import from_imports
 from seatrial.report.predictions import pictures as predicted
 from seatrial.report.profiles import pictures
 from seatrial.store.formats import Row
@@ -199,9 +201,9 @@ def test_a_machine_without_data_is_not_ranked_and_told_what_to_run(undrawn):
     said = compared(measured("a"), measured("b", network=False), profile(extra=WORK))
     assert said.table("Which machine")[0]["Predicted fastest"] == "no ranking"
     assert (said.table("Ranking")[1]["Machine"], said.table("Ranking")[1]["Predicted"]) == ("b", "none")
-    machine, lacks, suite = said.section("advice-lacks").blocks[0].rows[0]
-    assert (machine.text, machine.note, suite.text) == ("b", "no prediction for app", "the suite machine-choice")
-    assert "between nodes" in lacks.text
+    lack = said.section("advice-lacks").blocks[0].items[0]
+    assert lack.topic == "b"
+    assert all(words in lack.text for words in ("no prediction for app", "between nodes", "suite machine-choice"))
 
 
 def profiled_run():
@@ -220,6 +222,18 @@ def test_a_failed_profile_shows_on_the_first_page(undrawn):
     verdicts, findings = document.summary
     assert [(row[0].text, row[1].verdict) for row in verdicts.rows] == [("Profiles", Verdict.FAILED)]
     assert "points failed: the program left no profile" in findings.items[0].text
+
+
+def test_an_imported_profile_is_set_against_the_machines_runs(undrawn, tmp_path, monkeypatch):
+    project, store = Project(tmp_path), Store(tmp_path / "results")
+    Builder().pingpong(case="same-socket").save(store)
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("seatrial.cli.calm_the_collector", lambda: None)
+    for arguments in (["init", "."], ["import", str(SAMPLES / "mpip-full.txt"), "--system", "atlas"]):
+        monkeypatch.setattr("sys.argv", ["seatrial", *arguments])
+        assert main() == 0
+    said = Said(compose_from_table(from_imports(project, store, "atlas"), "atlas"))
+    assert "one message within a node takes" in said.text("profile-messages")
 
 
 def test_the_parts_of_a_bar_keep_their_order_and_lengths():

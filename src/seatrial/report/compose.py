@@ -21,7 +21,6 @@ from seatrial.report.toolchains import toolchain_sections
 from seatrial.store.export import records_table
 from seatrial.store.formats import Record, Run
 
-_OTHER_RUNS = "The machine's figures here are its latest on record, also from other runs and imports."
 _REHEARSAL = "This is a rehearsal at a small size: its figures and recommendations say little about the machine."
 
 
@@ -77,12 +76,12 @@ def _composed(
     description = run.system.description or run.system.node.model
     byline = f"Suite {run.suite.name}, started {timestamp(run.started)}" + (f", label {run.label}" if run.label else "")
     anchors = {each.experiment.name: each.experiment.anchor for each in chapters}
-    findings = {analyses.shown_name(each.experiment.name): each.findings for each in _by_interest(chapters)}
+    findings = [(analyses.shown_name(each.experiment.name), each.findings) for each in _by_interest(chapters)]
     page = summary.Contents(
         experiments,
         toolchains_of(run),
         comparison,
-        findings | {"Profiles": [*troubles, *profiles.main_findings(study, most=profiles.MOST_FEATURED)]},
+        dict([*findings[:1], ("Profiles", [*troubles, *profiles.main_findings(study)]), *findings[1:]]),
         analyses.recommendations(applications, anchors, variants=False),
         profiled,
     )
@@ -115,7 +114,7 @@ def _study(
     # A run that later ones have replaced may have had other software than they.
     if results and stored and (stored.table["run"] == run.id).any():
         timed = stored.results
-        origin = _OTHER_RUNS if any(set(result.runs) != {run.id} for result in timed) else ""
+        origin = profiles.OTHER_RUNS if any(set(result.runs) != {run.id} for result in timed) else ""
     return profiles.Study(results, timed, {name: marks.look(0)}, {name: run.system}, run.experiments, origin)
 
 

@@ -174,22 +174,24 @@ def plot_line(axes: "Axes", line: Line, places: Sequence[float], weight: float) 
 
 
 def _name_spots(axes: "Axes", spots: Sequence[Spot]) -> None:
-    """Each application once, by its lowest spot. A name that would cover another moves down, on a thin line."""
+    """Each application once, by its lowest spot. A name that would cover something moves, on a thin line."""
     from seatrial.report import canvas
 
     # In inches, less the margins that the axes will get.
     wide, high = axes.bbox.width / axes.figure.dpi - 0.7, axes.bbox.height / axes.figure.dpi - 0.6
-    taken: list[tuple[float, float, float]] = []
-    anchors = {}
-    for name, own in grouped(spots, lambda spot: spot.label).items():
-        lowest = min(own, key=lambda spot: spot.gflops or math.inf)
-        at = axes.transData.transform((lowest.flops_per_byte, lowest.gflops or axes.get_ylim()[0]))
+
+    def place(spot: Spot) -> tuple[float, float]:
+        at = axes.transData.transform((spot.flops_per_byte, spot.gflops or axes.get_ylim()[0]))
         x, y = axes.transAxes.inverted().transform(at)
-        anchors[canvas.wrapped(name, 40)] = x, y
+        return x, y
+
+    named = grouped(spots, lambda spot: canvas.wrapped(spot.label, 40))
+    anchors = {name: place(min(own, key=lambda spot: spot.gflops or math.inf)) for name, own in named.items()}
+    taken = [(x - 0.04 / wide, x + 0.04 / wide, y) for x, y in map(place, spots)]
     line = 0.115 / high
     for name, (x, y) in sorted(anchors.items(), key=lambda anchor: -anchor[1][1]):
         width = (7 / 8 * canvas.inches_of(name) + 0.07) / wide
-        left = x + 0.07 / wide if x + width < 1 else x - width
+        left = x + 0.07 / wide if x + width < 1 else x - width - 0.05 / wide
         rows = (y + line * step for steps in range(40) for step in (-steps, steps))
         free = (
             row

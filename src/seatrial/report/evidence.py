@@ -15,7 +15,7 @@ from seatrial.grouping import grouped
 from seatrial.plan.description import Description, Metric
 from seatrial.report import marks, wording
 from seatrial.report.analyses.application import disturbance
-from seatrial.report.profiles.study import Study
+from seatrial.report.profiles.study import OTHER_RUNS, Study
 from seatrial.table import with_defaults
 
 CREDIT = "credit"
@@ -37,6 +37,8 @@ class Evidence:
     """Where the rows came from, unless they name their tables."""
     rivals: Sequence[str] = ()
     """All machines of the report, where this is the evidence on one. Each keeps its colour."""
+    background: Sequence[Result] = ()
+    """What the profiles are set against, where more is known of the machine than the table holds."""
 
     @property
     def source(self) -> str:
@@ -61,7 +63,8 @@ class Evidence:
     def study(self) -> Study:
         looks = {name: self.look(name) for name in self.names}
         systems = {name: system for name, system in self.systems.items() if name in looks}
-        return Study(select(self._of_jobs, profiled=True), self.results, looks, systems, self.descriptions)
+        timed, origin = (self.background, OTHER_RUNS) if self.background else (self.results, "")
+        return Study(select(self._of_jobs, profiled=True), timed, looks, systems, self.descriptions, origin)
 
     @cached_property
     def by_system(self) -> dict[str, list[Result]]:

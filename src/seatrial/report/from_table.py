@@ -68,7 +68,9 @@ def compose_from_table(evidence: Evidence, name: str) -> Document:
         headlines=headlines,
         summary=summary,
         sections=[
-            *analyses.hardware_sections(results, system, list(applications.values()), study.applications),
+            *analyses.hardware_sections(
+                study.timed, system, list(applications.values()), study.applications, study.origin
+            ),
             *listings.by_subject(evidence, sections),
             *profiles.profile_sections(study),
             *prediction_sections(Forecasts(study)),

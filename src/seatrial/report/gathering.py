@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -63,7 +64,10 @@ def from_imports(project: Project, store: Store, name: str) -> Evidence:
     imports = current_imports(store, name)
     table = make_table(imported_rows(imports, store.run_ids(name)))
     source = wording.counted(len(imports), "imported file")
-    return Evidence(latest(table), _hardware(project, store, [name]), _declared(project), source)
+    found = Evidence(latest(table), _hardware(project, store, [name]), _declared(project), source)
+    if found.study.profiles and store.runs(name):
+        return replace(found, background=from_store(project, store, [name]).results)
+    return found
 
 
 def _hardware(project: Project, store: Store, names: Sequence[str]) -> dict[str, System]:

@@ -12,7 +12,7 @@ from seatrial.grouping import grouped
 from seatrial.percent import signed
 from seatrial.report import drawing, marks, wording
 from seatrial.report.analyses.application import profile_name
-from seatrial.report.document import Block, Cell, Column, Figure, Finding, Findings, Paragraph, Table
+from seatrial.report.document import Block, Figure, Finding, Findings, Paragraph
 from seatrial.report.figures import spread
 from seatrial.report.predictions import pictures
 from seatrial.report.predictions.forecasts import Forecast, Forecasts, as_sentence
@@ -126,8 +126,8 @@ def _order(forecasts: Forecasts) -> Iterator[Finding]:
 
 def lacks(forecasts: Forecasts) -> Iterator[Block]:
     predictions = [(profile_name(own.profile), each) for own in forecasts.every for each in own.advice.predictions]
-    rows = []
-    for is_needed, meaning in ((True, "no prediction"), (False, "a less certain prediction")):
+    said = []
+    for is_needed, meaning in ((True, "There is no prediction"), (False, "The prediction is less certain")):
         # Machines that lack the same share a row.
         lacking: dict[tuple[str, str], dict[Lack, None]] = {}
         for _, each in predictions:
@@ -137,20 +137,16 @@ def lacks(forecasts: Forecasts) -> Iterator[Block]:
         for own in grouped(lacking.items(), lambda pair: frozenset(pair[1])).values():
             machines, ((_, suite), found) = [machine for (machine, _), _ in own], own[0]
             names = (name for name, each in predictions if each.name in machines and found.keys() & each.lacks)
-            rows.append(
-                [
-                    Cell(wording.listed(machines, 6), f"{meaning} for {wording.listed(dict.fromkeys(names), 3)}"),
-                    Cell("; ".join(dict.fromkeys(lack.what for lack in found))),
-                    Cell(f"the suite {suite}", wording.listed(dict.fromkeys(lack.benchmark for lack in found))),
-                ]
+            benchmarks = wording.listed(dict.fromkeys(lack.benchmark for lack in found))
+            text = (
+                f"{meaning} for {wording.listed(dict.fromkeys(names), 4)}, for lack of: "
+                f"{'; '.join(dict.fromkeys(lack.what for lack in found))}. The suite {suite} supplies that, with "
+                f"{benchmarks}."
             )
-    if rows:
-        columns = [Column(title, "prose") for title in ("Machine", "Not measured", "Supplied by")]
-        note = f"Shown are {MOST_ROWS} of {len(rows):,}; the predictions' CSV has all." * (len(rows) > MOST_ROWS)
-        yield Table("" if forecasts.has_rivals else "What the data lacks", columns, rows[:MOST_ROWS], note)
-    if refused := forecasts.refused[:MOST_ROWS]:
-        said = (
-            Finding(as_sentence(why, [each.name]), "caution", "No advice", forecasts.study.label(each))
-            for each, why in refused
-        )
-        yield Findings(list(said), "")
+            said.append(Finding(text, "caution" if is_needed else "fact", wording.listed(machines, 6)))
+    if len(said) > MOST_ROWS:
+        said[MOST_ROWS:] = [Finding("The predictions' CSV data names what the other machines lack.")]
+    for profile, why in forecasts.refused[:MOST_ROWS]:
+        said.append(Finding(as_sentence(why, [profile.name]), "caution", "No advice", forecasts.study.label(profile)))
+    if said:
+        yield Findings(said, "" if forecasts.has_rivals else "What the data lacks")

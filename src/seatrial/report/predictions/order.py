@@ -58,7 +58,7 @@ def _order(forecast: Forecast) -> list[Cell]:
     then = "; ".join(map(named, others[:3])) + "; …" * (len(others) > 3)
     note = f"{reach} {wording.unit(unit)} per {forecast.advice.per}"
     if beaten := [each.name for each in best if each.name in best[0].faster_than]:
-        note += f"; {best[0].name} still beats {wording.listed(beaten, 3)}"
+        note += f"; {best[0].name} is still ahead of {wording.listed(beaten, 3)}"
     return [Cell(named(best), note), Cell(then, unranked)]
 
 

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from seatrial.report import wording
 from seatrial.report.document import Block, Finding, Findings, Paragraph, Section
 from seatrial.report.profiles import intervals, messages, overview
-from seatrial.report.profiles.study import MOST_FEATURED, Study
+from seatrial.report.profiles.study import MOST_FEATURED, OTHER_RUNS, Study
 
-__all__ = ["ANCHOR", "MOST_FEATURED", "Study", "main_findings", "profile_sections"]
+__all__ = ["ANCHOR", "OTHER_RUNS", "Study", "main_findings", "profile_sections"]
 
 ANCHOR = "profiles"
 _METHOD = (
@@ -34,5 +34,5 @@ def profile_sections(study: Study, problems: Sequence[Finding] = ()) -> list[Sec
     return [Section(ANCHOR, "Profiles", blocks, [part for part in parts if part.blocks])]
 
 
-def main_findings(study: Study, most: int = 1) -> list[Finding]:
+def main_findings(study: Study, most: int = MOST_FEATURED) -> list[Finding]:
     return [overview.time_finding(study, profile) for profile in study.featured[:most]]

@@ -15,6 +15,7 @@ from seatrial.report.analyses.application import is_application, layout, point_o
 from seatrial.report.figures import spread
 
 MOST_FEATURED = 4
+OTHER_RUNS = "The machine's figures here are its latest on record, also from other runs and imports."
 _NAMED = ("case", "variant", "toolchain", "binding", "scaling", "size")
 _NOT_THE_CODE = ("simulated", "oversubscribed")
 
