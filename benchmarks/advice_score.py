@@ -95,8 +95,9 @@ def score(cases: Sequence[Case]) -> int:
     print(f"The advice ranks {apart} of those apart; the others share a rank.")
     for faster, slower in wrong:
         print(f"Wrong order: {faster.program} is faster on {faster.machine} than on {slower.machine}.")
-    # Machines that do not differ would try nothing.
-    return int(bool(wrong) or not pairs or error > MOST_MEDIAN_ERROR_PCT)
+    if is_too_easy := naive <= MOST_MEDIAN_ERROR_PCT or not pairs:
+        print("The machines differ too little for this to prove anything.")
+    return int(bool(wrong) or is_too_easy or error > MOST_MEDIAN_ERROR_PCT)
 
 
 def _row(case: Case) -> list[str]:

@@ -2,7 +2,7 @@
 
 The test cluster at three link rates stands for three machines. Each measures its micro-benchmarks and the four
 applications, which are profiled on the first. Exits with 1 unless the order is right wherever the measured times
-differ by more than the noise, and the median error is at most 25%.
+differ by more than the noise, and the median error is at most 25% while that of predicting no change is more.
 """
 
 import argparse
@@ -23,8 +23,8 @@ from seatrial.messages import show_messages
 from seatrial.project import BUNDLE
 
 CLUSTER = BUNDLE / "tests" / "cluster" / "cluster.sh"
-RATES_MBIT = (1200, 400, 150)
-SIZES = {"lbm": 64, "md": 16000, "zones": 400_000, "lammps": 10000}
+RATES_MBIT = (1000, 200, 80)
+SIZES = {"lbm": 40, "md": 5000, "zones": 150_000, "lammps": 4000}
 STEPS = {"lbm": 60, "md": 30, "zones": 15, "lammps": 40}
 # A real link saves nothing up while it is quiet, and the limiter's default would send most of a step's bytes at once.
 BURST = "8kb"
@@ -98,14 +98,15 @@ def running_cluster() -> Iterator[None]:
 
 
 def measure(project: Path, rates: list[int], profiled: list[int]) -> None:
-    command = str(Path(sys.executable).with_name("seatrial"))
+    """By plain ReFrame, which saves a third of the time. `seatrial report` writes the reports of a kept folder."""
+    reframe = [str(Path(sys.executable).with_name("reframe")), "-C", "config/reframe.py", "-c", "reframe_checks", "-Rr"]
     with running_cluster():
         for rate in rates:
             if cluster("cap", f"{rate}mbit", BURST):
                 raise SeatrialError(f"the link could not be limited to {rate} Mbit/s")
-            run = ["--system", name_of(rate), "--suite", "profiled" if rate in profiled else "timed", "--retry-failed"]
-            if cluster("run", command, "run", *run, project=project):
-                raise SeatrialError(f"the run on {name_of(rate)} failed; with --keep, a new start finishes it")
+            run = {"SYSTEM": name_of(rate), "SUITE": "profiled" if rate in profiled else "timed", "LABEL": "trial"}
+            if cluster("run", "env", *(f"SEATRIAL_{key}={run[key]}" for key in run), *reframe, project=project):
+                raise SeatrialError(f"a point failed on {name_of(rate)}")
 
 
 def main() -> int:

@@ -14,7 +14,7 @@ from seatrial.analyse.estimates import Estimate
         ((1, 2.6, 5.2), (1, 2, 4), 1),
         ((1, 2.3, 2.2), (1, 2, 2.4), 1),
         ((1, 2.1, 2.0), (1, 2, 2.01), 0),
-        ((1, 1, 1), (1, 1, 1), 1),
+        ((1, 1.1, 1.2), (1, 1.1, 1.2), 1),
     ],
     ids=["close", "far off", "wrong order", "wrong order within the noise", "machines alike"],
 )
