@@ -50,6 +50,9 @@ _EXPERIMENTS = (
     *({"benchmark": name, **_LAYOUTS} for name in ("lbm", "md", "lammps")),
 )
 _SURVEYS = tuple({"benchmark": name} for name in ("node-dgemm", "node-stream", "node-noise", "links"))
+Figure = tuple[Metric, Series, float]
+Place = tuple[str, str, float | None]
+"""Host, peer and the switches between them."""
 
 
 @dataclass
@@ -59,6 +62,7 @@ class Writer:
     project: Project
     rows: int = 0
     records: int = 0
+    _shapes: dict[tuple[str, Point], tuple[list[Figure], list[Place]]] = field(default_factory=dict)
     _random: random.Random = field(default_factory=lambda: random.Random(1))
 
     @classmethod
@@ -104,7 +108,6 @@ class Writer:
         store.save_run(run)
         for index, planned in enumerate(each for each in run.points if each.is_runnable):
             point, manifest = planned.point, manifests[planned.point.toolchain]
-            experiment = load_catalog(self.project)[point.benchmark].experiment.create(run.system, planned.settings)
             record = Record(
                 attempt=f"{point.benchmark}-{point.id}-{secrets.token_hex(4)}",
                 **{"system": run.system.name, "suite": run.suite.name, "run": run.id, "label": run.label},
@@ -114,7 +117,7 @@ class Writer:
                 hosts=point.group or self._hosts(point.nodes, run.system.network.nodes),
                 asked_hosts=point.group,
                 provenance=Provenance(seatrial=__version__, kernel="6.1.0", mpi=manifest.mpi, variables=_VARIABLES),
-                rows=tuple(self._rows(experiment, planned, is_faulty)),
+                rows=tuple(self._rows(run.system, planned, is_faulty)),
             )
             store.save_record(record, Bulk(stdout="simulated"))
             self.rows, self.records = self.rows + len(record.rows), self.records + 1
@@ -124,18 +127,26 @@ class Writer:
         first = self._random.randint(1, nodes - count + 1)
         return fold_hosts([f"cn[{first:04}-{first + count - 1:04}]"])
 
-    def _rows(self, experiment: Experiment, planned: PlannedPoint, is_faulty: bool) -> Iterator[Row]:
+    def _rows(self, system: System, planned: PlannedPoint, is_faulty: bool) -> Iterator[Row]:
         point, of_job = planned.point, self._random.lognormvariate(0, 0.005)
-        for series in experiment.expected(point):
-            metric = experiment.description.metric(series.metric)
-            usual = _usual(planned, metric, series)
-            for host, peer, x in _places(experiment, point, series):
+        figures, places = self._shape(system, planned)
+        for metric, series, usual in figures:
+            for host, peer, x in places or [("", "", series.x)]:
                 is_slow = is_faulty and (point.benchmark == SLOW_BENCHMARK or SLOW_HOST in (host, peer))
                 value = usual * of_job * (SLOWDOWN if is_slow else 1) ** (1 if metric.better == "lower" else -1)
                 common = {"metric": metric.name, "unit": metric.unit, "better": metric.better, "bytes": series.bytes}
+                common |= {"x": x if peer else series.x, "host": host, "peer": peer, "notes": {}}
                 for repeat in range(planned.repeats):
-                    measured = float(f"{value * self._random.lognormvariate(0, 0.01):.6g}")
-                    yield Row(**common, x=x, host=host, peer=peer, repeat=repeat, value=measured)
+                    yield Row(**common, repeat=repeat, value=float(f"{value * self._random.gauss(1, 0.01):.6g}"))
+
+    def _shape(self, system: System, planned: PlannedPoint) -> tuple[list[Figure], list[Place]]:
+        """What each job of the point gives."""
+        if (key := (system.name, planned.point)) not in self._shapes:
+            experiment = load_catalog(self.project)[key[1].benchmark].experiment.create(system, planned.settings)
+            metrics = ((experiment.description.metric(each.metric), each) for each in experiment.expected(key[1]))
+            figures = [(metric, series, _usual(planned, metric, series)) for metric, series in metrics]
+            self._shapes[key] = figures, _places(experiment, planned.point)
+        return self._shapes[key]
 
 
 def _system(name: str, nodes: int) -> System:
@@ -158,12 +169,11 @@ def _manifest(toolchain: str, draft: Draft, is_upgraded: bool) -> Manifest:
     return Manifest(toolchain=toolchain, source="spack", mpi=f"Simulated MPI {1 + is_upgraded}", programs=programs)
 
 
-def _places(experiment: Experiment, point: Point, series: Series) -> list[tuple[str, str, float | None]]:
-    """Host, peer and x."""
+def _places(experiment: Experiment, point: Point) -> list[Place]:
     if not (survey := experiment.description.survey):
-        return [("", "", series.x)]
+        return []
     if not survey.pairs:
-        return [(host, "", series.x) for host in expand_hosts(point.group)]
+        return [(host, "", None) for host in expand_hosts(point.group)]
     pairs = (line.split()[1:] for line in experiment.input_files(point)["rounds.txt"].splitlines())
     return [(host, peer, 1 if _leaf(host) == _leaf(peer) else 3) for host, peer in pairs]
 

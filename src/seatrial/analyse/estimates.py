@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 from functools import cache, cached_property
-from statistics import fmean, median, variance
+from statistics import fmean, median
 
 import scipy
 
@@ -33,7 +33,7 @@ class Estimate:
     def repeats(self) -> int:
         return len(self.values)
 
-    @property
+    @cached_property
     def median(self) -> float:
         return median(self.values)
 
@@ -101,6 +101,13 @@ class Ratio:
         return max(self.value, 1 / self.value) >= 1 + LEAST_EFFECT
 
 
+def _variance(values: list[float]) -> float:
+    """That of `statistics` computes in fractions, which takes thirty times as long."""
+    shifted = [value - values[0] for value in values]
+    mean = fmean(shifted)
+    return math.fsum((value - mean) ** 2 for value in shifted) / (len(values) - 1)
+
+
 def ratio(top: Estimate, bottom: Estimate) -> Ratio | None:
     """With Welch's interval, on logarithms so that it is the same either way up. None if a median is zero."""
     if not (top.median > 0 and bottom.median > 0):
@@ -110,7 +117,7 @@ def ratio(top: Estimate, bottom: Estimate) -> Ratio | None:
         return Ratio(value)
     logs = [[math.log(sample) for sample in side.samples] for side in (top, bottom)]
     shift = fmean(logs[0]) - fmean(logs[1])
-    errors = [variance(side) / len(side) for side in logs]
+    errors = [_variance(side) / len(side) for side in logs]
     if not any(errors):
         return Ratio(value, (value, value), float(value == 1))
     error = math.sqrt(sum(errors))

@@ -32,10 +32,12 @@ class Measured:
 
 def measured(table: pd.DataFrame, details: Collection[tuple[str, str]]) -> Measured:
     """Profiled rows are left out: a profiler slows what it watches."""
-    table = table[~table["flags"].isin([text for text in table["flags"].unique() if "profiled" in flag_words(text)])]
+    if profiled := [text for text in table["flags"].unique() if "profiled" in flag_words(text)]:
+        table = table[~table["flags"].isin(profiled)]
     runs, order = _runs(table)
     is_ok = (table["status"] == "ok").to_numpy()
-    rows = table.loc[is_ok, [*KEYS, "value", "unit", "better", "flags"]]
+    rows = table[[*KEYS, "value", "unit", "better", "flags"]]
+    rows = rows if is_ok.all() else rows[is_ok]
     series, numbers, factors = _series(rows, details)
     values = rows["value"].to_numpy(float)
     samples = pd.DataFrame({"series": numbers, "order": order[is_ok], "value": values * factors})

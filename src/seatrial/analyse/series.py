@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import cache
 from itertools import pairwise
+from operator import attrgetter, itemgetter
 from typing import Any
 
 import numpy as np
@@ -56,14 +57,21 @@ class Key:
         return self.ranks * self.threads
 
     def pick(self, columns: Iterable[str]) -> tuple[Any, ...]:
-        return tuple(getattr(self, column) for column in columns)
+        return tuple([getattr(self, column) for column in columns])
 
     def without(self, *columns: str) -> "Key":
         """Equal for the series that differ only in these columns."""
-        return replace(self, **{column: getattr(Key, column) for column in columns})
+        return self.changed(**{column: _DEFAULTS[column] for column in columns})
+
+    def changed(self, **cells: object) -> "Key":
+        """As `dataclasses.replace`, in a tenth of the time: a large report does this a million times."""
+        key = object.__new__(Key)
+        vars(key).update(vars(self), **cells)
+        return key
 
 
-KEY_FIELDS = tuple(each.name for each in fields(Key))
+_DEFAULTS = {each.name: each.default for each in fields(Key)}
+KEY_FIELDS = tuple(_DEFAULTS)
 
 
 @dataclass(frozen=True)
@@ -169,15 +177,18 @@ def flags_of(results: Iterable[Result]) -> frozenset[str]:
 
 
 def select(results: Iterable[Result], **wanted: object) -> list[Result]:
-    return [result for result in results if result.key.pick(wanted) == tuple(wanted.values())]
+    if not wanted:
+        return list(results)
+    pick, cells = attrgetter(*wanted), itemgetter(*wanted)(wanted)
+    return [result for result in results if pick(result.key) == cells]
 
 
 def telling_columns(keys: Iterable[Key], columns: Sequence[str]) -> list[str]:
     """As few of the columns as tell the keys apart. One that follows from earlier ones is left out."""
-    distinct = set(keys)
+    distinct = {key.pick(columns) for key in keys}
 
     def count(chosen: Sequence[str]) -> int:
-        return len({key.pick(chosen) for key in distinct})
+        return len(set(map(itemgetter(*map(columns.index, chosen)), distinct))) if chosen else min(len(distinct), 1)
 
     kept, needed = list(columns), count(columns)
     for column in reversed(columns):

@@ -66,6 +66,8 @@ class Column:
 class Download:
     name: str
     csv: str
+    file: str = ""
+    """Where it lies beside the page, in place of `csv`, if it is too large to be part of it."""
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,6 @@
 """The data behind figures and tables, as CSV."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict
 
 import pandas as pd
 
@@ -23,7 +22,7 @@ def results_csv(experiment: Experiment, results: Iterable[Result], name: str) ->
 
 def result_row(result: Result) -> dict[str, object]:
     estimate = result.estimate
-    row = asdict(result.key) | {"median": estimate.median, "repeats": estimate.repeats}
+    row = vars(result.key) | {"median": estimate.median, "repeats": estimate.repeats}
     row |= dict.fromkeys(("low", "high", "interval")) | {"flags": " ".join(sorted(result.flags))}
     # A layout that is not known is no count of zero.
     row |= {column: None for column in LAYOUT if not row[column]}

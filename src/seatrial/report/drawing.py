@@ -59,12 +59,16 @@ def draw_lines(
                 guide: Style = IDEAL | {"color": line.colour, "alpha": 0.7, "zorder": 1.9}
                 axes.plot(*zip(*line.ideal, strict=True), **guide)
             plot_line(axes, line, [mark.at for mark in line.marks], weights.get(line.colour, 1))
-            for mark in line.marks:
-                if mark.reference is not None and mark.limit is not None:
-                    axes.plot([mark.at], [mark.reference], **REFERENCE)
-                    axes.plot([mark.at], [mark.limit], **LIMIT)
-                if mark.is_anomaly:
-                    axes.plot([mark.at], [mark.value], **ANOMALY, clip_on=False)
+        # One call for each kind of mark: with a baseline, every value has two.
+        marks = [mark for line in lines for mark in line.marks]
+        if judged := [
+            (mark.at, mark.reference, mark.limit) for mark in marks if None not in (mark.reference, mark.limit)
+        ]:
+            places, references, limits = zip(*judged, strict=True)
+            axes.plot(places, references, **REFERENCE)
+            axes.plot(places, limits, **LIMIT)
+        if odd := [(mark.at, mark.value) for mark in marks if mark.is_anomaly]:
+            axes.plot(*zip(*odd, strict=True), **ANOMALY, clip_on=False)
         if crossovers:
             axes.plot(*zip(*crossovers, strict=True), **CROSSOVER)
         canvas.position_axis(axes, across, most_ticks=7 if inches == WIDE else 4 if across.is_bytes else 5)

@@ -158,13 +158,17 @@ def latest(table: pd.DataFrame) -> pd.DataFrame:
     started = times.groupby([table["system"], table["run"]]).transform("min").fillna(never)
     is_ok, has_suite = table["status"] == "ok", table["suite"] != ""
 
-    def newest(columns: Sequence[str], counts: "pd.Series[bool]") -> "pd.Series[pd.Timestamp]":
-        groups = [*(table[column] for column in columns), table["flags"].str.contains("profiled")]
-        return started.where(counts, never).groupby(groups, dropna=False).transform("max")
+    is_profiled = table["flags"].str.contains("profiled")
+    series, point = (
+        table.groupby([*columns, is_profiled], sort=False, dropna=False).ngroup() for columns in (KEY_COLUMNS, _POINT)
+    )
 
-    last = newest(KEY_COLUMNS, is_ok)
-    is_loose = ~has_suite & (newest(KEY_COLUMNS, is_ok & has_suite) < last)
+    def newest(groups: "pd.Series[int]", counts: "pd.Series[bool]") -> "pd.Series[pd.Timestamp]":
+        return started.where(counts, never).groupby(groups).transform("max")
+
+    last = newest(series, is_ok)
+    is_loose = ~has_suite & (newest(series, is_ok & has_suite) < last)
     is_current = (started == last) | (is_loose & ((started >= last - _REPEATS_WITHIN) | (started == never)))
-    worked, failed = newest(_POINT, is_ok), newest(_POINT, (table["status"] == "failed") & has_suite)
-    is_open = ~has_suite | (started == newest(_POINT, has_suite))
+    worked, failed = newest(point, is_ok), newest(point, (table["status"] == "failed") & has_suite)
+    is_open = ~has_suite | (started == newest(point, has_suite))
     return table[(is_ok & is_current & (failed <= worked)) | (~is_ok & is_open)]

@@ -1,8 +1,8 @@
 """One experiment of a run, with its verdicts and results: what sections and findings are made from."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, replace
-from functools import cached_property
+from dataclasses import dataclass, field
+from functools import cache, cached_property
 
 from seatrial.analyse.anomalies import Anomaly, anomalies
 from seatrial.analyse.series import Key, Result, select, summarise, telling_columns
@@ -19,6 +19,7 @@ from seatrial.store.formats import Run
 POINT_COLUMNS = ("toolchain", "case", "variant", "nodes", "ppn", "threads", "binding", "scaling", "size")
 
 
+@cache
 def point_key(point: Point) -> Key:
     """The same for each job of a point."""
     columns = point.model_dump(include={"benchmark", *POINT_COLUMNS})
@@ -114,8 +115,8 @@ class Experiment:
         }
 
     def _series_key(self, point: Point, comparison: Comparison) -> Key:
-        series = comparison.reference.series.model_dump()
-        return replace(point_key(point), system=self.system.name, unit=comparison.metric.unit, **series)
+        series = vars(comparison.reference.series)
+        return point_key(point).changed(system=self.system.name, unit=comparison.metric.unit, **series)
 
     @cached_property
     def judged(self) -> list[tuple[Result, Comparison]]:

@@ -153,7 +153,7 @@ def choose(experiment: Experiment, groups: Sequence[Sequence[Result]], most: int
     """The groups in which a reference is not met, then others spread evenly from the first to the last."""
     troubled = {result.key for result, comparison in experiment.judged if comparison.verdict is not Verdict.PASS}
     urgent = [index for index, group in enumerate(groups) if any(result.key in troubled for result in group)]
-    others = [index for index in range(len(groups)) if index not in urgent]
+    others = sorted(set(range(len(groups))).difference(urgent))
     chosen = spread(urgent, most) + spread(others, most - len(urgent))
     return [groups[index] for index in sorted(chosen)]
 

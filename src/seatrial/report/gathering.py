@@ -52,7 +52,8 @@ def from_store(project: Project, store: Store, names: Sequence[str]) -> Evidence
     for name in names:
         runs, is_own = store.outlines(name), table["system"] == name
         measured = set(table.loc[is_own & (table["status"] == "ok"), "run"])
-        table = table[~(is_own & table["run"].isin(list(outdated_runs([run for run in runs if run.id in measured]))))]
+        if outdated := list(outdated_runs([run for run in runs if run.id in measured])):
+            table = table[~(is_own & table["run"].isin(outdated))]
         for run in runs:
             descriptions |= run.experiments
     if set(table["benchmark"]) - descriptions.keys():

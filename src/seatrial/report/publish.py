@@ -25,6 +25,7 @@ from seatrial.report.cards import (
     read_card,
     save,
 )
+from seatrial.report.data_files import DataFiles
 from seatrial.report.document import Document
 from seatrial.report.render import render_html, render_index, render_pdf
 from seatrial.store.formats import Run
@@ -121,7 +122,9 @@ def write_index(project: Project, store: Store, out: Path) -> Path:
 
 
 def _write_machine(project: Project, folder: Path, document: Document, run: str, results: str) -> Card:
-    page, pdf = render_html(project, document), render_pdf(project, document)
+    files = DataFiles.of(document)
+    page, pdf = render_html(project, files.linked(document)), render_pdf(project, document)
+    files.write(folder)
     return save(folder, document, page, pdf, run=run, results=results, layout=layout_digest(project))
 
 
@@ -131,7 +134,9 @@ def _write_comparison(
     from seatrial.report.comparison import compose_comparison
 
     document = compose_comparison(evidence, entries)
-    page, pdf = render_index(project, entries, document), render_pdf(project, document)
+    files = DataFiles.of(document)
+    page, pdf = render_index(project, entries, files.linked(document)), render_pdf(project, document)
+    files.write(out)
     save(out, document, page, pdf, run="", results=results, layout=layout_digest(project))
 
 

@@ -8,6 +8,7 @@ from seatrial.analyse.series import Key, Result
 from seatrial.analyse.verdicts import Comparison, Verdict, severity, tally, worst
 from seatrial.grouping import grouped
 from seatrial.plan.description import Metric
+from seatrial.plan.point import BASELINE
 from seatrial.report import wording
 from seatrial.report.document import Cell, Column, Table
 from seatrial.report.downloads import results_csv
@@ -19,6 +20,7 @@ _METRICS_PER_TABLE, _TITLE_CHARACTERS = 4, 85
 # With more tables than this, one table with a row per metric takes their place.
 _MOST_TABLES, _POINTS_PER_TABLE = 3, 3
 _MOST_OTHERS_OF_AN_APPLICATION = 6
+_MOST_OF_THE_BASELINE = 2
 
 
 def share_of_reference(result: Result, comparison: Comparison) -> str:
@@ -53,18 +55,32 @@ def results_tables(experiment: Experiment) -> Iterator[Table]:
         lambda result: result.key in experiment.headline_keys or result.key in experiment.comparisons,
     )
     main, others = (grouped(is_main.get(side, []), lambda result: point_of(result.key)) for side in (True, False))
-    rows = [row for point in points for row in _judged_rows(experiment, point, main.get(point, []))]
+    shown = {point: _telling(experiment, main.get(point, [])) for point in points}
+    rows = [row for point in points for row in _judged_rows(experiment, point, shown[point])]
     columns = [Column("Point", "prose"), Column("Metric"), Column("Median", "number")]
     columns += [Column("Against reference", "prose"), Column("Verdict")]
     note = f"Series in the CSV data: {len(experiment.all_results):,}."
     if len(points) < len(experiment.by_point):
-        shown = f"{len(points)} of {len(experiment.by_point):,} points"
-        note = f"Shown are {shown}: the worst of those in trouble, then a spread of the others. {note}"
+        share = f"{len(points)} of {len(experiment.by_point):,} points"
+        note = f"Shown are {share}: the worst of those in trouble, then a spread of the others. {note}"
+    if left_out := sum(len(main.get(point, [])) - len(shown[point]) for point in points):
+        note += (
+            f" Of these points, {left_out:,} more series are held against the baseline, and none has a worse verdict."
+        )
     data = results_csv(experiment, experiment.all_results, "results")
     yield without_empty_columns(Table("Results", columns, rows, note, data))
     if experiment.description.subject == "applications":
         points = spread([point for point in points if point in others], _MOST_OTHERS_OF_AN_APPLICATION)
     yield from _other_metrics(experiment, {point: others[point] for point in points if point in others})
+
+
+def _telling(experiment: Experiment, results: Sequence[Result]) -> list[Result]:
+    """A baseline gives every series a reference. Of those that have no other, the worst few stand for the point."""
+    compared = {result.key: experiment.comparisons.get(result.key, []) for result in results}
+    floors = [key for key, own in compared.items() if {each.reference.basis for each in own} == {BASELINE}]
+    floors.sort(key=lambda key: (severity(compared[key][0].verdict), key not in experiment.headline_keys))
+    left_out = set(floors[_MOST_OF_THE_BASELINE:])
+    return [result for result in results if result.key not in left_out]
 
 
 def _chosen_points(experiment: Experiment) -> list[Key]:

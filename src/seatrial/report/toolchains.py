@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 
 from seatrial.analyse.compare import Contrast
 from seatrial.analyse.series import Result
@@ -123,7 +123,7 @@ def _figure(run: Run, rivalries: Sequence[Rivalry], rows: Sequence[tuple[Rivalry
 
 def _csv_row(contrast: Contrast) -> dict[str, object]:
     low, high = contrast.speedup.interval or (None, None)
-    return asdict(contrast.other.key) | {
+    return vars(contrast.other.key) | {
         "median": contrast.other.median,
         "baseline": contrast.baseline.key.toolchain,
         "baseline_median": contrast.baseline.median,

@@ -1,0 +1,122 @@
+"""`regress` and `report` on simulated stores of a million rows, and of a tenth of that.
+
+Each store has a planted fault, and a command that does not find it falls short. Times are by the wall clock, with
+the files in the page cache. Memory is the sum of the peaks of all the command's processes.
+"""
+
+import shutil
+import subprocess
+import time
+from argparse import Namespace
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import psutil
+
+from big_stores import SEATRIAL, SLOW_BENCHMARK, SLOW_HOST, Writer
+from ratios import SHORT, Row, Target, against_limit, against_peer
+
+_SECONDS = {"regress": 30, "report": 60}
+_MOST_GB, _MOST_PAGE_MB, _MOST_GROWTH = 2, 15, 12
+_TENTHS = (1, 10)
+
+
+def _several(writer: Writer, tenths: int) -> None:
+    for name in ("atlas", "boreas"):
+        writer.sweeps(5 * tenths, system=name)
+
+
+_SHAPES: dict[str, Callable[[Writer, int], None]] = {
+    "history": lambda writer, tenths: writer.sweeps(10 * tenths),
+    "sweeps": lambda writer, tenths: writer.sweeps(5, variants=2 * tenths),
+    "nodes": lambda writer, tenths: writer.surveys(16, 410 * tenths),
+    "systems": _several,
+}
+
+
+@dataclass(frozen=True)
+class Cost:
+    seconds: float
+    gb: float
+    status: int
+    messages: str
+    output: str
+
+
+def add_options(group: Any) -> None:
+    group.add_argument("--shape", action="append", choices=list(_SHAPES), help="just this store; repeatable")
+    group.add_argument("--stores", type=Path, metavar="DIR", help="keep the stores here, and use those that are there")
+
+
+def measure(options: Namespace, folder: Path) -> Iterator[Row]:
+    for shape in options.shape or _SHAPES:
+        projects = [_project(shape, tenths, (options.stores or folder).absolute()) for tenths in _TENTHS]
+        yield Row(f"{shape}: size", "; ".join((project / "size.txt").read_text() for project in projects))
+        yield from _commands(shape, projects, [], options.rounds or 1)
+        if shape != "history":
+            continue
+        for table in ("table.csv", "table.parquet"):
+            costs = [_timed(project, "export", "--out", table) for project in projects]
+            yield _informing(f"history: export as {table}", costs[-1])
+            yield from _commands(f"history as {table}", projects, [table], options.rounds or 1)
+        yield _informing("history: status", _timed(projects[-1], "status"))
+
+
+def _project(shape: str, tenths: int, folder: Path) -> Path:
+    if not ((root := folder / f"{shape}-{tenths}") / "size.txt").exists():
+        _SHAPES[shape](writer := Writer.in_new_project(root), tenths)
+        (root / "size.txt").write_text(f"{writer.rows:,} rows in {writer.records:,} records")
+    return root
+
+
+def _commands(what: str, projects: list[Path], tables: list[str], rounds: int) -> Iterator[Row]:
+    for command, most in _SECONDS.items():
+        small, large = ([_timed(project, command, *tables) for _ in range(rounds)] for project in projects)
+        pages = [page.read_text() for page in (projects[-1] / "reports").rglob("*.html")]
+        if not _has_found(command, large[-1], pages, is_table=bool(tables)):
+            yield Row(f"{what}: {command}", verdict=SHORT, note=f"it missed the fault: {large[-1].messages[-300:]}")
+            continue
+        times = [[cost.seconds for cost in costs] for costs in (small, large)]
+        yield against_limit(f"{what}: {command}", "s", times[1], Target(most=most))
+        yield against_limit(f"{what}: {command}, memory", "GB", [cost.gb for cost in large], Target(most=_MOST_GB))
+        yield against_peer(f"{what}: {command}, growth", "s", times[1], "a tenth", times[0], Target(most=_MOST_GROWTH))
+        if pages:
+            size = max(len(page.encode()) for page in pages) / 1e6
+            yield against_limit(f"{what}: largest page", "MB", [size], Target(most=_MOST_PAGE_MB))
+
+
+def _has_found(command: str, cost: Cost, pages: list[str], *, is_table: bool) -> bool:
+    """The fault, and nothing else. A report on a table judges nothing, so it need only hold the figures."""
+    if command == "report":
+        signs = ["<figure>"] if is_table else [f"come from {SLOW_BENCHMARK}", "1 suspect"]
+        return cost.status == 0 and any(sign in page for sign in signs for page in pages)
+    regressed = [line for line in cost.output.splitlines() if ",regressed," in line]
+    is_planted = [SLOW_BENCHMARK in line or SLOW_HOST in line for line in regressed]
+    return cost.status == 1 and bool(is_planted) and all(is_planted)
+
+
+def _informing(what: str, cost: Cost) -> Row:
+    if cost.status:
+        return Row(what, verdict=SHORT, note=cost.messages[-300:])
+    return Row(what, f"{cost.seconds:.1f} s, {cost.gb:.2f} GB")
+
+
+def _timed(project: Path, *arguments: str) -> Cost:
+    # A report that is up to date would not be written.
+    shutil.rmtree(project / "reports", ignore_errors=True)
+    files, peaks, start = [project / "messages.txt", project / "output.txt"], {}, time.monotonic()
+    with files[0].open("w") as messages, files[1].open("w") as output:
+        command = psutil.Popen(
+            [*SEATRIAL, *arguments], cwd=project, stdin=subprocess.DEVNULL, stdout=output, stderr=messages
+        )
+        while (status := command.poll()) is None:
+            with suppress(psutil.Error, OSError, IndexError):
+                for process in (command, *command.children(recursive=True)):
+                    peaks[process.pid] = int(
+                        Path(f"/proc/{process.pid}/status").read_text().split("VmHWM:")[1].split()[0]
+                    )
+            time.sleep(0.05)
+    return Cost(time.monotonic() - start, sum(peaks.values()) * 1024 / 1e9, status, *map(Path.read_text, files))

@@ -1,0 +1,44 @@
+"""Data that would make a page too large goes into files beside it."""
+
+import re
+from dataclasses import dataclass, field, fields, replace
+from pathlib import Path
+from typing import Any
+
+from seatrial.files import write_atomically
+from seatrial.report.document import Document, Download, Figure, Opening, Section, Table
+
+FOLDER = "_data"
+MOST_EMBEDDED = 4_000_000
+"""Characters of CSV in one page."""
+
+
+@dataclass
+class DataFiles:
+    paths: dict[Download, str] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, document: Document) -> "DataFiles":
+        """The largest downloads, until the others fit."""
+        downloads = [block.data for block in document.walk() if isinstance(block, Table | Figure) and block.data]
+        found, size = cls(), 0
+        for data in sorted(downloads, key=lambda data: len(data.csv)):
+            if (size := size + len(data.csv)) > MOST_EMBEDDED:
+                name = re.sub(r"[^A-Za-z0-9.-]+", "-", data.name)[-100:]
+                found.paths.setdefault(data, f"{FOLDER}/{len(found.paths) + 1}-{name}")
+        return found
+
+    def linked(self, part: Any) -> Any:
+        """A document or a part of one, with links in place of that data."""
+        if isinstance(part, Table | Figure):
+            path = self.paths.get(part.data) if part.data else None
+            return replace(part, data=Download(part.data.name, "", path)) if part.data and path else part
+        if isinstance(part, Document | Opening | Section):
+            return replace(part, **{each.name: self.linked(getattr(part, each.name)) for each in fields(part)})
+        return [self.linked(each) for each in part] if isinstance(part, list | tuple) else part
+
+    def write(self, folder: Path) -> None:
+        for earlier in (folder / FOLDER).glob("*.csv"):
+            earlier.unlink()
+        for data, path in self.paths.items():
+            write_atomically(folder / path, data.csv)
