@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
+from typing import Any
 
 from seatrial import __version__
 from seatrial.build.manifest import Manifest, Program
@@ -134,8 +135,8 @@ class Writer:
             for host, peer, x in places or [("", "", series.x)]:
                 is_slow = is_faulty and (point.benchmark == SLOW_BENCHMARK or SLOW_HOST in (host, peer))
                 value = usual * of_job * (SLOWDOWN if is_slow else 1) ** (1 if metric.better == "lower" else -1)
-                common = {"metric": metric.name, "unit": metric.unit, "better": metric.better, "bytes": series.bytes}
-                common |= {"x": x if peer else series.x, "host": host, "peer": peer, "notes": {}}
+                common: dict[str, Any] = {"metric": metric.name, "unit": metric.unit, "better": metric.better}
+                common |= {"bytes": series.bytes, "x": x if peer else series.x, "host": host, "peer": peer, "notes": {}}
                 for repeat in range(planned.repeats):
                     yield Row(**common, repeat=repeat, value=float(f"{value * self._random.gauss(1, 0.01):.6g}"))
 
@@ -157,7 +158,8 @@ def _system(name: str, nodes: int) -> System:
         for number, first in enumerate(starts, 1)
     }
     switches = leaves | {"spine": {"switches": f"leaf[1-{len(leaves)}]"}}
-    content = example.model_dump(exclude_unset=True) | {"name": name, "description": "A simulated cluster"}
+    content = example.model_dump(exclude_unset=True)
+    content |= {"name": name, "description": "A simulated cluster"}
     content["network"] |= {"nodes": nodes, "switches": switches}
     return System.model_validate(content)
 

@@ -12,7 +12,7 @@ from launches.sweep import PROGRAM, REPEATS, Done, Sweep, call
 from seatrial.probe import probe_machine
 
 SEATRIAL, SNAKEMAKE = (Path(sys.executable).with_name(name) for name in ("seatrial", "snakemake"))
-_APPLICATION = {
+_APPLICATION: dict[str, Any] = {
     "software": "echo",
     "size": {"strong": 1},
     "arguments": "value {{ size }}",

@@ -53,7 +53,8 @@ def osu_latencies(rig: Rig, sizes: Sequence[int], program: Path) -> Latencies:
 
 def beside(rig: Rig, peers: Mapping[str, Callable[[], Latencies]], count: int) -> Iterator[Row]:
     first, *others = peers.items()
-    results = alternate(dict([first, ("own", partial(own_latencies, rig, SIZES)), *others]), count)
+    own: Callable[[], Latencies] = partial(own_latencies, rig, SIZES)
+    results = alternate(dict([first, ("own", own), *others]), count)
     latencies = {side: [found[SMALL] for found in rounds] for side, rounds in results.items()}
     rates = {side: [LARGE / found[LARGE] / 1e3 for found in rounds] for side, rounds in results.items()}
     for peer in peers:

@@ -17,6 +17,7 @@ from ratios import Row, Target, absent, against_limit, against_peer, alternate
 from seatrial.errors import SeatrialError, UsageError
 
 _SECTIONS = ("launches", "quick", "commands", "scheduler")
+_Side = Callable[[Sweep, Path], float]
 _SHORT_ROUNDS = 3
 _PLANNED_POINTS = 10_000
 _EXPERIMENTS, _JOBS_EACH, _POLL_SECONDS = 3, 4, 2
@@ -48,12 +49,12 @@ def _launches(options: argparse.Namespace, folder: Path) -> Iterator[Row]:
     # What seatrial makes of one unbound rank.
     sweep = Sweep(options.points, f"{mpiexec} -n 1 -ppn 1 -bind-to none")
     named = {"JUBE": (peers.jube, options.jube), "Ramble": (peers.ramble, options.ramble)}
-    rivals: dict[str, Callable[[Sweep, Path], float]] = {
+    rivals: dict[str, _Side] = {
         name: partial(side, program.resolve()) for name, (side, program) in named.items() if program
     }
     yield from (absent(what, f"{name} was not found; see --{name.lower()}") for name in named if name not in rivals)
     rivals = rivals or {"plain ReFrame": peers.plain_reframe}
-    sides = {"seatrial": partial(projects.seatrial, mpicc), **rivals, "shell": peers.bare}
+    sides: dict[str, _Side] = {"seatrial": partial(projects.seatrial, mpicc), **rivals, "shell": peers.bare}
     latest, numbers = dict[str, Path](), itertools.count()
 
     def afresh(name: str) -> float:

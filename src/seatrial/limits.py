@@ -1,5 +1,6 @@
 """How large an input may be. docs/input.md lists these."""
 
+from io import BufferedIOBase
 from pathlib import Path
 from typing import BinaryIO
 
@@ -26,7 +27,7 @@ class TooLarge(UsageError):
         super().__init__(f"{source}: holds more than {most_bytes // MIB:,} MiB, which is the limit for such a file")
 
 
-def read_within(file: BinaryIO, most_bytes: int, source: object) -> bytes:
+def read_within(file: BinaryIO | BufferedIOBase, most_bytes: int, source: object) -> bytes:
     """All of it. It stops at the limit, since a pipe or a compressed file does not tell its size."""
     if len(data := file.read(most_bytes + 1)) > most_bytes:
         raise TooLarge(source, most_bytes)

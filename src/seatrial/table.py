@@ -120,7 +120,7 @@ def csv_text(frame: pd.DataFrame, *, digits: int | None = None) -> str:
     header = [str(guarded(label)) for label in frame.columns]
     write = partial(safe.to_csv, index=False, header=header, float_format=f"%.{digits}g" if digits else None)
     # Python leaves a cell with a carriage return unquoted, and readers end the row there.
-    return str(text if "\r" not in (text := write()) else write(quoting=csv.QUOTE_ALL))
+    return str(write(quoting=csv.QUOTE_ALL)) if "\r" in (text := str(write())) else text
 
 
 def _without_formulas(column: "pd.Series[Any]") -> "pd.Series[Any]":

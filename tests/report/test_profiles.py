@@ -190,7 +190,8 @@ def test_predictions_are_tested_only_where_the_profile_is_not_from(undrawn):
     )
     assert "Over 2 predictions, the median error is 60%, and the largest +100%, for app on c" in text
     assert "orders 2 of them rightly and 0 wrongly, and leaves 1 tied" in text
-    assert "off by +" in (said := three(timed("b", 10), timed("c", 5))).text("advice-1")
+    said = three(timed("b", 10), timed("c", 5))
+    assert "off by +" in said.text("advice-1")
     assert said.table("Which machine")[0]["Measured fastest"] == "c"
     text = said.text("advice-measured")
     assert "0 of them rightly and 1 wrongly" in text

@@ -47,7 +47,8 @@ class Anchor:
         collective = {each.function for each in profile.collectives}
         seconds = sum(each.seconds or 0 for each in profile.functions if each.name in collective)
         share = min(seconds / profile.mpi_seconds, 1) if profile.messages and profile.mpi_seconds else 1
-        return Bill(*(dict.fromkeys(PATTERNS, Span.exactly(in_mpi * part)) for part in (1 - share, share)))
+        messages, collectives = (dict.fromkeys(PATTERNS, Span.exactly(in_mpi * part)) for part in (1 - share, share))
+        return Bill(messages, collectives)
 
     @cached_property
     def noise(self) -> Noise:

@@ -157,5 +157,5 @@ def _share_leaving(layout: Layout, pattern: Pattern) -> float:
         return float(layout.nodes > 1)
     anywhere = (layout.ranks - layout.ppn) / (layout.ranks - 1)
     chain = min(1 / layout.ppn, anywhere)
-    grid = layout.ppn ** (-1 / _DIMENSIONS) * _axes(layout.nodes) / _DIMENSIONS
+    grid = math.pow(layout.ppn, -1 / _DIMENSIONS) * _axes(layout.nodes) / _DIMENSIONS
     return {"light": chain, "usual": min(max(grid, chain), anywhere), "heavy": anywhere}[pattern]

@@ -166,7 +166,7 @@ class Links:
         """How much of a transfer the MPI was seen to hide behind work at most, at the nearest size."""
         found = [result for result in self.machine.of("overlap") if result.key.metric == "hidden_share"]
         nearest = min(found, key=lambda each: abs(math.log((1 + (each.key.bytes or 0)) / (1 + size))), default=None)
-        return nearest and min(nearest.estimate.high / 100, 1)
+        return min(nearest.estimate.high / 100, 1) if nearest else None
 
 
 def _crosses_nodes(key: Key) -> bool | None:

@@ -5,7 +5,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from seatrial.advice.collectives import Collectives
-from seatrial.advice.demand import Demand, Traffic
+from seatrial.advice.demand import Call, Demand, Traffic
 from seatrial.advice.links import PATTERNS, Links, Pattern
 from seatrial.advice.machine import Lacking, Ledger, Machine
 from seatrial.advice.outcome import Span
@@ -34,7 +34,8 @@ def bill(demand: Demand, machine: Machine, ledger: Ledger) -> Bill | None:
     calls: dict[Pattern, list[Span]] = {pattern: [] for pattern in PATTERNS}
     causes, operations, is_whole = defaultdict[str, float](float), defaultdict[str, float](float), True
     for pattern in PATTERNS:
-        for item in (*demand.traffic(pattern), *demand.calls(pattern)):
+        items: list[Traffic | Call] = [*demand.traffic(pattern), *demand.calls(pattern)]
+        for item in items:
             try:
                 if isinstance(item, Traffic):
                     cost, cause = _messages(item, links, pattern, demand.burst)

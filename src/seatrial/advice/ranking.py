@@ -13,8 +13,8 @@ from seatrial.advice.measured import measured
 from seatrial.advice.outcome import Advice, Layout, Prediction
 from seatrial.advice.predict import predict
 from seatrial.analyse.profile import Profile
-from seatrial.config.network import MOST_NODES
 from seatrial.errors import UsageError
+from seatrial.limits import MOST_NODES
 
 _LEAST_SETUP_SHARE = 0.1
 

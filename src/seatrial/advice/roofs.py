@@ -158,7 +158,7 @@ def _measured(roof: Roof, machine: Machine, layout: Layout, ledger: Ledger) -> S
             ledger.does_without(f"{roof.what} with {busy} of a node's cores busy", roof.benchmark)
         return first * _beyond(roof, used[0] / busy)
     along = math.log(busy / below) / math.log(above / below)
-    between = first * (last.value / first.value) ** along
+    between = first * math.pow(last.value / first.value, along)
     # The node's total may have levelled off at once, or rise evenly.
     total = below * first.value, above * last.value
     even = total[0] + (total[1] - total[0]) * (busy - below) / (above - below)
@@ -168,7 +168,7 @@ def _measured(roof: Roof, machine: Machine, layout: Layout, ledger: Ledger) -> S
 def _by_busy_cores(roof: Roof, machine: Machine, layout: Layout) -> dict[int, PerCore]:
     results = [result for name in NODE_BENCHMARKS for result in machine.of(name, any_toolchain=True)]
     for _, alike in sorted(grouped(results, machine.doubt).items()):
-        found = {}
+        found: dict[int, PerCore] = {}
         for group in grouped(alike, lambda each: (each.key.ppn, each.key.threads, each.key.case)).values():
             sustained = roof.measured(group)
             for rate in filter(None, (sustained.alone, sustained.loaded)):

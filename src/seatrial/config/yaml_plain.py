@@ -3,7 +3,7 @@
 from typing import Any
 
 import yaml
-from yaml import MappingEndEvent, MappingStartEvent, ScalarEvent, SequenceEndEvent, SequenceStartEvent
+from yaml import CollectionStartEvent, MappingEndEvent, ScalarEvent, SequenceEndEvent
 
 from seatrial.limits import MOST_NESTING
 
@@ -18,24 +18,24 @@ def read_plain(text: str) -> dict[str, Any] | None:
     outer: list[list[Any]] = []
     try:
         for event in iter(yaml.CSafeLoader(text).get_event, None):
-            if (kind := type(event)) is ScalarEvent:
+            if isinstance(event, ScalarEvent):
                 if event.tag or (event.value in _SPECIAL and not event.style):
                     return None
                 items.append(event.value)
-            elif kind is SequenceStartEvent or kind is MappingStartEvent:
+            elif isinstance(event, CollectionStartEvent):
                 if event.tag or len(outer) + 1 >= MOST_NESTING:
                     return None
                 outer.append(items)
                 items = []
-            elif kind is SequenceEndEvent:
+            elif isinstance(event, SequenceEndEvent):
                 outer[-1].append(items)
                 items = outer.pop()
-            elif kind is MappingEndEvent:
+            elif isinstance(event, MappingEndEvent):
                 outer[-1].append(mapping := dict(zip(items[::2], items[1::2], strict=True)))
                 if 2 * len(mapping) < len(items):
                     return None
                 items = outer.pop()
-            elif kind is yaml.AliasEvent:
+            elif isinstance(event, yaml.AliasEvent):
                 return None
     except (yaml.YAMLError, TypeError):
         return None

@@ -82,8 +82,8 @@ class _SpackLoader(_TextLoader):
     """Spack's schemas want real booleans and integers."""
 
 
-_SpackLoader.add_implicit_resolver(_BOOL, re.compile("(?:true|True|TRUE|false|False|FALSE)$"), list("tTfF"))  # type: ignore[no-untyped-call]
-_SpackLoader.add_implicit_resolver(_INT, re.compile("(?:0|-?[1-9][0-9]{0,17})$"), list("-0123456789"))  # type: ignore[no-untyped-call]
+_SpackLoader.add_implicit_resolver(_BOOL, re.compile("(?:true|True|TRUE|false|False|FALSE)$"), list("tTfF"))
+_SpackLoader.add_implicit_resolver(_INT, re.compile("(?:0|-?[1-9][0-9]{0,17})$"), list("-0123456789"))
 
 
 def _children(node: yaml.Node) -> Iterator[yaml.Node]:

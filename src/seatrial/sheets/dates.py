@@ -24,7 +24,7 @@ _EXAMPLE = "such as 2024-03-31 or 2024-03-31T14:30:00+01:00"
 def times(cells: Cells, name: str) -> "pd.Series[str]":
     """Whether the day or the month comes first must show in the column itself."""
     text = cells.text(name)
-    pairs = {each: (int(found[1]), int(found[2])) for each in text.unique() if (found := _EITHER_ORDER.match(each))}
+    pairs = {each: (int(parts[1]), int(parts[2])) for each in text.unique() if (parts := _EITHER_ORDER.match(each))}
     is_day_first, is_month_first = (any(pair[place] > 12 for pair in pairs.values()) for place in (0, 1))
     if is_day_first == is_month_first:
         unclear = [each for each, (first, second) in pairs.items() if first != second]

@@ -76,12 +76,12 @@ def _read(cells: Cells, name: str, text: "pd.Series[str]", whole: bool) -> "pd.S
     if whole:
         _warn_of_rounding(cells, name, text, found)
         # No count is 1.024, but 2.000 may be 2.
-        could_be_decimals = (readings[_OTHER[usual]].dropna() % 1 == 0).all() | (found < 1000)
+        could_be_decimals = (found < 1000) | bool((readings[_OTHER[usual]].dropna() % 1 == 0).all())
         is_unclear &= could_be_decimals & (len(fitting) == 2)
     else:
         # Thousands need a cell such as 1.234,5 to vouch for them: a guess could be wrong by a factor of 1000.
         has_separator = text.str.contains(_OTHER[fitting[0]], regex=False)
-        is_unclear &= has_separator & ~(has_separator & is_number & ~is_unclear).any()
+        is_unclear &= has_separator & (not (has_separator & is_number & ~is_unclear).any())
     cells.refuse(is_unclear, name, "is ambiguous; write thousands with digits only, and decimals with one more zero")
     return found
 

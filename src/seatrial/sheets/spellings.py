@@ -91,7 +91,7 @@ def _in_one_case(
         rows = column[column.isin(twins)]
         for _, own in rows.groupby(within) if within is not None else [("", rows)]:
             exported = own[~is_typed[own.index]]
-            chosen = (exported if len(exported) else own).value_counts(sort=False).idxmax()
+            chosen = str((exported if len(exported) else own).value_counts(sort=False).idxmax())
             if len(others := own[(own != chosen) & is_typed[own.index]]):
                 log.warning("column '%s': %s taken for '%s'", column.name, _listed(others.unique()), chosen)
                 column = column.mask(column.index.isin(others.index), chosen)

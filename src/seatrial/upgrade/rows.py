@@ -90,7 +90,7 @@ def filed_table(past: Past) -> pd.DataFrame:
     """The repeats that the baseline file holds of the series that judge the run."""
     values = Values()
     for point, own in grouped(past.judging.items(), lambda item: item[0][0]).items():
-        jobs = defaultdict(list)
+        jobs: dict[tuple[str, int], list[tuple[Any, ...]]] = defaultdict(list)
         for _, each in own:
             for name, measured in each.measured.items():
                 for job, repeats in enumerate(measured):
