@@ -29,6 +29,8 @@ class Collectives:
         ledger = self.links.ledger
         if curve := covering(self._curves(call), call.size):
             ledger.flags |= curve.flags
+            if curve.is_far_below(call.size):
+                ledger.warn(f"the blocks of {call.operation} are larger than the largest measured, {curve.largest:,} B")
             return curve.at(call.size) * self._change_of_layout(call, curve)
         where = "between nodes" if call.nodes > 1 else "within a node"
         modelled = _modelled(call, self.links, pattern).widened(MODEL_FACTOR)
@@ -58,7 +60,7 @@ class Collectives:
         layout = Layout(key.nodes, math.ceil(key.ranks / key.nodes), key.ranks)
         if measured == call and layout.ppn == self.links.layout.ppn:
             return Span.exactly(1)
-        if call.ranks > key.ranks:
+        if call.ranks > max(each.key.ranks for each in self._curves(call) if each.covers(call.size)):
             self.links.ledger.warn(
                 f"this is beyond its measured scale: {call.operation} is taken from {key.ranks:,} ranks"
             )

@@ -44,9 +44,16 @@ class Curve:
         reaches_down = smallest <= max(SMALL_BYTES, _REACH * size)
         return reaches_down and (self.largest >= LARGE_BYTES or size <= max(_REACH * self.largest, SMALL_BYTES))
 
+    def is_far_below(self, size: float) -> bool:
+        return size > _REACH * max(self.largest, LARGE_BYTES)
+
     def at(self, size: float) -> Span:
         """On straight lines between the sizes. Beyond the largest, between its last slope and its last rate."""
         sizes, spans = list(self.seconds), list(self.seconds.values())
+        if size < sizes[0] and sizes[0] > SMALL_BYTES:
+            # Between the first size's rate and its time.
+            share = max(size / sizes[0], 1 / _REACH)
+            return spans[0] * Span(share if sizes[0] >= LARGE_BYTES else 1, share, 1)
         if size <= self.largest or not self.largest:
             ends = zip(*((span.value, span.low, span.high) for span in spans), strict=True)
             return Span(*(float(np.interp(size, sizes, end)) for end in ends))

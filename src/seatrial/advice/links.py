@@ -1,6 +1,7 @@
 """What one message costs on a machine, while its rank receives one too and the node's other ranks do the same."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
@@ -98,7 +99,7 @@ class Links:
         found, where = self._curves(_ONE_WAY, reach, is_between), "between nodes" if is_between else "within a node"
         if not (curve := covering(found, size)):
             raise Lacking(f"message times {where}" + " at the profile's sizes" * bool(found), "pingpong")
-        if size > 4 * max(curve.largest, LARGE_BYTES):
+        if curve.is_far_below(size):
             self.ledger.warn(f"the messages {where} are larger than the largest measured, {curve.largest:,} B")
         return curve
 
@@ -116,7 +117,7 @@ class Links:
         if reach == "far" and self.layout.nodes > 2:
             found = self._curves(_ALL_AT_RANDOM, reach, True)
             if curve := covering((curve for curve in found if curve.key.ppn and curve.key.ranks), size):
-                self._warn_of_scale(curve.key)
+                self._warn_of_scale([each.key for each in found])
                 return self._read(curve, size) * (senders / _messages_per_node(curve.key))
             self.ledger.does_without("message times while all nodes send", "wicon")
         if senders <= 1:
@@ -158,9 +159,12 @@ class Links:
 
         return min(alike, key=excess, default=None)
 
-    def _warn_of_scale(self, key: Key) -> None:
-        if self.layout.nodes > key.nodes:
-            self.ledger.warn(f"this is beyond its measured scale: contention was measured on {key.nodes:,} nodes")
+    def _warn_of_scale(self, keys: Sequence[Key]) -> None:
+        opening = "this is beyond its measured scale: contention was measured"
+        if self.layout.nodes > (nodes := max(key.nodes for key in keys)):
+            self.ledger.warn(f"{opening} on {nodes:,} nodes")
+        if self.layout.ppn > (ppn := max(key.ppn for key in keys)):
+            self.ledger.warn(f"{opening} with {ppn:,} rank{'s' * (ppn > 1)} per node")
 
     def hidden_share(self, size: float) -> float | None:
         """How much of a transfer the MPI was seen to hide behind work at most, at the nearest size."""

@@ -50,7 +50,7 @@ class Assumptions:
     lost: float = 0
     """The noise within the profiled time outside MPI, as a share."""
     rest: Literal["shared", "waiting", "network"] = "shared"
-    """What the profiled time in MPI is, where it exceeds its price."""
+    """What accounts for the gap between the profiled time in MPI and its price."""
     hidden: float = 0
     """The share of the messages' time that hides behind work, beyond what did in the profile."""
 
@@ -78,12 +78,22 @@ def times(step: Step, given: Assumptions) -> Times:
     slower = 1 + (rest - waiting) / network if rest > 0 and network else 1
     costs = [there.messages * slower, there.collectives * slower, there.noise * work * given.work]
     if rest < 0 and (priced := sum(costs)):
-        # It hid behind work. A slower network hides no more time than that, and a faster one no larger share.
-        kept = max(1 + rest * given.work / priced, 1 + rest / (network + noise), 0)
-        costs = [cost * kept for cost in costs]
+        costs = [cost * _exposed(given, -rest, work, priced) for cost in costs]
     costs[0] -= min(given.hidden * costs[0], work * given.work)
     imbalance = (step.busiest - step.mean) / (1 + given.lost)
     return Times((work + waiting) * given.work, costs[0], costs[1], costs[2], (imbalance + waiting) * given.work)
+
+
+def _exposed(given: Assumptions, excess: float, work: float, there: float) -> float:
+    """The share of its price `there` that the target pays, if the profiled step took `excess` less than its own."""
+    network = given.here.messages + given.here.collectives
+    here = network + given.here.noise * work
+    # No more can have hidden than there was work. Beyond that the price is too high, and so on every machine.
+    doubted = min(excess, network / 2) if given.rest == "network" else 0
+    hidden = min(excess - doubted, work)
+    real = 1 - (excess - hidden) / here
+    # A slower network hides no more time than that, and a faster one no larger share.
+    return max(real - hidden * given.work / there, real - hidden / here, 0)
 
 
 def _waiting(step: Step, given: Assumptions, rest: float, network: float) -> float:

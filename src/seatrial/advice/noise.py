@@ -44,7 +44,10 @@ def noise_of(profile: Profile, machine: Machine, layout: Layout, pace: float, le
     curve, ranks = _curve(own), own[0].key.ranks
     ledger.flags |= flags_of(own)
     least = min(each.median for each in curve) / 100
-    lost = min([least, *(each.median / 100 for each in select(own, metric="lost"))])
+    # Unlike the slowdown, this is a share of the whole time.
+    lost = min(
+        [least, *(each.median / (100 - each.median) for each in select(own, metric="lost") if each.median < 100)]
+    )
     longest = max((time.estimate.high for each in select(own, metric="longest") if (time := each.to("s"))), default=0)
 
     def slowdown(interval: float) -> Span:
@@ -63,8 +66,9 @@ def noise_of(profile: Profile, machine: Machine, layout: Layout, pace: float, le
     if waits := sum(each.count for each in profile.bursts):
         # Messages tie only neighbours together, but a delay can spread through them.
         share = share.holding(slowdown(profile.seconds / waits * pace).value)
-    if cores.ranks > ranks > 0 and share.high > 2 * share.value > TYPICAL_SLOWDOWN:
-        ledger.warn(f"this is beyond its measured scale: noise was measured on {ranks:,} cores")
+    is_beyond = cores.ranks > max(each[0].key.ranks for each in measured)
+    if is_beyond and share.high > 2 * share.value > TYPICAL_SLOWDOWN:
+        ledger.warn(f"this is beyond its measured scale: noise is taken from {ranks:,} cores")
     return Noise(share, lost)
 
 

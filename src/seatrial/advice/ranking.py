@@ -1,6 +1,7 @@
 """The advice for one profile: each machine's layout, prediction, cost and rank."""
 
 import math
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Literal
@@ -8,7 +9,7 @@ from typing import Literal
 from seatrial.advice import words
 from seatrial.advice.anchor import Anchor
 from seatrial.advice.demand import Demand, Scale, profiled_layout
-from seatrial.advice.machine import Ledger, Machine
+from seatrial.advice.machine import SUITE, Ledger, Machine
 from seatrial.advice.measured import measured
 from seatrial.advice.outcome import Advice, Layout, Prediction
 from seatrial.advice.predict import predict
@@ -17,6 +18,10 @@ from seatrial.errors import UsageError
 from seatrial.limits import MOST_NODES
 
 _LEAST_SETUP_SHARE = 0.1
+_CARRIES_DATA = re.compile(
+    r"start(all)?|i?([bsr]?send|sendrecv\w*|bcast|(all)?(reduce|gatherv?)|scatterv?|alltoall\w?)"
+)
+_ESTIMATED_ROUTES = "the share of the messages that leave a node is estimated"
 
 
 def advise(
@@ -37,6 +42,8 @@ def advise(
         else:
             found = predict(anchor, machine, Demand(profile, layout, is_strong))
             found = replace(found, warnings=(*_layout_warnings(asked, layout, machine, scale), *found.warnings))
+            if asked == anchor.layout and layout.nodes != asked.nodes and profile.messages:
+                found = replace(found, warnings=(*found.warnings, _ESTIMATED_ROUTES))
         # At other ranks, the same size under another kind of scaling is another problem.
         if asked.ranks == key.ranks or scale.scaling in (None, key.scaling):
             found = replace(found, measured=measured(profile, machine, layout))
@@ -83,6 +90,8 @@ def _obstacle(layout: Layout, machine: Machine, anchor: Anchor) -> str:
     sends = any("send" in function.name for function in profile.functions)
     if not profile.has_counts or (profile.origin == "mpiP" and sends and not profile.messages):
         return "mpiP's report lacks the counts or sizes of the messages; make a full one, or use `seatrial profile`"
+    if layout.ranks == 1 and not anchor.step.busiest:
+        return "the profile shows no work outside MPI, and one rank would do nothing else"
     if system is None:
         return ""
     if layout.threads > system.node.cores:
@@ -94,11 +103,15 @@ def _obstacle(layout: Layout, machine: Machine, anchor: Anchor) -> str:
 
 def _layout_warnings(asked: Layout, layout: Layout, machine: Machine, scale: Scale) -> Iterator[str]:
     busy = layout.ppn * layout.threads
-    if machine.cores is None:
-        yield f"it has no system file, so its nodes are taken to hold {busy} cores or more"
+    if machine.cores is None and scale.ppn == "full":
+        yield f"it has no system file to say what fills a node, so it keeps {layout}"
+    elif machine.cores is None:
+        yield f"it has no system file, so its nodes are taken to hold {busy} core{'s' * (busy > 1)} or more"
+    elif layout.nodes != asked.nodes and scale.ppn == "full":
+        yield f"with full nodes, that is {layout}"
     elif layout.ppn < asked.ppn and scale.ppn != "full":
         yield f"a node has only {machine.cores} cores, so the ranks take {layout.nodes:,} nodes"
-    elif 2 * busy <= machine.cores:
+    if machine.cores and 2 * busy <= machine.cores:
         yield f"only {busy} of a node's {machine.cores} cores work, and all are charged"
     most = max((result.key.nodes for result in machine.results), default=0)
     if 0 < most < layout.nodes:
@@ -143,13 +156,16 @@ def _warnings(anchor: Anchor, asked: Layout, is_strong: bool) -> Iterator[str]:
             f"{'strong' if is_strong else 'weak'} scaling of a three-dimensional grid is assumed"
         )
     elif asked != before:
-        yield f"the profile has {before}, so the share of the messages that leave a node is estimated"
+        yield f"the profile has {before}, so {_ESTIMATED_ROUTES}"
     if machine.results and machine.toolchain and machine.toolchain != profile.key.toolchain:
         yield f"the profile is taken to be from the toolchain {machine.toolchain} of {machine.system}"
     if before.ppn * before.threads > (machine.cores or math.inf):
         yield f"the profile had more threads than a node's {machine.cores} cores, and they are taken to share those"
     if anchor.priced is None and profile.has_counts:
-        yield "the profiled machine lacks message times, so waiting and transfer are not told apart"
+        yield (
+            "the profiled machine lacks message times, so waiting and transfer are not told apart; "
+            f"the suite {SUITE} supplies them"
+        )
     if profile.arithmetic.flops_per_byte is None:
         yield "flops per byte are unknown, so the ranges span both roofs, and compute and memory each get half"
     if not profile.steps:
@@ -160,5 +176,9 @@ def _warnings(anchor: Anchor, asked: Layout, is_strong: bool) -> Iterator[str]:
         yield f"{share:.0%} of the profiled run was set-up, which is left out; more steps give a surer prediction"
     if profile.origin == "mpiP":
         yield "mpiP gives mean sizes and no routes or communicators, so those are estimated"
+        if unsized := [
+            each.name for each in profile.functions if _CARRIES_DATA.fullmatch(each.name) and not each.bytes
+        ]:
+            yield f"mpiP gives no sizes for {', '.join(unsized)}, so their data is not priced"
     if any(function.name.startswith("file_") for function in profile.functions):
         yield "the program uses MPI-IO, which is not modelled"

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from seatrial.advice.machine import NODE_BENCHMARKS, Lacking, Ledger, Machine
+from seatrial.advice.model import Step
 from seatrial.advice.outcome import Layout, Span
 from seatrial.analyse.profile import Profile
 from seatrial.analyse.series import Result
@@ -66,9 +67,12 @@ def split_of(profile: Profile, machine: Machine, layout: Layout) -> Split:
         return Split(memory=0.5, unexplained=1)
     per_flop = 1 / peak.value, 1 / (intensity * bandwidth.value)
     bound = per_flop[1] / sum(per_flop)
-    if not (flop_rate and profile.outside_seconds):
+    # Counters cover the set-up too, and any other rate only the steps.
+    step, is_whole = Step.of(profile), profile.arithmetic.rate_source == "counters"
+    seconds, outside = (profile.seconds, profile.outside_seconds) if is_whole else (step.seconds, step.mean)
+    if not (flop_rate and outside):
         return Split(bound, 0.5, bound)
-    working_rate = flop_rate / profile.key.cores * profile.seconds / profile.outside_seconds
+    working_rate = flop_rate / profile.key.cores * seconds / outside
     # Above its roof, a code keeps its data in cache, and the roof explains as little as far below it.
     explained = min(working_rate * sum(per_flop), 1 / (working_rate * max(per_flop)), 1)
     return Split(explained * bound + (1 - explained) / 2, 1 - explained, bound, is_rate_known=True)

@@ -55,7 +55,7 @@ def run(arguments: Namespace) -> int:
         _show(advice)
     else:
         write_table(advice_table(advice), None, digits=6)
-    _explain(profile, advice)
+    _explain(profile, advice, scale)
     return 0
 
 
@@ -107,10 +107,11 @@ def _show(advice: Advice) -> None:
     print_table(columns, [[row[name] for name in columns] for row in rows])
 
 
-def _explain(profile: Profile, advice: Advice) -> None:
+def _explain(profile: Profile, advice: Advice, scale: Scale) -> None:
     arithmetic = profile.arithmetic
     intensity = f"{arithmetic.flops_per_byte:.3g}, " if arithmetic.flops_per_byte else ""
-    log.info("%s, profiled on %s, is predicted for %s.", profile.name, profile.key.system, advice.layout)
+    layout = f"its {advice.layout.ranks:,} ranks on full nodes" if scale.ppn == "full" else advice.layout
+    log.info("%s, profiled on %s, is predicted for %s.", profile.name, profile.key.system, layout)
     log.info("Flops per byte: %s%s.", intensity, arithmetic.provenance)
     for warning in advice.warnings:
         log.warning("%s", warning)
