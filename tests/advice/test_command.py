@@ -76,6 +76,16 @@ def test_a_system_is_ranked_without_the_profiled_one_and_at_another_scale(seatri
     assert "away: this is beyond its measured scale" in messages
 
 
+def test_full_nodes_are_not_announced_as_the_profiled_layout(seatrial):
+    Path("systems").mkdir()
+    Path("systems/home.yaml").write_text("version: 1\nnode: {cores: 2}\n")
+    messages = advice(seatrial, *FROM_FILE, "--ppn", "full")[1]
+    assert "is predicted for its 2 ranks on full nodes" in messages
+    assert "home: with full nodes, that is 2 ranks on 1 node" in messages
+    assert "home: the share of the messages that leave a node is estimated" in messages
+    assert "away: it has no system file to say what fills a node, so it keeps 2 ranks on 2 nodes" in messages
+
+
 def test_a_terminal_gets_a_short_table(seatrial, monkeypatch):
     monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
     header, _, home, _ = seatrial("advise", *FROM_FILE)[1].strip().splitlines()
@@ -121,6 +131,8 @@ def test_an_mpip_report_on_the_published_machines_rests_on_their_data_sheets(sea
         ((*FROM_FILE, "--where", "nodes"), "COLUMN=VALUE"),
         ((*FROM_FILE, "--where", "node=2"), "did you mean 'nodes'?"),
         ((*FROM_FILE, "--where", "nodes=3"), "unknown nodes '3'"),
+        ((*FROM_FILE, "--where", "system=away"), "cannot be both 'away' and 'home'"),
+        ((*FROM_FILE, "--ppn", "9" * 5000), "whole number or `full`"),
         ((*FROM_FILE, "--ppn", "half"), "whole number or `full`"),
         ((*FROM_FILE, "--nodes", "9" * 400, "--scaling", "weak"), "at most"),
         ((*FROM_FILE, "--steps", "7"), "has 100 steps, not 7"),

@@ -146,6 +146,7 @@ def test_unexplained_time_in_mpi_does_not_multiply_a_small_network_cost():
     few = (Messages(MIB, "off_node", 10, 10 * MIB),)
     away = there(profile(1, 0.5, messages=few), machine("away", latency_us=100, link_gbs=0.1))
     assert run_seconds(away.time) == pytest.approx(1.5 + 0.1, abs=0.05)
+    assert there(profile(1, 1, nodes=4), machine("away")).limit.count("no price explains, taken as waiting (50%)") == 1
 
 
 def test_a_transfer_that_hid_behind_work_hides_no_more_on_a_slower_link():
@@ -153,6 +154,56 @@ def test_a_transfer_that_hid_behind_work_hides_no_more_on_a_slower_link():
     slow = there(hidden, machine("away", latency_us=100, link_gbs=0.1))
     assert run_seconds(slow.time) == pytest.approx(2 + 9 * LARGE_SECONDS)
     assert run_seconds(there(hidden, machine("away", link_gbs=2)).time) == pytest.approx(2)
+
+
+def test_no_more_of_a_transfer_hides_than_there_is_work():
+    # Of a price of 1.06 s, 0.3 s were seen and 0.1 s can have hidden. So it is 0.4 s in truth.
+    found = profile(0.1, 0.3, messages=LARGE)
+    assert run_seconds(there(found, machine("away", 20, 20)).time) == pytest.approx(0.4)
+    assert run_seconds(there(found, machine("away", latency_us=100, link_gbs=0.1)).time) == pytest.approx(4)
+
+
+def test_the_range_allows_that_nothing_hid_and_the_price_was_too_high():
+    found = profile(1, 0.6 * LARGE_SECONDS, messages=LARGE)
+    slow = there(found, machine("away", latency_us=100, link_gbs=0.1))
+    assert run_seconds(slow.time) == pytest.approx(1 + 9.6 * LARGE_SECONDS)
+    assert (1 + 6 * LARGE_SECONDS) / STEPS in slow.time
+
+
+def test_a_bandwidth_alone_prices_a_smaller_message_by_its_rate():
+    rate = result("away", "pingpong", "bandwidth", 1, "GB/s", nodes=2, ppn=1)
+    away = there(profile(1, LARGE_SECONDS, messages=LARGE), [*node("away"), *noise("away"), rate])
+    assert run_seconds(away.parts["point_to_point"]) == pytest.approx(1000 * MIB / 1e9)
+
+
+def test_a_ranks_own_loss_is_a_share_of_the_whole_time():
+    # Losing a fifth of the time, every rank takes a quarter longer: 1.25 s hold 1 s of work.
+    lost = result("home", "noise", "lost", 20, "%", nodes=2, ppn=1)
+    found = predictions(profile(1.25), [*node("home"), *noise("home", {20: 25}), lost, *machine("away")])
+    assert run_seconds(found["away"].time) == pytest.approx(1)
+    assert any("lost 20% of their time" in warning for warning in found["home"].warnings)
+
+
+def test_an_applications_flop_rate_is_that_of_its_steps():
+    # It works at its roof for half of each step.
+    common = {"arithmetic": Arithmetic(0.01, "user", 0.1, "user"), "messages": LARGE}
+    plain, late = profile(1, 1, **common), profile(9, 1, includes_setup=True, own_seconds=2, **common)
+    assert there(late, machine("away", gbs=20)).time.value == pytest.approx(
+        there(plain, machine("away", gbs=20)).time.value
+    )
+
+
+@pytest.mark.parametrize(("size", "warnings"), [(8, 0), (64 * MIB, 1)])
+def test_a_collective_is_beyond_the_measurements_only_beyond_them_all(size, warnings):
+    curves = [each for nodes in (4, 16) for each in curve("away", "allreduce", "allreduce", 9, 1, nodes=nodes, ppn=1)]
+    away = there(profile(1, 0.1, nodes=5, collectives=allreduce(size, 5, 5)), [*machine("away"), *curves])
+    assert sum("allreduce" in warning for warning in away.warnings) == warnings
+
+
+def test_contention_on_fuller_nodes_than_measured_is_named():
+    crowded = curve("away", "wicon", "latency", 20, 0.5, case="random", nodes=64, ppn=1)
+    away = there(profile(1, 1, nodes=8, ppn=4, messages=LARGE), [*machine("away"), *crowded])
+    assert "this is beyond its measured scale: contention was measured with 1 rank per node" in away.warnings
 
 
 @pytest.mark.parametrize(

@@ -88,6 +88,18 @@ def test_an_mpip_report_without_its_messages_is_not_taken_for_a_silent_program(f
     assert "lacks the counts or sizes of the messages" in found["away"].warnings[0]
 
 
+@pytest.mark.parametrize(
+    ("found", "words"),
+    [
+        (profile(1, 3, messages=MESSAGES), "49% of the profiled time is spent in MPI beyond its price"),
+        (profile(0.5, 0.5, messages=MESSAGES), "the prices give 1.56 times the profiled time"),
+        (replace(TALKER, origin="mpiP", functions=(Function("startall", 9, 0, 1),)), "no sizes for startall"),
+    ],
+)
+def test_what_the_prices_do_not_explain_is_named(found, words):
+    assert any(words in warning for warning in advise(found, machines_of(HOME)).warnings)
+
+
 def test_the_named_suite_supplies_all_that_can_be_lacking():
     calls = [Collective(name, 8, 16, 4, 1, 8, None) for name in ("allreduce", "barrier", "bcast")]
     found = profile(1, 1, nodes=4, ppn=4, messages=MESSAGES, collectives=calls, functions=[Function("isend", 1, 1, 1)])
@@ -111,6 +123,7 @@ def test_other_variants_single_hosts_and_doubtful_rows_give_way():
         *machine("away", 99, 99, link_gbs=99, host="n1"),
         *machine("away", 99, 99, link_gbs=99, binding="none", flags=["simulated"]),
         *machine("away", 99, 99, link_gbs=99, binding="cpus:0", flags=["oversubscribed"]),
+        *link("away", gbs=0.01, case="other-switch", flags=["oversubscribed"]),
     ]
     away = predictions(TALKER, [*HOME, *decoys, *machine("away")])["away"]
     assert run_seconds(away.time) == pytest.approx(TALKER.seconds)
@@ -169,6 +182,7 @@ def test_a_prediction_beyond_the_profiled_and_the_measured_scale_says_so():
         (TALKER, Scale(nodes=0), "at least 1"),
         (TALKER, Scale(nodes=4, ppn="full"), "leave the nodes out"),
         (profile(nodes=1), Scale(4, None, "weak"), "shows no communication"),
+        (profile(includes_setup=True, own_seconds=0), Scale(), "no time on its steps"),
         (profile(key={"nodes": 0, "ppn": 0}), Scale(), "how many nodes"),
     ],
 )

@@ -198,6 +198,15 @@ def test_predictions_are_tested_only_where_the_profile_is_not_from(undrawn):
     assert "app on c beats b" in text
 
 
+def test_a_lone_machines_measurement_outside_the_range_is_named(undrawn):
+    assert "off by +100% on a" in alone(measured("a"), profile(), timed("a", 5, noise=0)).text("advice")
+    assert "off by" not in alone(measured("a"), profile(), timed("a", 10)).text("advice")
+
+
+def test_a_comparison_says_whose_roof_an_application_is_under(undrawn):
+    assert [row["Machine"] for row in three().table("Applications on the roofline")] == ["a"]
+
+
 def test_a_machine_without_data_is_not_ranked_and_told_what_to_run(undrawn):
     said = compared(measured("a"), measured("b", network=False), profile(extra=WORK))
     assert said.table("Which machine")[0]["Predicted fastest"] == "no ranking"

@@ -50,6 +50,13 @@ class Anchor:
         messages, collectives = (dict.fromkeys(PATTERNS, Span.exactly(in_mpi * part)) for part in (1 - share, share))
         return Bill(messages, collectives)
 
+    @property
+    def misfit(self) -> float:
+        """What the profiled step took beyond its price, as a share of it. Negative if the price is the higher."""
+        step, noise = self.step, self.noise
+        work = step.busiest / (1 + noise.lost) * (1 + noise.slowdown.value)
+        return 1 - (work + self.bill.messages["usual"].value + self.bill.collectives["usual"].value) / step.seconds
+
     @cached_property
     def noise(self) -> Noise:
         if measured := noise_of(self.profile, self.machine, self.layout, 1, self.ledger):

@@ -87,7 +87,8 @@ class Links:
         if (sources, reach, is_between) not in self._found:
             found = curves(self.machine, sources, self.layout, lambda key: _crosses_nodes(key) is is_between)
             cases = (_BETWEEN if is_between else _WITHIN)[reach]
-            found.sort(key=lambda curve: ("simulated" in curve.flags, *(case not in curve.key.case for case in cases)))
+            found.sort(key=lambda curve: [case not in curve.key.case for case in cases])
+            found.sort(key=lambda curve: ("simulated" in curve.flags, "oversubscribed" in curve.flags))
             self._found[sources, reach, is_between] = found
         return self._found[sources, reach, is_between]
 

@@ -62,6 +62,8 @@ class Times(NamedTuple):
     collectives: float
     noise: float
     waiting: float
+    unexplained: float
+    """The part of the waiting that the ranks' total work does not account for."""
 
     @property
     def total(self) -> float:
@@ -81,7 +83,8 @@ def times(step: Step, given: Assumptions) -> Times:
         costs = [cost * _exposed(given, -rest, work, priced) for cost in costs]
     costs[0] -= min(given.hidden * costs[0], work * given.work)
     imbalance = (step.busiest - step.mean) / (1 + given.lost)
-    return Times((work + waiting) * given.work, costs[0], costs[1], costs[2], (imbalance + waiting) * given.work)
+    busy, idle, unexplained = (time * given.work for time in (work + waiting, imbalance + waiting, waiting))
+    return Times(busy, costs[0], costs[1], costs[2], idle, unexplained)
 
 
 def _exposed(given: Assumptions, excess: float, work: float, there: float) -> float:

@@ -48,6 +48,10 @@ def noise_of(profile: Profile, machine: Machine, layout: Layout, pace: float, le
     lost = min(
         [least, *(each.median / (100 - each.median) for each in select(own, metric="lost") if each.median < 100)]
     )
+    if lost > UNFIT_SLOWDOWN:
+        ledger.warn(
+            f"its cores lost {lost / (1 + lost):.0%} of their time to noise, so it may have been measured while busy"
+        )
     longest = max((time.estimate.high for each in select(own, metric="longest") if (time := each.to("s"))), default=0)
 
     def slowdown(interval: float) -> Span:

@@ -141,7 +141,8 @@ def _limit(expected: Times, memory: float, split: Split, priced: Bill) -> str:
     elif split.is_rate_known and split.unexplained > 0.5:
         causes = {"the work outside MPI, which lies far from both roofs": own}
     causes |= {
-        "waiting for the busiest rank": expected.waiting,
+        "waiting for the busiest rank": expected.waiting - expected.unexplained,
+        "time in MPI that no price explains, taken as waiting": expected.unexplained,
         priced.dearest_messages: expected.messages,
         priced.dearest_collective: expected.collectives,
         "noise": expected.noise,

@@ -18,6 +18,7 @@ from seatrial.errors import UsageError
 from seatrial.limits import MOST_NODES
 
 _LEAST_SETUP_SHARE = 0.1
+_MOST_MISFIT = 0.25
 _CARRIES_DATA = re.compile(
     r"start(all)?|i?([bsr]?send|sendrecv\w*|bcast|(all)?(reduce|gatherv?)|scatterv?|alltoall\w?)"
 )
@@ -33,6 +34,8 @@ def advise(
     asked = _asked(profile, scale)
     is_strong = (scale.scaling or key.scaling) != "weak"
     anchor = Anchor(profile, _own_machine(profile, machines), Ledger())
+    if not anchor.step.seconds:
+        raise UsageError(f"by its own timer, {profile.name} spent no time on its steps")
     predictions = []
     for machine in (machine for machine in machines if not among or machine.system in among):
         is_as_profiled = machine is anchor.machine and asked == anchor.layout and scale.ppn != "full"
@@ -166,6 +169,10 @@ def _warnings(anchor: Anchor, asked: Layout, is_strong: bool) -> Iterator[str]:
             "the profiled machine lacks message times, so waiting and transfer are not told apart; "
             f"the suite {SUITE} supplies them"
         )
+    if anchor.misfit > _MOST_MISFIT:
+        yield f"{anchor.misfit:.0%} of the profiled time is spent in MPI beyond its price, and its cause is a guess"
+    elif anchor.misfit < -_MOST_MISFIT:
+        yield f"the prices give {1 - anchor.misfit:.3g} times the profiled time, so they are too high or transfers hide"
     if profile.arithmetic.flops_per_byte is None:
         yield "flops per byte are unknown, so the ranges span both roofs, and compute and memory each get half"
     if not profile.steps:

@@ -1,6 +1,7 @@
 """seatrial advise: which of the measured machines suits a profiled program."""
 
 import logging
+import re
 import sys
 from argparse import Namespace
 from collections.abc import Sequence
@@ -30,7 +31,8 @@ log = logging.getLogger(__name__)
 
 
 def run(arguments: Namespace) -> int:
-    where, scale = _conditions(arguments.where), _scale(arguments)
+    origin = [f"system={arguments.profiled_on}"] if arguments.profiled_on else []
+    where, scale = _conditions([*arguments.where, *origin]), _scale(arguments)
     results = results_of(load_table(arguments.tables), with_profiled=True)
     stored, path = profiles(results), Path(arguments.profile)
     # A program often lies in the folder under its profile's name.
@@ -38,7 +40,6 @@ def run(arguments: Namespace) -> int:
         found = _in_file(path, arguments.profiled_on)
     else:
         found = named(stored, arguments.profile)
-    where |= {"system": arguments.profiled_on} if arguments.profiled_on else {}
     profile = amended(the_one(found, where), arguments.steps, arguments.flops_per_byte)
 
     wanted = [name for names in arguments.system or () for name in names.split(",")]
@@ -60,15 +61,19 @@ def run(arguments: Namespace) -> int:
 
 
 def _conditions(texts: Sequence[str]) -> dict[str, object]:
+    found: dict[str, object] = {}
     for text in texts:
         if "=" not in text:
             raise UsageError(f"--where takes COLUMN=VALUE, such as nodes=2, and not '{text}'")
-    return {column.strip().lower(): value.strip() for column, _, value in (text.partition("=") for text in texts)}
+        column, value = map(str.strip, text.split("=", 1))
+        if (earlier := found.setdefault(column.lower(), value)) != value:
+            raise UsageError(f"a profile's {column} cannot be both '{earlier}' and '{value}'")
+    return found
 
 
 def _scale(arguments: Namespace) -> Scale:
     ppn = arguments.ppn
-    if ppn not in (None, "full") and not (ppn.isascii() and ppn.isdigit()):
+    if ppn not in (None, "full") and not re.fullmatch("[0-9]{1,18}", ppn):
         raise UsageError(f"--ppn takes a whole number or `full`, and not '{ppn}'")
     return Scale(arguments.nodes, ppn if ppn in (None, "full") else int(ppn), arguments.scaling)
 
@@ -119,6 +124,8 @@ def _explain(profile: Profile, advice: Advice, scale: Scale) -> None:
     for remark, own in grouped(remarks, lambda pair: pair[1]).items():
         log.warning("%s: %s", ", ".join(name for name, _ in own), remark)
     for each in advice.predictions:
+        if each.time and each.measured and each.measured.median not in each.time:
+            log.warning("%s: the measured %s lies outside the range", each.name, duration(each.measured.median))
         if each.limit:
             log.info("%s is limited by %s.", each.name, each.limit)
         for is_needed, lacks in grouped(each.lacks, lambda lack: lack.is_needed).items():

@@ -105,9 +105,10 @@ def unplaced_findings(profiles: Sequence[Profile], placed: Sequence[Place]) -> I
         yield Finding(text, topic="Not on the roofline")
 
 
-def places_table(placed: Sequence[tuple[Place, Roof | None]], file: str) -> Iterator[Table]:
+def places_table(
+    placed: Sequence[tuple[Place, Roof | None]], file: str, *, has_rivals: bool = False
+) -> Iterator[Table]:
     """Each with its machine's roof, where that is whole."""
-    has_rivals = len({place.key.system for place, _ in placed}) > 1
     rows, data = [], []
     for place, roof in placed:
         limit = roof and roof.attainable(place.flops_per_byte)

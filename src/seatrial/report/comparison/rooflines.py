@@ -61,7 +61,7 @@ def roofline_sections(evidence: Evidence) -> Iterator[Section]:
         opening: Block = charts.roofline_figure("Rooflines of one core", panels, "rooflines", caption=caption)
     else:
         opening = Paragraph(_NO_ROOFS)
-    table = places.places_table(sorted(placed, key=lambda pair: pair[0].name), "roofline-places")
+    table = places.places_table(sorted(placed, key=lambda pair: pair[0].name), "roofline-places", has_rivals=True)
     yield Section("rooflines", "Rooflines", [opening, *([Findings(findings)] if findings else []), *table])
 
 

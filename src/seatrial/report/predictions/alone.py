@@ -8,7 +8,7 @@ from seatrial.report.analyses.application import profile_name
 from seatrial.report.document import Block, Cell, Column, Finding, Findings, Table
 from seatrial.report.predictions.forecasts import Forecast, Forecasts, measured_cell, span_cell
 from seatrial.report.predictions.ranking import MOST_ROWS
-from seatrial.report.predictions.remarks import cautions, why_none
+from seatrial.report.predictions.remarks import cautions, misses, why_none
 from seatrial.report.profiles.study import MOST_FEATURED
 from seatrial.report.tables import without_empty_columns
 
@@ -52,5 +52,6 @@ def blocks(forecasts: Forecasts) -> Iterator[Block]:
         for each in forecast.advice.predictions
         for opening, text in [("Predicted limit", each.limit) if each.time else ("No prediction", why_none(each))]
     ]
+    missed = [found for each in shown for found in misses(each, profile_name(each.profile))]
     if shown:
-        yield Findings([*limits, *cautions([each for each in shown if each.timed])])
+        yield Findings([*limits, *missed, *cautions([each for each in shown if each.timed])])

@@ -3,31 +3,20 @@
 from collections.abc import Iterator, Sequence
 
 from seatrial.advice import PART_TITLES, Prediction
-from seatrial.percent import signed
 from seatrial.report import drawing, marks, wording
 from seatrial.report.analyses.application import profile_name
 from seatrial.report.document import Block, Cell, Column, Figure, Finding, Findings, Section, Table
 from seatrial.report.predictions import pictures
 from seatrial.report.predictions.forecasts import Forecast, Forecasts, measured_cell, span_cell
-from seatrial.report.predictions.remarks import cautions, why_none
+from seatrial.report.predictions.remarks import cautions, misses, why_none
 from seatrial.report.profiles.study import MOST_FEATURED
 from seatrial.report.tables import without_empty_columns
 
 ANCHOR = "advice"
 MOST_ROWS = 12
 _STYLES = dict(zip(PART_TITLES.values(), marks.PREDICTED_PARTS, strict=True))
+_LEAST_WAITING = 0.05
 _FLAGS = ("simulated", "oversubscribed")
-
-
-def _misses(forecast: Forecast) -> Iterator[Finding]:
-    missed = [
-        f"{signed(each.error_pct or 0)} on {each.name}"
-        for each, time in forecast.timed
-        if each.measured and each.measured.median not in time
-    ]
-    if missed:
-        text = f"The measured median lies outside the range: the prediction is off by {wording.listed(missed, 6)}."
-        yield Finding(text, "caution", "Measurement")
 
 
 def sections(forecasts: Forecasts) -> Iterator[Section]:
@@ -37,7 +26,7 @@ def sections(forecasts: Forecasts) -> Iterator[Section]:
             filter(None, [forecasts.study.scope(profile, with_system=False), f"profiled on {profile.key.system}"])
         )
         findings = Findings(
-            [Finding(forecast.advice.verdict, "fact", "Prediction", scope), *_misses(forecast), *cautions([forecast])]
+            [Finding(forecast.advice.verdict, "fact", "Prediction", scope), *misses(forecast), *cautions([forecast])]
         )
         blocks: list[Block] = (
             [_figure(forecasts, forecast), findings, _table(forecast)] if forecast.timed else [findings]
@@ -77,6 +66,8 @@ def _figure(forecasts: Forecasts, forecast: Forecast) -> Figure:
     axis = f"Predicted time per {forecast.advice.per} ({wording.unit(unit)})"
     caption = wording.sentences(
         "The bars are predicted. Lower is better" + ("; the rank is in brackets." if len(shown) > 1 else "."),
+        "Compute and memory include waiting for other ranks."
+        * any(each.waiting > _LEAST_WAITING * time.value for each, time in shown),
         "Machines on one grey band are tied." * (len({bar.group for bar in bars}) < len(bars)),
         "Measurements are from runs without the profiler, and enter no prediction." * any(bar.measured for bar in bars),
         f"Shown are the first {len(shown)} of {len(forecast.timed):,}." * (len(shown) < len(forecast.timed)),

@@ -1,9 +1,10 @@
 """What qualifies a prediction."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from seatrial.advice import Prediction
 from seatrial.grouping import grouped
+from seatrial.percent import signed
 from seatrial.report import wording
 from seatrial.report.analyses.application import profile_name
 from seatrial.report.document import Finding
@@ -16,6 +17,17 @@ def why_none(prediction: Prediction) -> str:
     if needed := [each.what for each in prediction.lacks if each.is_needed]:
         return f"its data lacks {wording.listed(needed, 3)}"
     return "; ".join(prediction.warnings)
+
+
+def misses(forecast: Forecast, scope: str = "") -> Iterator[Finding]:
+    missed = [
+        f"{signed(each.error_pct or 0)} on {each.name}"
+        for each, time in forecast.timed
+        if each.measured and each.measured.median not in time
+    ]
+    if missed:
+        text = f"The measured median lies outside the range: the prediction is off by {wording.listed(missed, 6)}."
+        yield Finding(text, "caution", "Measurement", scope)
 
 
 def cautions(forecasts: Sequence[Forecast]) -> list[Finding]:

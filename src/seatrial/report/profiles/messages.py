@@ -171,6 +171,8 @@ def _sizes(profile: Profile, curves: Sequence[_Curve]) -> str:
     own = [curve for curve in curves if curve.is_between == _leaves_node(profile)]
     priced = leaving or [each for each in profile.messages if each.route != "self"] or profile.messages
     middle = [each for each in priced if each.bin == _middle(priced, "count")]
+    if not leaving and middle[0].bin != by_count:
+        text += f" Of those to other ranks, the median has {_bin_text(middle[0].bin)}."
     size = sum(each.bytes for each in middle) / sum(each.count for each in middle)
     return wording.sentences(text, _cost(own, size) if own else "")
 

@@ -100,7 +100,7 @@ def time_finding(study: Study, profile: Profile) -> Finding:
     text += "."
     waiting = _share(profile, (profile.busiest_outside_seconds or 0) - profile.outside_seconds)
     if waiting >= 0.02:
-        text += f" The busiest rank works for {wording.percent(waiting)} of the time longer than the mean one."
+        text += f" The busiest rank works longer than the mean one by {wording.percent(waiting)} of the run."
     if len(own := study.by_name[profile.name]) > 1:
         least, *_, most = sorted(own, key=lambda each: each.mpi_share)
         ends = (f"{wording.percent(each.mpi_share / 100)} ({study.difference(each)})" for each in (least, most))
