@@ -11,9 +11,11 @@ import yaml
 
 from debian_programs import use_debian
 from folders import BIN, REPOSITORY, rows_of
-from made_up_profiles import profiles_in, report
+from made_up_profiles import profiles_in, report, rows_in
+from seatrial.analyse import tables
 from seatrial.cli import main
 from seatrial.store.export import store_table
+from seatrial.store.imports import current_imports
 from seatrial.store.store import Store
 
 HEAT = REPOSITORY / "tests" / "importing" / "heat.c"
@@ -50,9 +52,11 @@ def test_a_users_own_command(folder):
     build_heat(folder)
     command = ["--", BIN / "mpiexec", "-n", "2", "./heat", "heat.in"]
     done = folder.seatrial("profile", "--name", "mine", "--steps", "10", "--flops-per-byte", "0.2", *command)
-    assert (done.returncode, done.stdout.splitlines()[-1], "@profile" in done.stdout) == (0, "Finished", False)
+    assert (done.returncode, done.stdout.splitlines()[-1], "@profile {" in done.stdout) == (0, "Finished", False)
     assert re.search(r"0\.200 flop/B as given by the user.*MPI_Sendrecv +10", done.stderr, re.DOTALL)
     assert_is_of_heat(stored(folder.root)["mine"])
+    timings = (REPOSITORY / "tests" / "parsers" / "applications" / "lammps.txt").read_text()
+    assert {(row["benchmark"], row["flags"]) for row in rows_in(done.stdout + timings)} == {("lammps", "profiled")}
 
     assert folder.seatrial("profile", "--", "sh", "-c", "exit 7").returncode == 7
     done = folder.seatrial("profile", "--", "true")
@@ -103,6 +107,24 @@ def test_reports_in_files_take_what_the_user_knows(call, tmp_path):
     shown = " ".join(call("--show", "flow")[1].split())
     assert "of which 500 ms set-up; 10 steps of 150 ms" in shown
     assert "33% of the bytes leave their node" in shown
+
+
+def test_the_last_word_on_a_report_counts_and_silence_takes_nothing_back(call, tmp_path):
+    (job := tmp_path / "job.out").write_text(report())
+    for options, steps in [(["--steps", 5], 5), (["--steps", 10], 10), (["--steps", 5], 5), ([], 5), ([], 5)]:
+        assert call("--from", job, "--system", "tern", *options)[0] == 0
+        assert stored(tmp_path)["app"].steps == steps
+    assert len(current_imports(Store(tmp_path / "results"), "tern")) == 4
+
+
+def test_traffic_that_mpip_does_not_size_is_unknown_and_not_none(call, tmp_path):
+    """Each of two ranks started a persistent send and called MPI_Alltoallv, ten times."""
+    assert call("--from", MPIP.with_name("mpip-persistent.txt"), "--system", "tern")[0] == 0
+    shown = " ".join(call("--show", "mix")[1].split())
+    assert "Messages: unknown" in shown
+    assert "the bytes of MPI_Alltoallv, MPI_Send_init;" in shown
+    table = tables.profiles(store_table(Store(tmp_path / "results"), ["tern"]))
+    assert (table["messages_per_rank"].isna().all(), table["collectives_per_rank"].tolist()) == (True, [20])
 
 
 @pytest.mark.parametrize(

@@ -47,6 +47,13 @@ def test_marked_steps_leave_the_set_up_out():
     assert (profile.includes_setup, profile.steps, profile.seconds_per_step) == (False, 10, 0.2)
 
 
+def test_the_programs_own_timer_tells_the_set_up_in_a_window_that_it_only_switched():
+    for window, setup in [("switched", 0.5), ("steps", 0)]:
+        rows = rows_in(report(window=window))
+        (profile,) = profiles_in([*rows, rows[0] | {"metric": "own_time", "value": 1.5}])
+        assert profile.setup_seconds == setup
+
+
 def test_a_jobs_labels_and_other_output_do_not_matter_and_its_timings_count_as_profiled():
     lammps = (REPOSITORY / "tests" / "parsers" / "applications" / "lammps.txt").read_text()
     text = lammps + "".join([*LINES[:3], "another rank's line\nand half a line", *LINES[3:]])
@@ -87,13 +94,14 @@ def test_the_last_run_stands_alone_and_a_launch_without_a_bin_counts_as_zero():
     assert [each.count for each in profile_of(report() + quiet).messages] == [20, 10]
 
 
-@pytest.mark.parametrize(("kind", "busiest"), [("full", True), ("concise", False)])
-def test_mpip_serves_for_what_it_holds(kind, busiest):
+@pytest.mark.parametrize(("kind", "busiest", "share"), [("full", True, 79.79), ("concise", False, 95.52)])
+def test_mpip_serves_for_what_it_holds(kind, busiest, share):
     """Each of two ranks sent 10 messages of 1,000 B, 5 of 16 B and 5 of 65,536 B, and summed a double 10 times."""
     profile = profile_of((REPOSITORY / "tests" / "importing" / "samples" / f"mpip-{kind}.txt").read_text())
     assert (profile.name, profile.origin, profile.intervals) == ("ring", "mpiP", ())
     assert sum(each.count for each in profile.messages) == 20
-    assert sum(each.bytes for each in profile.messages) == pytest.approx(337760, rel=1e-3)
+    assert [each.mean_bytes for each in profile.messages] == pytest.approx([1000, 32776], rel=1e-3)
+    assert (profile.mpi_share, profile.unsized) == (pytest.approx(share, abs=0.05), ())
     assert profile.collectives == (Collective("allreduce", 8, None, None, 10, 80, None),)
     assert "the times between collectives" in profile.lacks
     assert (profile.busiest_outside_seconds is not None) == busiest
@@ -119,6 +127,9 @@ def test_the_arithmetic_on_made_up_counts():
         (dict.fromkeys(INTEL), {"reason": "this machine has no such counter"}, "virtual machine"),
         (dict.fromkeys(INTEL), {"reason": "not permitted: see kernel.perf_event_paranoid"}, "forbids"),
         (INTEL | LOADS, {"cpu": "GenuineIntel-6-63"}, "knows no events"),
+        (dict.fromkeys(INTEL), {"reason": "too many threads and events for the limit on open files"}, "not be read"),
+        ({"cylces": None}, {"reason": "not an event that the library knows"}, "no counters were asked for"),
+        ({"cycles": 1e9}, {}, "no counters were asked for"),
         (INTEL | LOADS, {"cpu": None}, "knows no events"),
         (INTEL | {"r60c7": None}, {}, "could not be read"),
         (dict.fromkeys(INTEL | LOADS, 0), {}, "could not be read"),

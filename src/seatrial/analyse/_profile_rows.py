@@ -41,9 +41,10 @@ def _traffic(profile: Profile) -> Row:
     """A short report of mpiP's counts nothing, which is not a count of zero."""
     if not profile.has_counts:
         return {}
-    return {
+    messages: Row = {
         "messages_per_rank": sum(each.count for each in profile.messages),
         "bytes_per_rank": sum(each.bytes for each in profile.messages),
         "off_node_pct": profile.off_node_share,
-        "collectives_per_rank": sum(each.calls for each in profile.collectives),
     }
+    collectives: Row = {"collectives_per_rank": sum(each.calls for each in profile.collectives)}
+    return {**messages, **collectives} if profile.has_all_messages else collectives

@@ -41,6 +41,9 @@ _COLLECTIVE = re.compile(
     r"i?(barrier|bcast|(all)?gatherv?|scatterv?|alltoall[vw]?|(all)?reduce|reduce_scatter(_block)?|(ex)?scan)"
 )
 _SEND = re.compile(r"i?([bsr]?send|sendrecv(_replace)?)|r?(put|get|accumulate|get_accumulate)")
+_OTHER_SEND = re.compile(r"i?neighbor_all(gatherv?|toall[vw]?)|fetch_and_op|compare_and_swap")
+# What a user may say of a report.
+_SAID = ("steps", "own_time", "flops_per_byte_user", "flop_rate_user")
 
 
 @dataclass(frozen=True)
@@ -57,7 +60,7 @@ class Profile:
     busiest_outside_seconds: float | None = None
     steps: int | None = None
     includes_setup: bool = True
-    """The window is the whole run. It is not where the program marks its steps, as lbm, md and zones do."""
+    """The window holds more than the steps. It does not where the program marks them, as lbm, md and zones do."""
     own_seconds: float | None = None
     """The time of all steps by the application's own timer, in the same run. It leaves out the set-up."""
     functions: tuple[Function, ...] = ()
@@ -71,6 +74,8 @@ class Profile:
     `off_node_bytes`. Over the nodes: `node_off_node_messages` and `node_off_node_bytes`. mpiP has none."""
     arithmetic: Arithmetic = field(default_factory=Arithmetic)
     origin: Literal["seatrial", "mpiP"] = "seatrial"
+    unsized: tuple[str, ...] = ()
+    """The functions that move data, but for which mpiP gives no bytes."""
     lacks: tuple[str, ...] = ()
     """What it does not tell, each to follow "It lacks"."""
     flags: frozenset[str] = frozenset()
@@ -93,6 +98,10 @@ class Profile:
     def has_counts(self) -> bool:
         """Whether having no messages or collectives means that there were none."""
         return self.origin == "seatrial" or any(function.calls for function in self.functions)
+
+    @property
+    def has_all_messages(self) -> bool:
+        return self.has_counts and all(_COLLECTIVE.fullmatch(name.removesuffix("_init")) for name in self.unsized)
 
     @property
     def off_node_share(self) -> float | None:
@@ -119,16 +128,15 @@ def profiles(results: Iterable[Result]) -> list[Profile]:
     """One for each profiled point, from its last run: an earlier one may have had other steps or input."""
     own = (result for result in results if result.key.profiled and not (result.key.host or result.key.peer))
     points = grouped(own, lambda result: result.key.without("metric", "unit", "bytes", "x"))
-    found = (_profile(key, _Figures(group)) for key, group in points.items())
+    found = (_profile(key, _last_run(group)) for key, group in points.items())
     return [profile for profile in found if profile]
 
 
 class _Figures:
-    """One point's values in its last run, over that run's launches."""
+    """One point's values in one run, over that run's launches."""
 
-    def __init__(self, results: list[Result]) -> None:
-        anchor = next((result for result in results if result.key.metric == "mpi_share"), None)
-        self.run = anchor.runs[-1] if anchor and anchor.runs else ""
+    def __init__(self, results: list[Result], anchor: Result | None, run: str) -> None:
+        self.run = run
         self.flags = anchor.flags if anchor else frozenset()
         self._launches = len(self._values(anchor)) if anchor else 0
         self._series = defaultdict[str, dict[tuple[int | None, float | None], list[float]]](dict)
@@ -158,6 +166,24 @@ class _Figures:
     def named(self, pattern: str) -> list[re.Match[str]]:
         return [found for metric in sorted(self._series) if (found := re.fullmatch(pattern, metric))]
 
+    def is_retold_by(self, other: "_Figures") -> bool:
+        """Whether the other is the same report, with at least as much said of it."""
+        more = other._series.keys() - self._series.keys()
+        return more <= set(_SAID) and all(other._series.get(name) == own for name, own in self._series.items())
+
+
+def _last_run(results: list[Result]) -> _Figures:
+    """Storing a bare report again takes back nothing that was said of it."""
+    anchor = next((result for result in results if result.key.metric == "mpi_share"), None)
+    names = anchor.runs if anchor and anchor.runs else ("",)
+    runs = (_Figures(results, anchor, run) for run in dict.fromkeys(reversed(names)))
+    last = next(runs)
+    for earlier in runs:
+        if not last.is_retold_by(earlier):
+            break
+        last = earlier if any(earlier.each(name) != last.each(name) for name in _SAID) else last
+    return last
+
 
 def _profile(key: Key, figures: _Figures) -> Profile | None:
     seconds, share = figures.one("time"), figures.one("mpi_share")
@@ -166,15 +192,21 @@ def _profile(key: Key, figures: _Figures) -> Profile | None:
     in_mpi = figures.one("mpi_time") or seconds * share / 100
     is_own = figures.one("most_peers") is not None
     outside, steps = figures.one("outside_time"), figures.one("steps")
+    if outside is None:
+        # `seconds` is the longest rank's, and `in_mpi` the mean one's.
+        outside = max(min(seconds, 100 * in_mpi / share if share else seconds) - in_mpi, 0)
     functions, arithmetic = _functions(figures), _arithmetic(figures, is_own=is_own)
+    unsized = () if is_own else _unsized(functions)
+    # A program that only switches the recording need not have left its set-up out, and its own timer tells.
+    is_timed_within = bool(figures.one("switched") and figures.one("own_time"))
     return Profile(
         key=key,
         seconds=seconds,
         mpi_seconds=in_mpi,
-        outside_seconds=max(seconds - in_mpi, 0) if outside is None else outside,
+        outside_seconds=outside,
         busiest_outside_seconds=figures.one("most_outside_time"),
         steps=round(steps) if steps else None,
-        includes_setup=not figures.one("narrowed"),
+        includes_setup=is_timed_within or not figures.one("narrowed"),
         own_seconds=figures.one("own_time"),
         functions=functions,
         messages=tuple(_messages(figures) if is_own else _messages_by_call_site(figures, key)),
@@ -188,6 +220,7 @@ def _profile(key: Key, figures: _Figures) -> Profile | None:
         },
         arithmetic=arithmetic,
         origin="seatrial" if is_own else "mpiP",
+        unsized=unsized,
         lacks=tuple(_lacks(figures, key, functions, arithmetic, is_own=is_own)),
         flags=figures.flags,
         run=figures.run,
@@ -228,11 +261,22 @@ def _collectives(figures: _Figures) -> Iterator[Collective]:
 
 
 def _call_sites(figures: _Figures, function: str) -> Iterator[tuple[int, float, float]]:
-    """Bin, count and bytes. mpiP gives a function's bytes only in total, so its bins share them out."""
+    """Bin, count and bytes. Where a table has a function's bytes only in total, its bins share them out."""
     bins = {size: count for (size, _), count in sorted(figures.bins(f"messages_{function}").items()) if size}
     least = sum(size * count for size, count in bins.items())
+    sums, sent = figures.bins(f"message_bytes_{function}"), figures.one(f"sent_{function}") or 0
     for size, count in bins.items():
-        yield size, count, size * count * min(max((figures.one(f"sent_{function}") or 0) / least, 1), 2)
+        yield size, count, sums.get((size, 0)) or size * count * min(max(sent / least, 1), 2)
+
+
+def _unsized(functions: tuple[Function, ...]) -> tuple[str, ...]:
+    """Among them are persistent requests, one-sided calls and MPI_Alltoallv."""
+
+    def moves_data(name: str) -> bool:
+        plain = "send" if name == "psend_init" else name.removesuffix("_init")
+        return "barrier" not in name and any(kind.fullmatch(plain) for kind in (_SEND, _OTHER_SEND, _COLLECTIVE))
+
+    return tuple(sorted(each.name for each in functions if each.calls and not each.bytes and moves_data(each.name)))
 
 
 def _messages_by_call_site(figures: _Figures, key: Key) -> Iterator[Messages]:
@@ -281,6 +325,8 @@ def _lacks(
         return
     if not any(function.calls for function in functions):
         yield "the calls of each function"
+    if unsized := _unsized(functions):
+        yield f"the bytes of {', '.join(f'MPI_{name.capitalize()}' for name in unsized)}"
     yield "each message's own size, for mpiP gives the mean of a call site"
     if key.nodes != 1:
         yield "which messages left their node"

@@ -14,11 +14,12 @@ from seatrial.config.system import System
 from seatrial.errors import SeatrialError, UsageError, unknown
 from seatrial.files import shown, write_atomically
 from seatrial.importing.intake import Intake, Source
-from seatrial.importing.profiles import Known, as_source, whole_profiles
+from seatrial.importing.profiles import Known, as_latest, as_source, whole_profiles
 from seatrial.measure import own_command
 from seatrial.messages import print_table, write_output
 from seatrial.parsers.cleaning import plain
 from seatrial.parsers.decoding import read_content
+from seatrial.parsers.profile_names import NOTICE
 from seatrial.plan.profiling import FILE_VARIABLE, LIBRARY
 from seatrial.plan.request import THIS_MACHINE, Request, find_systems, refuse_examples
 from seatrial.plan.software import KERNELS, Need, Software
@@ -92,6 +93,7 @@ def _profile(project: Project, system: System, manifest: Manifest, command: list
     with scratch_in(folder) as scratch:
         file = scratch / "report"
         variables = own_command.library_variables(manifest) | {FILE_VARIABLE: str(file)}
+        print(NOTICE, flush=True)
         started = now()
         status = own_command.run_through(*own_command.reaching_ranks(command, variables, manifest.mpi_family, scratch))
         text = file.read_text(errors="replace") if file.exists() else ""
@@ -121,8 +123,9 @@ def _store(project: Project, source: Source) -> int:
     # The summary needs pandas, which must not hold up the command's start.
     from seatrial.cli.profile_summary import summaries_of
 
-    intake = Intake(Store(project.results), {})
-    outcome = intake.add(source)
+    store = Store(project.results)
+    intake = Intake(store, {})
+    outcome = intake.add(as_latest(source, store))
     intake.save()
     print(
         "", *summaries_of(source), f"{outcome.capitalize()} for the system {source.system}.", sep="\n", file=sys.stderr

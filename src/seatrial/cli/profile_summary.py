@@ -97,8 +97,11 @@ def _time(profile: Profile) -> str:
 
 def _messages(profile: Profile) -> str:
     if not (count := sum(each.count for each in profile.messages)):
-        return "none"
-    text = f"{number(count)} per rank, {byte_size(sum(each.bytes for each in profile.messages))} in all"
+        return "none" if profile.has_all_messages else "unknown"
+    text = (
+        "at least " * (not profile.has_all_messages)
+        + f"{number(count)} per rank, {byte_size(sum(each.bytes for each in profile.messages))} in all"
+    )
     bins = grouped(profile.messages, lambda each: each.bin)
     size = max(bins, key=lambda size: sum(each.count for each in bins[size]))
     usual = sum(each.count for each in bins[size])

@@ -17,6 +17,8 @@ from seatrial.parsers.profile_figures import Work, with_work
 from seatrial.parsers.reading import Reading
 from seatrial.parsers.recognition import find_runs
 from seatrial.parsers.rows import problem_of, rows_by_run
+from seatrial.store.imports import current_imports, source_of
+from seatrial.store.store import Store
 
 Count = Annotated[int, Field(ge=1, le=2**53)]
 Amount = Annotated[float, Field(ge=1e-9, le=1e30)]
@@ -47,7 +49,7 @@ def whole_profiles(text: str, where: str) -> list[Reading]:
 def as_source(
     path: Path, system: str, text: str, readings: Sequence[Reading], known: Known, time: datetime | None = None
 ) -> Source:
-    """What is known heads the kept text, so that importing the bare file later takes nothing back."""
+    """What is known heads the kept text, so that the same report with other options is stored anew."""
     names = [known.name or reading.case for reading in readings]
     # The launches of one script need not be repeats of each other.
     names = [f"{name}-{place}" if names.count(name) > 1 else name for place, name in enumerate(names, 1)]
@@ -57,6 +59,16 @@ def as_source(
     )
     head = f"@seatrial profile {known.model_dump_json(exclude_none=True)}"
     return Source(path, system, f"{head}\n{text}", list(rows_by_run(own)))
+
+
+def as_latest(source: Source, store: Store) -> Source:
+    """The last profile of a name counts, so one that another has followed since must be stored again."""
+    names = {part[0].get("case") for part in source.parts}
+    stored = current_imports(store, source.system)
+    rivals = [entry.source for entry in stored if any(part.rows[0].get("case") in names for part in entry.parts)]
+    while source_of(source.text) in rivals[:-1]:
+        source = replace(source, text=f"@seatrial profile again\n{source.text}")
+    return source
 
 
 def _with_known(reading: Reading, known: Known) -> Reading:

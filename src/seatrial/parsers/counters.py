@@ -116,6 +116,12 @@ def _cause(counters: list[Counter], family: Family | None) -> str:
     if not hardware:
         return "not_asked"
     if all(each.count is None for each in hardware):
-        is_forbidden = any(re.search("paranoid|permi|forbid|allow", each.reason) for each in hardware)
-        return "forbidden" if is_forbidden else "absent"
-    return "incomplete" if family and family.lines else "unknown_processor"
+        reasons = " ".join(each.reason for each in hardware)
+        if re.search("paranoid|permi|forbid|allow", reasons):
+            return "forbidden"
+        # A misspelt event, or a limit on open files, says nothing of the machine.
+        if re.search("no such counter|no perf_event_open", reasons):
+            return "absent"
+    if not (family and family.lines):
+        return "unknown_processor"
+    return "incomplete" if {*family.flops, *family.lines} <= {each.event for each in hardware} else "not_asked"

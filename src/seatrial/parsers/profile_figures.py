@@ -59,6 +59,7 @@ def _whole_run(report: Report) -> Iterator[Measurement]:
         unit = "B" if spread.of.endswith("bytes") else "1"
         values |= {f"mean_{spread.of}": (spread.mean, unit), f"most_{spread.of}": (spread.max, unit)}
     values |= {"narrowed": (1, "1")} if report.job.window != "whole" else {}
+    values |= {"switched": (1, "1")} if report.job.window == "switched" else {}
     values |= {"steps": (report.job.steps, "1")} if report.job.steps else {}
     yield from (Measurement(metric=metric, value=value, unit=unit) for metric, (value, unit) in values.items())
     if warnings := [line.text for line in report.each(lines.Warned)]:

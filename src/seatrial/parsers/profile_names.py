@@ -3,6 +3,8 @@
 PROFILED = "profiled"
 BENCHMARK = "profile"
 """That of a profile which no check has made."""
+NOTICE = "@profiled by seatrial, so the times below are no measurements"
+"""Heads the output of a command whose report goes elsewhere, so that importing that output gives no timings."""
 ROUTES = ("self", "on_node", "off_node")
 SPREADS = (
     *("peers", "off_node_peers"),
@@ -10,7 +12,7 @@ SPREADS = (
 )
 """Each stands in the table as `mean_NAME` and `most_NAME`."""
 NO_COUNTERS = {
-    "not_asked": "no counters were asked for",
+    "not_asked": "no counters were asked for that give flops and memory traffic",
     "absent": "the machine offers no hardware counters, as is usual in a virtual machine",
     "forbidden": "the system forbids reading the counters; see kernel.perf_event_paranoid",
     "unknown_processor": "seatrial knows no events for this processor's flops and memory traffic",

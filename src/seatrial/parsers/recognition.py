@@ -12,7 +12,7 @@ from seatrial.parsers.notices import stops_in
 from seatrial.parsers.reading import Format, Reading
 
 _MOST_STOPS_TRACED = 20
-_PROFILER = re.compile(r"^mpiP: (?:mpiP V\d|Storing mpiP output)|@profile \{", re.MULTILINE)
+_PROFILER = re.compile(r"^mpiP: (?:mpiP V\d|Storing mpiP output)|@profile \{|@profiled by seatrial", re.MULTILINE)
 
 
 def installed_formats() -> list[Format]:

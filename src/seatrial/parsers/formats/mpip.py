@@ -47,7 +47,7 @@ def _report(text: str) -> Reading:
     figures = [*measured("time", longest, "s"), *measured("mpi_share", share, "%", least=0)]
     if ranks:
         figures += [*measured("mpi_time", in_mpi / ranks, "s", least=0), *_by_function(sections, ranks, in_mpi)]
-    figures += _outside(sections)
+    figures += _outside(sections, ranks)
     figures += _size_shares(sections, "Aggregate Point-To-Point", "sent_share")
     figures += _size_shares(sections, "Aggregate Collective", "time_share")
     is_placed = hosts.total() == ranks
@@ -84,7 +84,7 @@ def _summary(sections: list[str]) -> tuple[int | None, float, float, float] | No
     if len(tasks) > 1 and tasks[-1][0] == "*":
         _, _, in_mpi, share = map(number, tasks[-1])
         return int(tasks[-2][0][:9]) + 1, max(number(row[1]) for row in tasks[:-1]), in_mpi, share
-    rows = {name: [*map(number, cells)] for name, *cells in _lines(sections, "Task Time Statistics")}
+    rows = _statistics(sections)
     if not (rows.get("Max") and rows.get("Mean") and len(rows.get("Aggregate", ())) == 3):
         return None
     (total, in_mpi, share), mean = rows["Aggregate"], rows["Mean"][0]
@@ -93,11 +93,18 @@ def _summary(sections: list[str]) -> tuple[int | None, float, float, float] | No
     return round(total / mean) if is_countable else None, rows["Max"][0], in_mpi, share
 
 
-def _outside(sections: list[str]) -> list[Measurement]:
-    """The time outside MPI on the mean and the busiest rank, where the report lists the ranks."""
+def _statistics(sections: list[str]) -> dict[str, list[float]]:
+    """A concise report has these in place of the ranks."""
+    return {name: [*map(number, cells)] for name, *cells in _lines(sections, "Task Time Statistics")}
+
+
+def _outside(sections: list[str], ranks: int | None) -> list[Measurement]:
+    """The time outside MPI on the mean rank, and on the busiest where the report lists the ranks."""
     tasks = (row for row in _lines(sections, "MPI Time") if len(row) == 4 and row[0].isdecimal())
-    if not (times := [max(number(row[1]) - number(row[2]), 0) for row in tasks]):
-        return []
+    # The times have three digits, of which their difference may keep none.
+    if not (times := [max(number(row[1]) * (1 - number(row[3]) / 100), 0) for row in tasks]):
+        sums = _statistics(sections).get("Aggregate", [])
+        return measured("outside_time", (sums[0] - sums[1]) / ranks, "s") if ranks and len(sums) == 3 else []
     return measured("outside_time", sum(times) / len(times), "s") + measured("most_outside_time", max(times), "s")
 
 
@@ -131,6 +138,7 @@ def _by_function(sections: list[str], ranks: int, in_mpi: float) -> Iterator[Mea
             by_size[2 ** int(math.log2(mean * 1.005))].append(row)
     for size, rows in sorted(by_size.items()):
         yield from _per_rank("messages", _totals(rows, "Count"), ranks, "1", size)
+        yield from _per_rank("message_bytes", _totals(rows, "Sum") or _totals(rows, "Total"), ranks, "B", size)
 
 
 def _per_rank(kind: str, totals: Totals, divisor: float, unit: str, size: int | None = None) -> Iterator[Measurement]:
