@@ -120,6 +120,18 @@ def test_the_arithmetic_on_made_up_counts():
     assert len(asked) <= 32
 
 
+def test_the_rates_stand_beside_the_timings_of_the_ppn_gap():
+    rows = []
+    for nodes, ppn, misses, seconds in [(4, 1, 1e6, 1), (2, 2, 4e6, 1.5), (1, 4, None, 3)]:
+        counts = (counter(event, count) for event, count in (LOADS | {"LLC-load-misses": misses}).items())
+        own = rows_in(report(*counts, nodes=nodes, least_ppn=ppn, most_ppn=ppn))
+        rows += [*own, own[0] | {"flags": "", "value": seconds, "better": "lower"}]
+    table = tables.ppn_gap(make_table(rows))
+    assert table["gap_pct"].tolist() == [0, 50, 200]
+    assert table["cache_hit_pct"].fillna(-1).tolist() == pytest.approx([90, 60, -1])
+    assert table["tlb_miss_pct"].tolist() == pytest.approx([0.2] * 3)
+
+
 @pytest.mark.parametrize(
     ("counts", "more", "words"),
     [

@@ -1,7 +1,8 @@
 """The rows of the analyses that set series against each other."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
+from seatrial.analyse._profile_rows import RATES
 from seatrial.analyse._rows import SERIES, Row, described, flags_cell, judged, key_row, ratio_row, series_row, with_ends
 from seatrial.analyse._selection import log, named, warn_of_gaps
 from seatrial.analyse.anomalies import anomalies as find_anomalies
@@ -9,6 +10,7 @@ from seatrial.analyse.compare import Ranking, contrasts, differences, field_of, 
 from seatrial.analyse.crossovers import crossovers as find_crossovers
 from seatrial.analyse.estimates import LEAST_REPEATS, Ratio, ratio
 from seatrial.analyse.ppn_gap import packings
+from seatrial.analyse.profile import point_of_profile
 from seatrial.analyse.scaling import curves
 from seatrial.analyse.series import Key, Result
 from seatrial.columns import KEY_COLUMNS
@@ -16,7 +18,7 @@ from seatrial.columns import KEY_COLUMNS
 SCALING = (*SERIES, "cores", *with_ends("speedup"), *with_ends("efficiency_pct"), "fastest", "below_half_at")
 PPN_GAP = (
     *(*SERIES, "cores", *with_ends("gap_pct"), "verdict", "growing_phase", "phase_share_pct"),
-    *("node_hours", "cost_pct", "cheapest"),
+    *("node_hours", "cost_pct", "cheapest", *RATES),
 )
 COMPARE = (
     "baseline",
@@ -62,7 +64,7 @@ def scaling(results: Sequence[Result], weak: bool) -> Iterator[Row]:
     return _in_full(rows, results, "the cores are unknown; give ranks, or nodes and ppn")
 
 
-def ppn_gap(results: Sequence[Result]) -> Iterator[Row]:
+def ppn_gap(results: Sequence[Result], rates: Mapping[Key, Row]) -> Iterator[Row]:
     rows = {}
     for packing in packings(results):
         for gap in packing.gaps:
@@ -72,6 +74,7 @@ def ppn_gap(results: Sequence[Result]) -> Iterator[Row]:
             if phase := gap.growing_phase:
                 row |= {"growing_phase": phase.name, "phase_share_pct": 100 * phase.share}
             row |= {"node_hours": gap.node_hours, "cost_pct": 100 * gap.cost.value if gap.cost else None}
+            row |= rates.get(point_of_profile(gap.result.key), {})
             rows[gap.result.key] = row | {"cheapest": _standing(gap.result, packing.cheapest)}
     return _in_full(rows, results, "the layout is unknown; give two of nodes, ppn and ranks")
 

@@ -35,6 +35,7 @@ __all__ = [
     "Profile",
     "Source",
     "Spread",
+    "point_of_profile",
     "profiles",
 ]
 _COLLECTIVE = re.compile(
@@ -122,6 +123,11 @@ class Profile:
     def seconds_per_step(self) -> float | None:
         """Without the set-up, where that is known."""
         return (self.seconds - (self.setup_seconds or 0)) / self.steps if self.steps else None
+
+
+def point_of_profile(key: Key) -> Key:
+    """The same for all series of a point, with a profiler or without."""
+    return key.without("metric", "unit", "bytes", "x", "profiled")
 
 
 def profiles(results: Iterable[Result]) -> list[Profile]:

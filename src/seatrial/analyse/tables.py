@@ -58,7 +58,8 @@ def scaling(table: pd.DataFrame, *, weak: bool = False) -> pd.DataFrame:
 
 def ppn_gap(table: pd.DataFrame) -> pd.DataFrame:
     """A row per series, with `cores` and `gap_pct`: how much longer it takes than with the fewest ranks per node."""
-    return frame(series_rows.ppn_gap(timings_of(table)), series_rows.PPN_GAP)
+    rates = profile_rows.rates_by_point(as_table(table))
+    return frame(series_rows.ppn_gap(timings_of(table), rates), series_rows.PPN_GAP)
 
 
 def compare(table: pd.DataFrame, by: str, baseline: object) -> pd.DataFrame:

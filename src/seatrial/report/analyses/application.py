@@ -7,7 +7,7 @@ from functools import cached_property
 
 from seatrial.analyse.anomalies import Anomaly, anomalies
 from seatrial.analyse.phases import WHOLE_TIMES, Breakdown, breakdown, phase_name
-from seatrial.analyse.profile import Profile
+from seatrial.analyse.profile import Profile, point_of_profile
 from seatrial.analyse.series import LAYOUT, Key, Result, flags_of, select, telling_columns
 from seatrial.analyse.totals import is_rankable
 from seatrial.config.system import System
@@ -148,11 +148,6 @@ def disturbance(machine: Sequence[Result]) -> Result | None:
 
 def is_application(benchmark: str, descriptions: Mapping[str, Description]) -> bool:
     return descriptions[benchmark].subject == "applications" if benchmark in descriptions else benchmark not in _PROBES
-
-
-def point_of_profile(key: Key) -> Key:
-    """The same for all series of a point, with a profiler or without."""
-    return key.without("metric", "unit", "bytes", "x", "profiled")
 
 
 def profile_name(profile: Profile) -> str:

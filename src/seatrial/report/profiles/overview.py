@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Sequence
 
 from seatrial.analyse.phases import WHOLE_TIMES
-from seatrial.analyse.profile import Profile
+from seatrial.analyse.profile import Profile, point_of_profile
 from seatrial.analyse.profile_parts import Function
 from seatrial.analyse.series import select
 from seatrial.grouping import grouped
 from seatrial.report import drawing, marks, wording
 from seatrial.report.analyses import counters
-from seatrial.report.analyses.application import layout, point_of_profile, profile_name, shown_name, value_cell
+from seatrial.report.analyses.application import layout, profile_name, shown_name, value_cell
 from seatrial.report.charts import results_data
 from seatrial.report.document import Block, Cell, Column, Download, Figure, Finding, Findings, Table
 from seatrial.report.downloads import as_csv

@@ -5,13 +5,13 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from seatrial.analyse.estimates import Estimate
-from seatrial.analyse.profile import Profile, profiles
+from seatrial.analyse.profile import Profile, point_of_profile, profiles
 from seatrial.analyse.series import LAYOUT, Key, Result, select, telling_columns
 from seatrial.config.system import System
 from seatrial.grouping import grouped
 from seatrial.plan.description import Description
 from seatrial.report import marks, wording
-from seatrial.report.analyses.application import is_application, layout, point_of_profile, profile_name
+from seatrial.report.analyses.application import is_application, layout, profile_name
 from seatrial.report.figures import spread
 
 MOST_FEATURED = 4
