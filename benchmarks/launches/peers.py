@@ -3,6 +3,7 @@
 import csv
 import json
 import os
+import re
 import sys
 from pathlib import Path
 
@@ -41,14 +42,15 @@ class Trivial(rfm.RunOnlyRegressionTest):
 def bare(sweep: Sweep, folder: Path) -> float:
     """The launches alone, which no tool can undercut."""
     loops = f"for size in {{1..{sweep.points}}}; do for repeat in {{1..{REPEATS}}}; do"
-    done = call(folder, "bash", "-c", f"{loops} printf '%s ' $size; {sweep.launcher} {PROGRAM} value $size; done; done")
-    sweep.check("the shell", ((line.split()[0], line.split()[2]) for line in done.output.splitlines()))
+    launch = f"{sweep.launcher} {PROGRAM} value $size"
+    done = call(folder, "bash", "-c", f"{loops} printf '%s ' $size; {launch}; done; done")
+    sweep.check("the shell", re.findall(r"^(\d+) value (\d+)$", done.output, re.MULTILINE))
     return done.cpu
 
 
-def jube(program: Path, sweep: Sweep, folder: Path) -> float:
-    """A point is one work package. JUBE's `iterations` makes each launch one, and the cost grows as their square."""
-    columns = [f"value{repeat}" for repeat in range(REPEATS)]
+def jube(program: Path, sweep: Sweep, folder: Path, *, packed: bool = False) -> float:
+    """With its own `iterations`; or `packed`, with a point's launches spelt out in one step, which costs far less."""
+    columns = [f"value{repeat}" for repeat in range(REPEATS if packed else 1)]
     launches = "; ".join(f"printf '{column} '; {sweep.launcher} {PROGRAM} value $size" for column in columns)
     patterns = [{"name": column, "type": "float", "_": f"^{column} value $jube_pat_fp"} for column in columns]
     sizes = {"name": "size", "type": "int", "_": ",".join(map(str, sweep.sizes))}
@@ -57,8 +59,8 @@ def jube(program: Path, sweep: Sweep, folder: Path) -> float:
         "outpath": "runs",
         "parameterset": {"name": "points", "parameter": sizes},
         "patternset": {"name": "values", "pattern": patterns},
-        "step": {"name": "launch", "use": "points", "do": launches},
-        "analyser": {"name": "read", "use": "values", "analyse": {"step": "launch", "file": "stdout"}},
+        "step": {"name": "launch", "use": "points", "do": launches, "iterations": 1 if packed else REPEATS},
+        "analyser": {"name": "read", "use": "values", "reduce": False, "analyse": {"step": "launch", "file": "stdout"}},
         "result": {"use": "read", "table": {"name": "all", "style": "csv", "column": ["size", *columns]}},
     }
     (folder / "sweep.yaml").write_text(yaml.safe_dump(benchmark, sort_keys=False))
@@ -92,7 +94,7 @@ def ramble(program: Path, sweep: Sweep, folder: Path) -> float:
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_text(text)
     steps = ("workspace setup", "on", "workspace analyze --formats json")
-    command = [sys.executable, program, "--disable-progress-bar", "--workspace-dir", "workspace"]
+    command = [program, "--disable-progress-bar", "--workspace-dir", "workspace"]
     seconds = sum(call(folder, *command, *step.split(), variables={"HOME": str(folder)}).cpu for step in steps)
     found = json.loads((folder / "workspace" / "results.latest.json").read_text())["experiments"]
     # The others sum up a point's repeats.

@@ -14,6 +14,8 @@ from seatrial.errors import SeatrialError
 REPEATS = 5
 PROGRAM = "/bin/echo"
 """It is given `value` and the point's size."""
+# MPICH's launcher can die of SIGPIPE when it passes the end of its input on to a program that has ended already.
+_NEVER_ENDS = os.pipe()[0]
 
 
 @dataclass(frozen=True)
@@ -28,7 +30,7 @@ class Sweep:
 
     def check(self, side: str, table: Iterable[tuple[object, object]]) -> None:
         """`table` holds each launch's size and value."""
-        found = Counter((float(str(size)), float(str(value))) for size, value in table)
+        found = Counter((float(str(size)), float(str(value) or "nan")) for size, value in table)
         if found != {(size, size): REPEATS for size in self.sizes}:
             raise SeatrialError(f"the table of {side} does not hold each of {self.points} values {REPEATS} times")
 
@@ -48,7 +50,7 @@ def call(folder: Path, *command: object, variables: Mapping[str, str] | None = N
         words,
         cwd=folder,
         env=environment | dict(variables or {}),
-        stdin=subprocess.DEVNULL,
+        stdin=_NEVER_ENDS,
         capture_output=True,
         text=True,
     )

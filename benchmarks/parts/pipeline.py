@@ -19,6 +19,10 @@ from seatrial.errors import SeatrialError, UsageError
 _SECTIONS = ("launches", "quick", "commands", "scheduler")
 _Side = Callable[[Sweep, Path], float]
 _SHORT_ROUNDS = 3
+# MPICH's launcher now and then loses a launch of a program that ends at once.
+_TRIES = 3
+_PACKED = "JUBE, packed"
+_WHY_NOT_JUDGED = "JUBE and Ramble repeat by their own options. Packed, JUBE sees a point's launches as one."
 _PLANNED_POINTS = 10_000
 _EXPERIMENTS, _JOBS_EACH, _POLL_SECONDS = 3, 4, 2
 
@@ -54,18 +58,27 @@ def _launches(options: argparse.Namespace, folder: Path) -> Iterator[Row]:
     }
     yield from (absent(what, f"{name} was not found; see --{name.lower()}") for name in named if name not in rivals)
     rivals = rivals or {"plain ReFrame": peers.plain_reframe}
+    if options.jube:
+        rivals[_PACKED] = partial(peers.jube, options.jube.resolve(), packed=True)
     sides: dict[str, _Side] = {"seatrial": partial(projects.seatrial, mpicc), **rivals, "shell": peers.bare}
     latest, numbers = dict[str, Path](), itertools.count()
 
-    def afresh(name: str) -> float:
+    def afresh(name: str, tries: int = _TRIES) -> float:
         latest[name] = folder / f"sweep{next(numbers)}"
         latest[name].mkdir()
-        return sides[name](sweep, latest[name])
+        try:
+            return sides[name](sweep, latest[name])
+        except SeatrialError as error:
+            if tries == 1:
+                raise
+            print(f"{name} is measured again: {error}", flush=True)
+            return afresh(name, tries - 1)
 
     seconds = alternate({name: partial(afresh, name) for name in sides}, options.rounds or 1)
     ours, root = seconds["seatrial"], latest["seatrial"]
     for name in rivals:
-        yield against_peer(what, "s", ours, name, seconds[name], Target(most=0.5))
+        target, note = (None, _WHY_NOT_JUDGED) if name == _PACKED else (Target(most=0.5), "")
+        yield against_peer(what, "s", ours, name, seconds[name], target, note)
     yield against_limit("of which the launches themselves", "s", seconds["shell"], note="from a loop in the shell")
     anew = call(root, SEATRIAL, "report", "--out", folder / "reports").cpu
     yield against_limit("of which the HTML and PDF reports", "s", [anew], note="`seatrial report`; no peer writes any")

@@ -65,7 +65,7 @@ def test_tables_give_a_report_on_each_machine_and_a_comparison(compared):
 
 
 def test_any_name_stays_text_and_inside_the_folder(seatrial, tmp_path):
-    names = ["../up", "index.html", "Big", "big", "<i>x</i>", ""]
+    names = ["../up", "index.html", "Big", "big.", "<i>x</i>", ""]
     (tmp_path / "t.csv").write_text(HEADER + "".join(f"{name},<i>#b {name},m,1,s\n" for name in names))
     assert seatrial("report", "t.csv", "--out", "out")[0] == 0
     assert sorted(path.name for path in tmp_path.iterdir()) == ["out", "t.csv"]
