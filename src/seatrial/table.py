@@ -12,10 +12,11 @@ import pandas as pd
 from seatrial.columns import COLUMNS
 from seatrial.errors import UsageError, nearest_choice
 from seatrial.files import write_atomically
+from seatrial.limits import MOST_TITLE_ROWS
 from seatrial.messages import write_output
 from seatrial.sheets import dates, numerals
 from seatrial.sheets.cells import Cells, is_numeric, mapped, read_cells
-from seatrial.sheets.spellings import refuse_totals, warn_of_lookalikes, with_one_spelling
+from seatrial.sheets.spellings import refuse_totals, warn_of_gaps, warn_of_lookalikes, with_one_spelling
 from seatrial.text import FORMULA, guarded
 from seatrial.units import better_of
 
@@ -51,6 +52,7 @@ def table_of(cells: Cells) -> pd.DataFrame:
     if {*REQUIRED} <= {*cells.names}:
         refuse_totals(cells)
     table = with_one_spelling(_checked(cells))
+    warn_of_gaps(cells)
     warn_of_lookalikes(table, cells)
     return table
 
@@ -72,7 +74,7 @@ def _checked(cells: Cells) -> pd.DataFrame:
     if absent := [name for name in REQUIRED if name not in cells.names]:
         raise UsageError(
             f"{cells.source}: no column '{absent[0]}' among {', '.join(cells.names)[:200] or 'none'}; "
-            f"a results table needs {', '.join(REQUIRED)}"
+            f"a results table needs {', '.join(REQUIRED)}, in a header below at most {MOST_TITLE_ROWS} title rows"
         )
     names = dict.fromkeys([*COLUMNS, *cells.names])
     columns: dict[str, pd.Series[Any]] = {name: cells.text(name) for name in names if name not in _NUMBERS}

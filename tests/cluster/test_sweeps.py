@@ -25,7 +25,9 @@ def true_cores(folder, nodes, **toolchains):
 
 
 def test_a_sweep_over_nodes_ppn_and_toolchains_reaches_its_report(cluster, tmp_path, shared_software):
-    folder = folder_on(cluster, tmp_path, shared_software, toolchains={"mpich": MPICH}, scheduler={"max_jobs": 4})
+    awkward = tmp_path / "Ann's runs, 100%j"
+    awkward.mkdir()
+    folder = folder_on(cluster, awkward, shared_software, toolchains={"mpich": MPICH}, scheduler={"max_jobs": 4})
     folder.suite(
         STREAM | {"nodes": [1, 8], "ppn": [1, 2]}, STREAM | {"nodes": 2, "ppn": [1, 2], "toolchain": "openmpi"}
     )

@@ -27,6 +27,7 @@ HEAD = "system,benchmark,metric,value,unit"
         ({"hosts": "r[1-9999]c[1-9999]n[1-9999]"}, Request),
         ({"switches": {f"s{index}": {"nodes": f"s{index}n[1-900000]"} for index in range(99)}}, Network),
         ({"grid": {"coordinates": {f"s{index}n[1-900000]": [0] for index in range(99)}}}, Network),
+        ({"grid": {"nodes": "a", "dimensions": [{"size": 1, "wrapped": False}] * 17}}, Network),
         ({"binding": "cpus:" + "0-65535," * 99_999 + "0"}, Sweep),
     ],
 )

@@ -72,11 +72,13 @@ def test_a_number_is_read_rightly_or_refused(numbers, style, grouping):
 @given(
     st.lists(st.datetimes(datetime(1990, 1, 1), datetime(2090, 1, 1)), min_size=1, max_size=3),
     st.sampled_from(["%d/%m/%Y", "%m/%d/%Y", "%d-%m-%Y", "%d.%m.%Y", "%Y/%m/%d", "%a, %d %b %Y", "%B %d, %Y"]),
+    st.sampled_from(["", "%a "]),
     st.sampled_from([" %H:%M:%S", " %I:%M:%S %p"]),
 )
-def test_a_time_is_read_rightly_or_refused_for_its_order(moments, day, clock):
+def test_a_time_is_read_rightly_or_refused_for_its_order(moments, day, weekday, clock):
+    form = weekday * ("%a" not in day) + day + clock
     try:
-        found = read(saved(",", "time", [moment.strftime(day + clock) for moment in moments]))["time"].tolist()
+        found = read(saved(",", "time", [moment.strftime(form) for moment in moments]))["time"].tolist()
     except UsageError:
         assert max(moment.day for moment in moments) <= 12
         assert day[2] in "/-"

@@ -45,6 +45,7 @@ def test_two_parts_of_a_layout_give_the_third_only_if_they_divide(read):
         PLAIN.replace(",", "\t"),
         PLAIN.replace(",", " , ").replace("value", "Value"),
         PLAIN.replace(",4,8", ",4.0,8.0").replace("1234.5", '"1,234.5"'),
+        "title\n" * 49 + PLAIN,
         "Timings, March\n\n" + PLAIN + ",,,,,,,\n\n  \n",
         gzip.compress(PLAIN.encode(), mtime=0),
     ],
@@ -94,10 +95,14 @@ def test_a_fault_is_named_with_its_line(read, row, message):
         (f"{HEAD},Value\n", "two columns named 'value'"),
         (PLAIN.replace("007", "café").encode("cp1252"), r"t\.csv:3: not UTF-8"),
         (gzip.compress(PLAIN.encode(), mtime=0)[:30], "cannot be read"),
+        ("title\n" * 50 + PLAIN, "at most 49 title rows"),
+        (PLAIN.encode("utf-16-le"), "NUL bytes"),
+        (pd.DataFrame({"system": [b"\xff"]}).to_parquet(), "cannot be read"),
         (b"PAR1 and no more", "cannot be read"),
         (f"{HEAD}\na,b,m,1.5,s\na,b,m,2,5,s\n", "6 cells"),
         (HEAD.replace(",", ";") + "\na;b;m;1.234;s\na;b;m;2,5;s\n", "ambiguous"),
     ],
+    ids=lambda value: value[:40] if isinstance(value, str) else "bytes",
 )
 def test_a_file_that_is_no_table_is_refused(read, content, message):
     with pytest.raises(UsageError, match=message):

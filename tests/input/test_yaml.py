@@ -56,6 +56,7 @@ def test_text_stays_as_typed_however_the_file_is_saved(saved, schema):
     [
         ("defaults:\n\tnodes: 1", ":3: .*indent with spaces"),
         ("description: a\ndescription: b", ":3: .*given twice"),
+        ("defaults:\n  <<: {nodes: 1}\n  <<: {nodes: 2}", ":4: .*given twice"),
         ("description: ~", "text only in quotes"),
         ("description: *.out", "needs single quotes"),
         ("description: !!int x", "has no meaning"),
@@ -79,9 +80,17 @@ def test_what_would_be_misread_is_refused(saved, text, cause):
 
 
 def test_settings_become_what_the_experiment_declares(saved):
-    text = "version: 1\nexperiments: {benchmark: pingpong, size: ~, settings: {bytes: [08,128], seconds: 1e-2}}"
+    text = "version: 1\nexperiments: {benchmark: pingpong, size: ~, settings: {bytes: [08,128,1e6], seconds: 1e-2}}"
     settings = draft_of(*load(saved(text), Suite).experiments).points[0].settings
-    assert (settings["bytes"], settings["seconds"]) == ([8, 128], 0.01)
+    assert (settings["bytes"], settings["seconds"]) == ([8, 128, 10**6], 0.01)
+
+
+def test_no_whole_number_loses_its_thousands(saved):
+    with pytest.raises(UsageError, match=r"settings\.bytes: '1\.000' is ambiguous"):
+        draft_of({"benchmark": "pingpong", "settings": {"bytes": ["8", "1.000"]}})
+    reference = "references: {benchmark: a, metric: b, value: 1, bytes: 1.000}"
+    with pytest.raises(UsageError, match="ambiguous"):
+        load(saved(f"version: 1\nnode: {{cores: 1}}\n{reference}"), System)
 
 
 def test_spack_gets_versions_as_typed_and_real_booleans(saved):

@@ -60,6 +60,7 @@ def _of_store(arguments: Namespace) -> tuple[pd.DataFrame, bool]:
             log.info("%s", "\n".join([title, *told(upgrade)]))
             found.append(_first_run(upgrade) if upgrade.table is None else upgrade.table)
             fails |= upgrade.decision is Decision.NO_GO or _is_blinded(upgrade)
+            fails = fails or (not upgrade.gates and _lacks_history(store, system, found[-1]))
             continue
         table = store_table(store, [system])
         names = {name for column in table.filter(["run", "label"]) for name in table[column].unique() if name}
@@ -89,6 +90,13 @@ def _is_blinded(upgrade: Upgrade) -> bool:
     if count := sum(series_id(row)[0] in lost for row in as_rows(rows)):
         log.error("%d series cannot be cleared, as an earlier result of theirs cannot be read", count)
     return bool(count)
+
+
+def _lacks_history(store: Store, system: str, verdicts: pd.DataFrame) -> bool:
+    is_open = verdicts["is_judged"] & verdicts["verdict"].isin(["new", "inconclusive"])
+    if lost := store.unknown_runs(system) if is_open.any() else []:
+        log.error("%d series cannot be cleared without %s; restore it or remove it", is_open.sum(), shown(lost[0]))
+    return bool(lost)
 
 
 def _lacks_a_file(store: Store, system: str) -> bool:

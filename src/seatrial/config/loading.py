@@ -104,6 +104,8 @@ def _explain(detail: ErrorDetails, schema: type[BaseModel]) -> str:
             return str(context["error"])
         case "too_short":
             return "needs at least one value"
+        case "too_long":
+            return f"has more than {context['max_length']:,} values, which is the limit"
         case "model_type" | "dict_type":
             return f"expected keys with values, found {found}"
         case _:

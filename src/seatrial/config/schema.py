@@ -2,7 +2,7 @@
 
 import re
 from decimal import Decimal
-from typing import Annotated, TypeVar
+from typing import Annotated, TypeVar, get_args
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
@@ -53,13 +53,26 @@ def _check_value(text: str) -> str:
     return text
 
 
-def _as_count(value: object) -> object:
+def as_whole(value: object) -> object:
+    """A whole number, or a list of them. Left to itself, pydantic takes 1.000 for 1, and refuses 1e6."""
+    if isinstance(value, list | tuple):
+        return [as_whole(each) for each in value]
     if isinstance(value, str) and not value.isdigit():
         if re.fullmatch(r"[0-9]{1,3}([.,][0-9]{3})+", value):
             raise ValueError(f"'{value}' is ambiguous; write it with digits only")
-        if re.fullmatch(r"[0-9]+(\.[0-9]+)?[eE]\+?[01]?[0-9]", value):
-            return Decimal(value)
+        if re.fullmatch(r"[0-9]+(\.[0-9]+)?[eE]\+?[01]?[0-9]", value) and (number := Decimal(value)) == int(number):
+            return int(number)
     return value
+
+
+def takes_whole_numbers(annotation: object) -> bool:
+    """And no other numbers or texts, however it is wrapped in lists and options."""
+    return _plain_types(annotation) & {int, float, str} == {int}
+
+
+def _plain_types(annotation: object) -> set[type]:
+    own = {annotation} if isinstance(annotation, type) else set()
+    return own.union(*map(_plain_types, get_args(annotation)))
 
 
 def _as_list(value: object) -> object:
@@ -70,7 +83,8 @@ Name = Annotated[str, AfterValidator(check_name)]
 Line = Annotated[str, AfterValidator(_check_line)]
 Variables = dict[Annotated[str, AfterValidator(_check_variable)], Annotated[str, AfterValidator(_check_value)]]
 Version = Annotated[int, AfterValidator(_check_version)]
-Count = Annotated[int, Field(ge=1), BeforeValidator(_as_count)]
+Count = Annotated[int, Field(ge=1), BeforeValidator(as_whole)]
+Whole = Annotated[int, Field(ge=0), BeforeValidator(as_whole)]
 Positive = Annotated[float, Field(gt=0)]
 # One value stands for a list of one.
 Many = Annotated[tuple[Item, ...], BeforeValidator(_as_list)]

@@ -6,7 +6,7 @@ from pydantic import Field, model_validator
 
 from seatrial.config.network import Network
 from seatrial.config.node import Node
-from seatrial.config.schema import Count, Line, Many, Model, Name, Positive, Version
+from seatrial.config.schema import Count, Line, Many, Model, Name, Positive, Version, Whole
 from seatrial.config.software import Modules, Spack
 from seatrial.config.suite import Binding
 from seatrial.config.toolchain import Toolchain
@@ -58,7 +58,7 @@ class SiteReference(Model):
     nodes: Count | None = None
     ppn: Count | None = None
     threads: Count | None = None
-    bytes: int | None = Field(None, ge=0)
+    bytes: Whole | None = None
     x: float | None = None
 
     def __str__(self) -> str:

@@ -71,7 +71,7 @@ class _TextLoader(yaml.SafeLoader):
         node = super().compose_mapping_node(anchor)
         seen = set()
         for key, _ in node.value:
-            if isinstance(key, yaml.ScalarNode) and key.tag != _MERGE:
+            if isinstance(key, yaml.ScalarNode):
                 if key.value in seen:
                     raise _fault(f"'{key.value}' is given twice", key)
                 seen.add(key.value)

@@ -75,7 +75,10 @@ class Slurm(_EndsWithCause, SlurmJobScheduler):  # type: ignore[misc]
     watcher: SlurmWatcher
 
     def submit(self, job: Any) -> None:
-        job._jobid = self.watcher.submit(job.script_filename, job.name)
+        # Slurm puts the job's folder in front of these files' names, and then expands each % in the whole path.
+        folder = job.workdir.replace("%", "%%")
+        files = (f"--output={folder}/{job.stdout}", f"--error={folder}/{job.stderr}") if "%" in folder else ()
+        job._jobid = self.watcher.submit(job.script_filename, job.name, *files)
         job._submit_time = time.time()
 
     def poll(self, *jobs: Any) -> None:

@@ -61,14 +61,14 @@ class SlurmWatcher:
         self._given_up: dict[str, Ending] = {}
         self._silent_since: dict[str, float] = {}
 
-    def submit(self, script: str, name: str) -> str:
+    def submit(self, script: str, name: str, *options: str) -> str:
         """The job's id. An sbatch that timed out may have worked, so look for the job before trying again."""
         # Asking about the first job at once would tell nothing.
         self._next_poll = self._next_poll or time.monotonic() + self._settings.poll_seconds
         deadline = time.monotonic() + _SUBMIT_PATIENCE_SECONDS
         while True:
             try:
-                return slurm.call("sbatch", "--parsable", script).split()[-1].partition(";")[0]
+                return slurm.call("sbatch", "--parsable", *options, script).split()[-1].partition(";")[0]
             except slurm.SlurmError as error:
                 is_transient = _TRANSIENT.search(str(error))
                 if is_transient:

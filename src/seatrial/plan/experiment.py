@@ -4,9 +4,9 @@ from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from typing import ClassVar, Self
 
-from pydantic import PrivateAttr, field_validator
+from pydantic import PrivateAttr, ValidationInfo, field_validator
 
-from seatrial.config.schema import Model
+from seatrial.config.schema import Model, as_whole, takes_whole_numbers
 from seatrial.config.suite import Scaling, Sweep
 from seatrial.config.system import System
 from seatrial.parsers.kernel import parse_kernel
@@ -31,6 +31,11 @@ class Experiment(Model):
     default_scaling: ClassVar[Scaling | None] = None
 
     _system: System = PrivateAttr()
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _reads_counts(cls, value: object, info: ValidationInfo) -> object:
+        return as_whole(value) if takes_whole_numbers(cls.model_fields[str(info.field_name)].annotation) else value
 
     @field_validator("*")
     @classmethod

@@ -107,7 +107,7 @@ def cells_in(data: bytes, source: str, expected: Sequence[str]) -> Cells:
         if data.startswith(_WORKBOOKS):
             raise UsageError(f"{source}: a workbook or an archive; from a spreadsheet, save as CSV UTF-8")
         return _of_parquet(data, source) if data.startswith(b"PAR1") else _of_csv(data, source, expected)
-    except (OSError, EOFError, zlib.error, csv.Error, pa.ArrowException) as error:
+    except (OSError, EOFError, zlib.error, csv.Error, UnicodeDecodeError, pa.ArrowException) as error:
         raise UsageError(f"{source}: cannot be read: {error}") from None
 
 

@@ -11,13 +11,12 @@ import pyarrow as pa
 import pyarrow.csv
 
 from seatrial.errors import UsageError
-from seatrial.limits import MOST_COLUMNS
+from seatrial.limits import MOST_COLUMNS, MOST_TITLE_ROWS
 from seatrial.text import visible
 
 TOP = 2**16
 """The header lies within this many characters."""
 _DELIMITERS = ",;\t|"
-_MOST_TITLE_LINES = 50
 
 
 def column_name(label: object) -> str:
@@ -35,7 +34,7 @@ class CsvFile:
     @classmethod
     def of(cls, text: str, source: str, expected: Sequence[str]) -> "CsvFile":
         """The header is the line that names most of `expected`."""
-        top = list(islice(io.StringIO(text[:TOP], newline=""), _MOST_TITLE_LINES)) or [""]
+        top = list(islice(io.StringIO(text[:TOP], newline=""), MOST_TITLE_ROWS + 1)) or [""]
         headers = {
             (line, delimiter): next(csv.reader([content], delimiter=delimiter, skipinitialspace=True), [])
             for line, content in enumerate(top)
@@ -95,6 +94,9 @@ class CsvFile:
             for record in reader:
                 if len(record) == len(self.header):
                     yield start, record
+                elif "\0" in "".join(record):
+                    cause = "the file is damaged, or is not UTF-8 text"
+                    raise UsageError(f"{self.source}:{start}: holds NUL bytes; {cause}")
                 elif "".join(record).strip():
                     advice = "; a decimal comma or a comma in a text needs quotes around it"
                     is_split = len(record) > len(self.header) and self.delimiter == ","

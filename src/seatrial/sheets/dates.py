@@ -15,7 +15,8 @@ _CLOCK = re.compile(
     re.IGNORECASE,
 )
 _WEEKDAY = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*,? ", re.IGNORECASE)
-_EITHER_ORDER = re.compile(r"(\d\d?)[/-](\d\d?)[/-]\d{4}\b")
+# Only with points between them is the day sure to come first.
+_EITHER_ORDER = re.compile(r"(?:[A-Za-z]+,? +)?(\d\d?)[ ,/-]+(\d\d?)[ ,/-]+\d{4}")
 _DAY_FIRST, _MONTH_FIRST = "%d %m %Y", "%m %d %Y"
 _CLEAR_ORDERS = ("%Y %m %d", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y")
 _EXAMPLE = "such as 2024-03-31 or 2024-03-31T14:30:00+01:00"
@@ -61,6 +62,8 @@ def _day(text: str, order: str) -> date:
 def _time(clock: re.Match[str]) -> time:
     hour = int(clock["hour"])
     if clock["half"]:
+        if hour > 12 and clock["half"].upper() == "A":
+            raise ValueError(clock[0])
         hour = hour % 12 + 12 * (clock["half"].upper() == "P")
     return time.fromisoformat(f"{hour:02}:{clock['rest']}{clock['offset'] or 'Z' * bool(clock['utc'])}")
 

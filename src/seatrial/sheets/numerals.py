@@ -39,10 +39,12 @@ def numbers(
 
 
 def counts(cells: Cells, name: str, least: int) -> "pd.Series[int]":
+    # The parts of a layout are multiplied, which must not overflow.
+    most = _LARGEST_COUNT if name == "bytes" else 2**31 - 1
     found = numbers(cells, name, whole=True)
     if name in cells.frame:
-        wrong = (found % 1 != 0) | (found < least) | (found > _LARGEST_COUNT)
-        cells.refuse(wrong, name, f"is no whole number from {least} up")
+        wrong = (found % 1 != 0) | (found < least) | (found > most)
+        cells.refuse(wrong, name, f"is no whole number from {least} to {most:,}")
     return found.astype("Int64")
 
 

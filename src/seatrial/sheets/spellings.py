@@ -22,6 +22,7 @@ _EXACT = ("case", "variant", "size", "run", "suite")
 _TOTALS = ("total", "totals", "grand total", "subtotal", "sum", "average", "mean", "median")
 _MEANT = {"hostname": "host", "date": "time", "timestamp": "time", "message_size": "bytes"}
 _MEANT |= dict.fromkeys(("cores", "cpus", "np", "nprocs", "procs", "processes", "tasks", "ntasks"), "ranks")
+_MEANT |= dict.fromkeys(("result", "state", "outcome", "passed", "valid"), "status")
 
 
 def with_one_spelling(table: pd.DataFrame) -> pd.DataFrame:
@@ -65,6 +66,13 @@ def warn_of_lookalikes(table: pd.DataFrame, cells: Cells) -> None:
     for twins in _twins(table["unit"].unique(), str.casefold):
         if len({unit_of(text).kind for text in twins}) > 1:
             log.warning("%s: %s are kept apart, as B is a byte and b a bit", cells.source, _listed(twins))
+
+
+def warn_of_gaps(cells: Cells) -> None:
+    """A spreadsheet saves merged cells as one that is filled and others that are empty."""
+    is_empty = cells.text("system") == ""
+    if not is_empty.all() and (complaint := cells.complaint(is_empty, "system", "does not repeat the name above it")):
+        log.warning("%s", complaint)
 
 
 def _is_exported(table: pd.DataFrame) -> "pd.Series[bool]":

@@ -2,7 +2,7 @@
 
 import re
 from datetime import UTC, datetime
-from typing import Annotated, Literal
+from typing import Annotated, ClassVar, Literal
 
 from pydantic import AwareDatetime, ConfigDict, Field, JsonValue
 
@@ -27,6 +27,8 @@ def now() -> datetime:
 
 class StoredFile(Model):
     format: int = Field(FORMAT, ge=1, le=FORMAT)
+    is_strict: ClassVar[bool] = True
+    """Otherwise `true` would be read as the value 1, and any number as a time."""
 
     def check(self) -> None:
         """After reading: raises ValueError for what has the right types, and yet was never written so."""
@@ -51,6 +53,8 @@ def _check_hosts(*hostlists: str) -> None:
 class Run(StoredFile):
     """A run's plan. Starting the run again with a changed plan stores a revision beside it."""
 
+    # The config's schemas convert what they are given.
+    is_strict = False
     id: str
     label: str = ""
     started: AwareDatetime
@@ -74,6 +78,8 @@ class Run(StoredFile):
     def check(self) -> None:
         super().check()
         _check_hosts(self.hosts)
+        if not self.points:
+            raise ValueError("it holds no point")
         metrics = {name: {metric.name for metric in each.metrics} for name, each in self.experiments.items()}
         for planned in self.points:
             _check_point(planned.point)

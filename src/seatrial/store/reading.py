@@ -66,7 +66,7 @@ def examine(path: Path, kind: type[Stored]) -> Stored | Damage | None:
         return Damage(path, "it is a folder")
     try:
         data = gzip.decompress(data) if path.suffix == ".gz" else data
-        content = kind.model_validate_json(data)
+        content = kind.model_validate_json(data, strict=kind.is_strict)
         content.check()
         return content
     except (gzip.BadGzipFile, EOFError, zlib.error, ValueError) as error:

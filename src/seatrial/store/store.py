@@ -63,7 +63,8 @@ class Store:
         return _first_in_place((path, read(path, Run)) for path in paths)
 
     def _outline(self, system: str, run_id: str) -> Outline | None:
-        paths = self._plans(system, run_id)
+        if not (paths := self._plans(system, run_id)):
+            warn_once(f"{shown(self.root / system / run_id)} holds records, but its plan is gone")
         return _first_in_place((path, _read_outline(path, file_state(path))) for path in paths)
 
     def _plans(self, system: str, run_id: str) -> list[Path]:
@@ -84,6 +85,11 @@ class Store:
         others = (name for name in self.run_ids(system) if name != run.id and name >= second)
         unread = (name for name in others if not self._has_plan(system, name))
         return [name for name in unread if not any(each.time < run.started for each in self.records(system, name))]
+
+    def unknown_runs(self, system: str) -> list[Path]:
+        """Those that have lost both their plan and a record, so that nothing tells what was measured."""
+        unplanned = (self.root / system / name for name in self.run_ids(system) if not self._outline(system, name))
+        return [run for run in unplanned if any(not read(path, Record) for path in run.glob(RECORDS))]
 
     def _has_plan(self, system: str, run_id: str) -> bool:
         """A copy of a run's folder, under the run's name and more, has that run's."""

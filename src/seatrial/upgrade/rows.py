@@ -66,7 +66,8 @@ def own_table(run: Run, records: Sequence[Record], *, judged_only: bool) -> pd.D
     details = details_of(run)
     if judged_only:
         run = run.model_copy(update={"points": [each for each in run.points if not _is_survey(run, each.point)]})
-    for record in records:
+    # Runs are ordered by their first time. A wrong one would put this run before its own baseline.
+    for record in (each.model_copy(update={"time": max(each.time, run.started)}) for each in records):
         if not judged_only:
             values.add_record(record)
         elif not _is_survey(run, record.point):

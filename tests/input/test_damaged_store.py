@@ -1,0 +1,130 @@
+"""A simulated run has slowed down. No damage to the store may hide that."""
+
+import csv
+import gzip
+import io
+import json
+import logging
+import shutil
+
+import pytest
+
+from histories import EXPERIMENTS, History
+from report.reading import Page
+from seatrial.cli import main
+from seatrial.plan.baseline import baseline_file
+from seatrial.project import Project
+from seatrial.store.reading import warn_once
+from seatrial.store.store import Store, _read_outline
+from seatrial.upgrade.gate import Gate
+
+RECORDS, PLANS = "records/*.json", "plan-*"
+
+
+def cut(path):
+    path.write_bytes(path.read_bytes()[:40])
+
+
+def changed(**keys):
+    def change(path):
+        is_packed = path.suffix == ".gz"
+        data = json.dumps(json.loads(gzip.decompress(path.read_bytes()) if is_packed else path.read_bytes()) | keys)
+        path.write_bytes(gzip.compress(data.encode()) if is_packed else data.encode())
+
+    return change
+
+
+@pytest.fixture(scope="module")
+def original(tmp_path_factory):
+    history = History(tmp_path_factory.mktemp("original"))
+    with pytest.MonkeyPatch.context() as patch:
+        # Without its plan, a run of the same second might be the later one.
+        patch.setattr("seatrial.store.runs.new_id", lambda: "20240301T000000Z-000000")
+        runs = [history.measure(history.open("good", EXPERIMENTS[:1]))]
+        patch.chdir(history.project.root)
+        history.accept("good")
+    runs.append(history.measure(history.open("slow", EXPERIMENTS[:1]), lambda point, size: 1.3))
+    return history.project.root, {run.label: run.id for run in runs}
+
+
+@pytest.fixture
+def damage(original, tmp_path, monkeypatch):
+    """Works on a copy of the project."""
+    monkeypatch.chdir(shutil.copytree(original[0], tmp_path / "project"))
+
+    def of(label, pattern, change):
+        for path in (tmp_path / "project" / "results" / "paper" / original[1][label]).glob(pattern):
+            change(path)
+
+    return of
+
+
+@pytest.fixture
+def seatrial(monkeypatch, capsys, caplog):
+    """Gives the exit status, the rows and the messages."""
+    monkeypatch.setattr("seatrial.cli.calm_the_collector", lambda: None)
+    monkeypatch.setattr("seatrial.cli.show_messages", lambda stream: None)
+    monkeypatch.setattr(logging.getLogger("seatrial"), "propagate", True)
+
+    def call(command):
+        # A command is a new process, which has not warned yet.
+        for remembered in (warn_once, _read_outline):
+            remembered.cache_clear()
+        caplog.clear()
+        capsys.readouterr()
+        monkeypatch.setattr("sys.argv", ["seatrial", command])
+        return main(), list(csv.DictReader(io.StringIO(capsys.readouterr().out))), caplog.text
+
+    return call
+
+
+def passes_the_gate():
+    project = Project.here()
+    store = Store(project.results)
+    return Gate.of(project, store, store.latest("paper"), lambda planned: True).passes
+
+
+@pytest.mark.parametrize(
+    ("pattern", "change", "values"),
+    [
+        (RECORDS, cut, 48),
+        (RECORDS, changed(time=5), 48),
+        (PLANS, cut, 96),
+        (PLANS, changed(points=[]), 96),
+        (PLANS, lambda path: path.unlink(), 96),
+    ],
+)
+def test_damage_is_named_and_nothing_passes(original, damage, seatrial, pattern, change, values):
+    damage("slow", pattern, change)
+    export, status, regress = outcomes = [seatrial(command) for command in ("export", "status", "regress")]
+    assert [(code, f"results/paper/{original[1]['slow']}" in said) for code, _, said in outcomes] == [
+        (0, True),
+        (0, True),
+        (1, True),
+    ]
+    assert sum(row["status"] == "ok" for row in export[1]) == values
+    assert {row["verdict"] for row in status[1]} == {"failed"}
+    assert "ok" not in {row["verdict"] for row in regress[1]}
+    assert not passes_the_gate()
+
+
+def test_the_report_shows_a_lost_record_without_its_side_file(damage, seatrial):
+    damage("slow", "records/*", cut)
+    code, _, said = seatrial("report")
+    assert (code, ".bulk.json.gz: Compressed file ended" in said) == (0, True)
+    assert "cannotberead" in Page(Project.here().reports / "paper" / "index.html").text
+
+
+def test_a_wrong_time_does_not_put_a_run_before_its_baseline(damage, seatrial):
+    damage("slow", RECORDS, changed(time="1970-01-01T00:00:00Z"))
+    code, rows, _ = seatrial("regress")
+    assert (code, {row["verdict"] for row in rows}, passes_the_gate()) == (1, {"regressed"}, False)
+
+
+@pytest.mark.parametrize("patterns", [[RECORDS], [PLANS], [RECORDS, PLANS]])
+def test_a_history_that_is_lost_clears_nothing(damage, seatrial, patterns):
+    baseline_file(Project.here(), "paper").unlink()
+    for pattern in patterns:
+        damage("good", pattern, cut)
+    code, rows, said = seatrial("regress")
+    assert (code, {row["verdict"] for row in rows}, "8 series cannot be cleared" in said) == (1, {"new"}, True)
