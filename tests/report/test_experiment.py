@@ -2,10 +2,11 @@
 
 import pytest
 
-from report.builder import DESCRIPTIONS, Builder
+from report.builder import DESCRIPTIONS, Builder, reference
 from report.machines import rows
 from seatrial.analyse.verdicts import judge_run
 from seatrial.plan.description import Plot
+from seatrial.plan.point import BASELINE
 from seatrial.project import BUNDLE, Project
 from seatrial.report import summary
 from seatrial.report.chapter import Chapter
@@ -31,6 +32,16 @@ def test_a_point_without_the_headline_metric_is_shown_by_the_one_that_it_has():
     assert [row[1] for row in texts(summary.headline_table(builder.experiments, ["gcc"]))] == ["2.00 µs", "9.00 GB/s"]
     (line,) = verdict_rows(builder.run, judge_run(builder.run, builder.records))
     assert line[-1].startswith("bandwidth at 4096 B: 9 GB/s")
+
+
+def test_a_point_shows_its_worst_series_against_the_baseline_and_counts_the_rest():
+    builder, sizes = Builder(repeats=1, noise=0), (8, 64, 512, 4096, 32768)
+    floors = tuple(reference("latency", 2, 3, bytes=size, basis=BASELINE) for size in sizes)
+    builder.add("pingpong", {("latency", size, None): 9 if size == 512 else 2 for size in sizes}, references=floors)
+    table = next(results_tables(builder.experiments[0]))
+    assert sorted(row[2] for row in texts(table)) == ["2.00 µs", "9.00 µs"]
+    assert "3 more series are held against the baseline" in table.note
+    assert table.data.csv.count("latency") == len(sizes)
 
 
 @pytest.mark.parametrize(("unit", "medians"), [("ms", [2.5]), ("seconds", [2500]), ("GB/s", [])])

@@ -110,6 +110,28 @@ def test_the_html_is_one_file_with_its_data(written):
     assert base64.b64decode(downloads["atlas-dgemm-rate-by-x.csv"]).decode().count("Gflop/s") == 16
 
 
+def test_data_that_would_swell_the_page_lies_beside_it_until_it_fits_again(project, monkeypatch):
+    run = Builder().dgemm().save(store := Store(project.results))
+
+    def downloads():
+        page = write_report(project, store, run, project.reports)[0]
+        links = [tag["href"] for _, tag in Page(page).tags if "download" in tag]
+        embedded = [base64.b64decode(link.partition("base64,")[2]) for link in links if link.startswith("data:")]
+        return embedded, [(page.parent / link).read_bytes() for link in links if not link.startswith("data:")]
+
+    whole, none = downloads()
+    (project.reports / "atlas" / "index.html").unlink()
+    with monkeypatch.context() as patch:
+        patch.setattr("seatrial.report.data_files.MOST_EMBEDDED", min(map(len, whole)))
+        embedded, beside = downloads()
+    assert (none, len(embedded)) == ([], 1)
+    assert beside
+    assert sorted(embedded + beside) == sorted(whole)
+    (project.reports / "atlas" / "index.html").unlink()
+    assert downloads() == (whole, [])
+    assert list(project.reports.rglob("*.csv")) == []
+
+
 def test_any_characters_stay_text(project):
     builder = Builder(model=AWKWARD)
     words = {"title": AWKWARD, "method": AWKWARD, "plots": (Plot(metric="time", along="nodes", axis=AWKWARD),)}

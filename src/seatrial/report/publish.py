@@ -142,10 +142,11 @@ def _write_comparison(
 
 def _write_list(project: Project, entries: Sequence[IndexEntry], out: Path) -> Path:
     page = render_index(project, entries)
-    # The PDF of an earlier comparison would outlive its page.
+    # The PDF and the data of an earlier comparison would outlive its page.
     if read_card(out):
         for name in (FILES[1], CARD):
             (out / name).unlink(missing_ok=True)
+        DataFiles().write(out)
     write_atomically(out / FILES[0], page)
     return out / FILES[0]
 
