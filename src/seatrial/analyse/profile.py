@@ -1,12 +1,10 @@
 """What a program did in one profiled run, from seatrial's library or from mpiP."""
 
-import re
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from statistics import median
 from typing import Literal, cast
 
+from seatrial.analyse.profile_mpip import COLLECTIVE, collectives_by_call_site, messages_by_call_site, unsized_among
 from seatrial.analyse.profile_parts import (
     SOURCES,
     Arithmetic,
@@ -19,10 +17,10 @@ from seatrial.analyse.profile_parts import (
     Source,
     Spread,
 )
+from seatrial.analyse.profile_values import Figures, last_run
 from seatrial.analyse.series import Key, Result
 from seatrial.grouping import grouped
 from seatrial.parsers.profile_names import NO_COUNTERS, ROUTES, SPREADS
-from seatrial.units import factor_between
 
 __all__ = [
     "SOURCES",
@@ -38,13 +36,6 @@ __all__ = [
     "point_of_profile",
     "profiles",
 ]
-_COLLECTIVE = re.compile(
-    r"i?(barrier|bcast|(all)?gatherv?|scatterv?|alltoall[vw]?|(all)?reduce|reduce_scatter(_block)?|(ex)?scan)"
-)
-_SEND = re.compile(r"i?([bsr]?send|sendrecv(_replace)?)|r?(put|get|accumulate|get_accumulate)")
-_OTHER_SEND = re.compile(r"i?neighbor_all(gatherv?|toall[vw]?)|fetch_and_op|compare_and_swap")
-# What a user may say of a report.
-_SAID = ("steps", "own_time", "flops_per_byte_user", "flop_rate_user")
 
 
 @dataclass(frozen=True)
@@ -102,7 +93,7 @@ class Profile:
 
     @property
     def has_all_messages(self) -> bool:
-        return self.has_counts and all(_COLLECTIVE.fullmatch(name.removesuffix("_init")) for name in self.unsized)
+        return self.has_counts and all(COLLECTIVE.fullmatch(name.removesuffix("_init")) for name in self.unsized)
 
     @property
     def off_node_share(self) -> float | None:
@@ -134,64 +125,11 @@ def profiles(results: Iterable[Result]) -> list[Profile]:
     """One for each profiled point, from its last run: an earlier one may have had other steps or input."""
     own = (result for result in results if result.key.profiled and not (result.key.host or result.key.peer))
     points = grouped(own, lambda result: result.key.without("metric", "unit", "bytes", "x"))
-    found = (_profile(key, _last_run(group)) for key, group in points.items())
+    found = (_profile(key, last_run(group)) for key, group in points.items())
     return [profile for profile in found if profile]
 
 
-class _Figures:
-    """One point's values in one run, over that run's launches."""
-
-    def __init__(self, results: list[Result], anchor: Result | None, run: str) -> None:
-        self.run = run
-        self.flags = anchor.flags if anchor else frozenset()
-        self._launches = len(self._values(anchor)) if anchor else 0
-        self._series = defaultdict[str, dict[tuple[int | None, float | None], list[float]]](dict)
-        for result in results:
-            key = result.key
-            factor = next(filter(None, (factor_between(key.unit, unit) for unit in ("s", "B", "Gflop/s"))), 1)
-            if values := self._values(result):
-                self._series[key.metric][key.bytes, key.x] = [factor * value for value in values]
-
-    def _values(self, result: Result) -> list[float]:
-        jobs = result.estimate.jobs
-        runs = result.runs or ("",) * len(jobs)
-        return [value for run, job in zip(runs, jobs, strict=True) if run == self.run for value in job]
-
-    def each(self, metric: str) -> list[float]:
-        return self._series.get(metric, {}).get((None, None), [])
-
-    def one(self, metric: str) -> float | None:
-        values = self.each(metric)
-        return median(values) if values else None
-
-    def bins(self, metric: str) -> dict[tuple[int, float], float]:
-        """By `bytes` and `x`. Means, since a launch has no row for an empty bin, and the bins must add up."""
-        found = self._series.get(metric, {}).items()
-        return {(size or 0, x or 0): sum(values) / self._launches for (size, x), values in found if any(values)}
-
-    def named(self, pattern: str) -> list[re.Match[str]]:
-        return [found for metric in sorted(self._series) if (found := re.fullmatch(pattern, metric))]
-
-    def is_retold_by(self, other: "_Figures") -> bool:
-        """Whether the other is the same report, with at least as much said of it."""
-        more = other._series.keys() - self._series.keys()
-        return more <= set(_SAID) and all(other._series.get(name) == own for name, own in self._series.items())
-
-
-def _last_run(results: list[Result]) -> _Figures:
-    """Storing a bare report again takes back nothing that was said of it."""
-    anchor = next((result for result in results if result.key.metric == "mpi_share"), None)
-    names = anchor.runs if anchor and anchor.runs else ("",)
-    runs = (_Figures(results, anchor, run) for run in dict.fromkeys(reversed(names)))
-    last = next(runs)
-    for earlier in runs:
-        if not last.is_retold_by(earlier):
-            break
-        last = earlier if any(earlier.each(name) != last.each(name) for name in _SAID) else last
-    return last
-
-
-def _profile(key: Key, figures: _Figures) -> Profile | None:
+def _profile(key: Key, figures: Figures) -> Profile | None:
     seconds, share = figures.one("time"), figures.one("mpi_share")
     if not seconds or share is None:
         return None
@@ -202,7 +140,7 @@ def _profile(key: Key, figures: _Figures) -> Profile | None:
         # `seconds` is the longest rank's, and `in_mpi` the mean one's.
         outside = max(min(seconds, 100 * in_mpi / share if share else seconds) - in_mpi, 0)
     functions, arithmetic = _functions(figures), _arithmetic(figures, is_own=is_own)
-    unsized = () if is_own else _unsized(functions)
+    unsized = () if is_own else unsized_among(functions)
     # A program that only switches the recording need not have left its set-up out, and its own timer tells.
     is_timed_within = bool(figures.one("switched") and figures.one("own_time"))
     return Profile(
@@ -215,8 +153,8 @@ def _profile(key: Key, figures: _Figures) -> Profile | None:
         includes_setup=is_timed_within or not figures.one("narrowed"),
         own_seconds=figures.one("own_time"),
         functions=functions,
-        messages=tuple(_messages(figures) if is_own else _messages_by_call_site(figures, key)),
-        collectives=tuple(_collectives(figures) if is_own else _collectives_by_call_site(figures, functions)),
+        messages=tuple(_messages(figures) if is_own else messages_by_call_site(figures, key)),
+        collectives=tuple(_collectives(figures) if is_own else collectives_by_call_site(figures, functions)),
         intervals=tuple(Intervals(x, *sums) for _, x, sums in _joined(figures, "intervals", "interval_time")),
         bursts=tuple(Bursts(int(x), *sums) for _, x, sums in _joined(figures, "bursts", "burst_messages")),
         spreads={
@@ -234,14 +172,14 @@ def _profile(key: Key, figures: _Figures) -> Profile | None:
     )
 
 
-def _joined(figures: _Figures, counted: str, summed: str) -> Iterator[tuple[int, float, tuple[float, float]]]:
+def _joined(figures: Figures, counted: str, summed: str) -> Iterator[tuple[int, float, tuple[float, float]]]:
     """Each bin's `bytes` and `x`, with its count and its sum."""
     sums = figures.bins(summed)
     for (size, x), count in sorted(figures.bins(counted).items()):
         yield size, x, (count, sums.get((size, x), 0))
 
 
-def _functions(figures: _Figures) -> tuple[Function, ...]:
+def _functions(figures: Figures) -> tuple[Function, ...]:
     names = sorted({found[1] for found in figures.named(r"(?:calls|mpi_time|sent(?!_share_))_(\w+)")})
     functions = (
         Function(name, figures.one(f"calls_{name}"), figures.one(f"sent_{name}") or 0, figures.one(f"mpi_time_{name}"))
@@ -250,7 +188,7 @@ def _functions(figures: _Figures) -> tuple[Function, ...]:
     return tuple(sorted(functions, key=lambda function: -(function.seconds or 0)))
 
 
-def _messages(figures: _Figures) -> list[Messages]:
+def _messages(figures: Figures) -> list[Messages]:
     found = (
         Messages(size, cast(Route, route), *sums)
         for route in ROUTES
@@ -259,50 +197,14 @@ def _messages(figures: _Figures) -> list[Messages]:
     return sorted(found, key=lambda messages: messages.bin)
 
 
-def _collectives(figures: _Figures) -> Iterator[Collective]:
+def _collectives(figures: Figures) -> Iterator[Collective]:
     for found in figures.named(r"collective_calls_((\w+)_(\d+)_nodes)"):
         seconds = figures.bins(f"collective_time_{found[1]}")
         for size, ranks, sums in _joined(figures, found[0], f"collective_bytes_{found[1]}"):
             yield Collective(found[2], size, int(ranks), int(found[3]), *sums, seconds.get((size, ranks), 0))
 
 
-def _call_sites(figures: _Figures, function: str) -> Iterator[tuple[int, float, float]]:
-    """Bin, count and bytes. Where a table has a function's bytes only in total, its bins share them out."""
-    bins = {size: count for (size, _), count in sorted(figures.bins(f"messages_{function}").items()) if size}
-    least = sum(size * count for size, count in bins.items())
-    sums, sent = figures.bins(f"message_bytes_{function}"), figures.one(f"sent_{function}") or 0
-    for size, count in bins.items():
-        yield size, count, sums.get((size, 0)) or size * count * min(max(sent / least, 1), 2)
-
-
-def _unsized(functions: tuple[Function, ...]) -> tuple[str, ...]:
-    """Among them are persistent requests, one-sided calls and MPI_Alltoallv."""
-
-    def moves_data(name: str) -> bool:
-        plain = "send" if name == "psend_init" else name.removesuffix("_init")
-        return "barrier" not in name and any(kind.fullmatch(plain) for kind in (_SEND, _OTHER_SEND, _COLLECTIVE))
-
-    return tuple(sorted(each.name for each in functions if each.calls and not each.bytes and moves_data(each.name)))
-
-
-def _messages_by_call_site(figures: _Figures, key: Key) -> Iterator[Messages]:
-    sites = (site for found in figures.named(f"messages_({_SEND.pattern})") for site in _call_sites(figures, found[1]))
-    for size, own in sorted(grouped(sites, lambda site: site[0]).items()):
-        route: Route = "on_node" if key.nodes == 1 else "unknown"
-        yield Messages(size, route, sum(site[1] for site in own), sum(site[2] for site in own))
-
-
-def _collectives_by_call_site(figures: _Figures, functions: Iterable[Function]) -> Iterator[Collective]:
-    for function in functions:
-        if _COLLECTIVE.fullmatch(function.name):
-            sites = list(_call_sites(figures, function.name))
-            if not sites and function.calls:
-                mean = int(function.bytes / function.calls)
-                sites = [(mean and 2 ** (mean.bit_length() - 1), function.calls, function.bytes)]
-            yield from (Collective(function.name, size, None, None, calls, sent, None) for size, calls, sent in sites)
-
-
-def _arithmetic(figures: _Figures, *, is_own: bool) -> Arithmetic:
+def _arithmetic(figures: Figures, *, is_own: bool) -> Arithmetic:
     def most_trusted(metric: str) -> tuple[float | None, Source | None]:
         known = ((value, source) for source in SOURCES if (value := figures.one(f"{metric}_{source}")))
         return next(known, (None, None))
@@ -319,7 +221,7 @@ def _arithmetic(figures: _Figures, *, is_own: bool) -> Arithmetic:
 
 
 def _lacks(
-    figures: _Figures, key: Key, functions: tuple[Function, ...], arithmetic: Arithmetic, *, is_own: bool
+    figures: Figures, key: Key, functions: tuple[Function, ...], arithmetic: Arithmetic, *, is_own: bool
 ) -> Iterator[str]:
     if not figures.one("steps"):
         yield "the number of steps"
@@ -331,7 +233,7 @@ def _lacks(
         return
     if not any(function.calls for function in functions):
         yield "the calls of each function"
-    if unsized := _unsized(functions):
+    if unsized := unsized_among(functions):
         yield f"the bytes of {', '.join(f'MPI_{name.capitalize()}' for name in unsized)}"
     yield "each message's own size, for mpiP gives the mean of a call site"
     if key.nodes != 1:

@@ -1,0 +1,64 @@
+"""Which run of a profiled point counts, and its values."""
+
+import re
+from collections import defaultdict
+from statistics import median
+
+from seatrial.analyse.series import Result
+from seatrial.units import factor_between
+
+# What a user may say of a report.
+_SAID = ("steps", "own_time", "flops_per_byte_user", "flop_rate_user")
+
+
+class Figures:
+    """One point's values in one run, over that run's launches."""
+
+    def __init__(self, results: list[Result], anchor: Result | None, run: str) -> None:
+        self.run = run
+        self.flags = anchor.flags if anchor else frozenset()
+        self._launches = len(self._values(anchor)) if anchor else 0
+        self._series = defaultdict[str, dict[tuple[int | None, float | None], list[float]]](dict)
+        for result in results:
+            key = result.key
+            factor = next(filter(None, (factor_between(key.unit, unit) for unit in ("s", "B", "Gflop/s"))), 1)
+            if values := self._values(result):
+                self._series[key.metric][key.bytes, key.x] = [factor * value for value in values]
+
+    def _values(self, result: Result) -> list[float]:
+        jobs = result.estimate.jobs
+        runs = result.runs or ("",) * len(jobs)
+        return [value for run, job in zip(runs, jobs, strict=True) if run == self.run for value in job]
+
+    def each(self, metric: str) -> list[float]:
+        return self._series.get(metric, {}).get((None, None), [])
+
+    def one(self, metric: str) -> float | None:
+        values = self.each(metric)
+        return median(values) if values else None
+
+    def bins(self, metric: str) -> dict[tuple[int, float], float]:
+        """By `bytes` and `x`. Means, since a launch has no row for an empty bin, and the bins must add up."""
+        found = self._series.get(metric, {}).items()
+        return {(size or 0, x or 0): sum(values) / self._launches for (size, x), values in found if any(values)}
+
+    def named(self, pattern: str) -> list[re.Match[str]]:
+        return [found for metric in sorted(self._series) if (found := re.fullmatch(pattern, metric))]
+
+    def is_retold_by(self, other: "Figures") -> bool:
+        """Whether the other is the same report, with at least as much said of it."""
+        more = other._series.keys() - self._series.keys()
+        return more <= set(_SAID) and all(other._series.get(name) == own for name, own in self._series.items())
+
+
+def last_run(results: list[Result]) -> Figures:
+    """Storing a bare report again takes back nothing that was said of it."""
+    anchor = next((result for result in results if result.key.metric == "mpi_share"), None)
+    names = anchor.runs if anchor and anchor.runs else ("",)
+    runs = (Figures(results, anchor, run) for run in dict.fromkeys(reversed(names)))
+    last = next(runs)
+    for earlier in runs:
+        if not last.is_retold_by(earlier):
+            break
+        last = earlier if any(earlier.each(name) != last.each(name) for name in _SAID) else last
+    return last
