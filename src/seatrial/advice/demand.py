@@ -9,6 +9,7 @@ from typing import Literal
 from seatrial.advice.links import Pattern
 from seatrial.advice.outcome import Layout
 from seatrial.analyse.profile import Collective, Profile
+from seatrial.config.suite import Scaling
 from seatrial.errors import UsageError
 
 _OPERATION = re.compile(
@@ -25,7 +26,7 @@ class Scale:
 
     nodes: int | None = None
     ppn: int | Literal["full"] | None = None
-    scaling: Literal["strong", "weak"] | None = None
+    scaling: Scaling | None = None
 
 
 @dataclass(frozen=True)

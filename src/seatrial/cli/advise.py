@@ -15,6 +15,7 @@ from seatrial.advice.words import duration
 from seatrial.analyse._selection import results_of
 from seatrial.analyse.profile import Profile, profiles
 from seatrial.analyse.series import summarise
+from seatrial.cli.selection import named_systems
 from seatrial.errors import UsageError, unknown
 from seatrial.grouping import grouped
 from seatrial.importing.outputs import known_formats, problems_in
@@ -42,7 +43,7 @@ def run(arguments: Namespace) -> int:
         found = named(stored, arguments.profile)
     profile = amended(the_one(found, where), arguments.steps, arguments.flops_per_byte)
 
-    wanted = [name for names in arguments.system or () for name in names.split(",")]
+    wanted = named_systems(arguments)
     measured = list(dict.fromkeys(result.key.system for result in results))
     systems = load_systems(arguments.tables, [*measured, *wanted, profile.key.system])
     for name in (*wanted, *filter(None, [arguments.profiled_on])):

@@ -6,6 +6,7 @@ from argparse import Namespace
 import pandas as pd
 
 from seatrial.analyse import tables
+from seatrial.cli.selection import named_systems
 from seatrial.errors import UsageError, unknown
 from seatrial.messages import print_table, write_output
 from seatrial.plan.request import own_systems
@@ -19,7 +20,7 @@ _NOTHING_STORED = "results/ holds nothing yet; name a table, or make a run with 
 
 
 def run(arguments: Namespace) -> int:
-    wanted = [name for names in arguments.system or () for name in names.split(",")]
+    wanted = named_systems(arguments)
     is_about_machines = arguments.analysis in ("balance", "roofline")
     found = _of_machines(arguments, wanted) if is_about_machines else _of_series(arguments, _table(arguments, wanted))
     if sys.stdout.isatty():

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from seatrial.build import Manifest, provide
 from seatrial.build.folders import scratch_in
+from seatrial.cli.selection import named_systems
 from seatrial.config.loading import validate
 from seatrial.config.system import System
 from seatrial.errors import SeatrialError, UsageError, unknown
@@ -136,7 +137,7 @@ def _store(project: Project, source: Source) -> int:
 def _show(project: Project, arguments: Namespace) -> int:
     from seatrial.cli.profile_summary import LISTED, listed, stored_profiles, summary
 
-    found = stored_profiles(project, [name for names in arguments.system or () for name in names.split(",")])
+    found = stored_profiles(project, named_systems(arguments))
     if arguments.toolchain:
         found = [profile for profile in found if profile.key.toolchain == arguments.toolchain]
     if arguments.list:

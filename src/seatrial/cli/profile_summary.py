@@ -10,7 +10,7 @@ from seatrial.grouping import grouped
 from seatrial.importing.intake import Source
 from seatrial.messages import as_text
 from seatrial.project import Project
-from seatrial.report.wording import byte_size, counted, label, number, percent, quantity
+from seatrial.report.wording import byte_size, counted, duration, label, number, percent, quantity
 from seatrial.store.export import store_table
 from seatrial.store.store import Store
 from seatrial.table import make_table
@@ -53,16 +53,11 @@ def summary(profile: Profile) -> str:
     return "\n".join([heading, indent("\n".join([*facts, *_functions(profile)]), "  ")])
 
 
-def _seconds(value: float) -> str:
-    unit, factor = ("s", 1) if value >= 1 else ("ms", 1e3) if value >= 1e-3 else ("us", 1e6)
-    return quantity(value * factor, unit)
-
-
 def _facts(profile: Profile) -> Iterator[tuple[str, str]]:
     yield "Time", _time(profile)
-    outside = f"{_seconds(profile.outside_seconds)} outside it on the mean rank"
+    outside = f"{duration(profile.outside_seconds)} outside it on the mean rank"
     if busiest := profile.busiest_outside_seconds:
-        outside += f", {_seconds(busiest)} on the busiest"
+        outside += f", {duration(busiest)} on the busiest"
     yield "In MPI", f"{percent(profile.mpi_share / 100)}; {outside}"
     if profile.has_counts:
         yield "Messages", _messages(profile)
@@ -85,12 +80,12 @@ def _facts(profile: Profile) -> Iterator[tuple[str, str]]:
 
 
 def _time(profile: Profile) -> str:
-    text, setup = _seconds(profile.seconds), profile.setup_seconds
+    text, setup = duration(profile.seconds), profile.setup_seconds
     if profile.includes_setup:
-        text += ", set-up included" if setup is None else f", of which {_seconds(setup)} set-up"
+        text += ", set-up included" if setup is None else f", of which {duration(setup)} set-up"
     if profile.steps and profile.seconds_per_step:
         text += (
-            f"; {counted(profile.steps, 'step')} of {'at most ' * (setup is None)}{_seconds(profile.seconds_per_step)}"
+            f"; {counted(profile.steps, 'step')} of {'at most ' * (setup is None)}{duration(profile.seconds_per_step)}"
         )
     return text
 
@@ -115,7 +110,7 @@ def _collectives(profile: Profile) -> str:
         return "none"
     text = f"{number(calls)} per rank"
     if count := sum(each.count for each in profile.intervals):
-        text += f", {_seconds(sum(each.seconds for each in profile.intervals) / count)} apart on average"
+        text += f", {duration(sum(each.seconds for each in profile.intervals) / count)} apart on average"
     return text
 
 
@@ -125,7 +120,7 @@ def _functions(profile: Profile) -> list[str]:
             f"MPI_{function.name.capitalize()}",
             function.calls and number(function.calls),
             byte_size(function.bytes) if function.bytes else None,
-            None if function.seconds is None else _seconds(function.seconds),
+            None if function.seconds is None else duration(function.seconds),
         ]
         for function in profile.functions[:_MOST_FUNCTIONS]
     ]

@@ -10,7 +10,7 @@ import pandas as pd
 from seatrial.acceptance.samples import surveyed
 from seatrial.analyse.regress import FAILING, regress
 from seatrial.analyse.regress_words import change_text, course_text, records_of, series_names, tally
-from seatrial.cli.selection import stored_systems
+from seatrial.cli.selection import named_systems, stored_systems
 from seatrial.errors import UsageError, unknown
 from seatrial.files import shown
 from seatrial.messages import print_table
@@ -30,7 +30,7 @@ _MOST_ROWS = 40
 
 def run(arguments: Namespace) -> int:
     if arguments.tables:
-        systems = [name for names in arguments.system or () for name in names.split(",")]
+        systems = named_systems(arguments)
         verdicts, fails = regress(load_table(arguments.tables, systems), arguments.run), False
     else:
         verdicts, fails = _of_store(arguments)

@@ -14,6 +14,11 @@ def request_from(project: Project, arguments: Namespace) -> Request:
     return Request.resolve(project, {key: getattr(arguments, key, None) for key in Request.model_fields})
 
 
+def named_systems(arguments: Namespace) -> list[str]:
+    """Those that --system names, unchecked, since a table may spell its systems as it likes."""
+    return [name for names in arguments.system or () for name in names.split(",")]
+
+
 def stored_systems(project: Project, arguments: Namespace) -> list[str]:
     """Those that --system names, or all. They need no system file."""
     stored = Store(project.results).systems()

@@ -11,6 +11,7 @@ from pydantic import Field
 from seatrial.config.schema import Model, Name
 from seatrial.errors import SeatrialError, UsageError
 from seatrial.importing.intake import Source
+from seatrial.importing.options import Count
 from seatrial.parsers.formats import mpip, profile
 from seatrial.parsers.measurement import Output
 from seatrial.parsers.profile_figures import Work, with_work
@@ -20,7 +21,6 @@ from seatrial.parsers.rows import problem_of, rows_by_run
 from seatrial.store.imports import current_imports, source_of
 from seatrial.store.store import Store
 
-Count = Annotated[int, Field(ge=1, le=2**53)]
 Amount = Annotated[float, Field(ge=1e-9, le=1e30)]
 # Two timers of the same steps differ a little.
 _MOST_OWN_SHARE = 1.05

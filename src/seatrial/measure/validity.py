@@ -9,9 +9,10 @@ from seatrial.measure.transcript import Launched, Transcript
 from seatrial.parsers.measurement import Measurement, Output, OutputError, RankCountError, numbered
 from seatrial.parsers.profile_report import PREFIX, without_reports
 from seatrial.plan.experiment import Experiment
-from seatrial.plan.point import Better, PlannedPoint, Point, Series
+from seatrial.plan.point import PlannedPoint, Point, Series
 from seatrial.plan.software import preloads_of
 from seatrial.store.formats import Row
+from seatrial.units import Better
 
 SOFTWARE_NAMES = ("compiler", "mpi", "blas")
 _PRELOAD_IGNORED = "from LD_PRELOAD cannot be preloaded"

@@ -5,7 +5,7 @@ from typing import Any, Literal, Self, get_args
 from pydantic import model_validator
 
 from seatrial.config.schema import Model
-from seatrial.plan.point import Better
+from seatrial.units import Better
 
 _AXES = {"bytes": "Message size (B)", "ppn": "Ranks per node"}
 

@@ -9,8 +9,8 @@ from seatrial.config.network import expand_hosts
 from seatrial.config.schema import Model
 from seatrial.config.suite import Scaling, Variant
 from seatrial.files import digest
+from seatrial.units import Better as Better
 
-Better = Literal["higher", "lower", "neither"]
 BASELINE = "the baseline"
 """The basis of the references that come from the baseline file."""
 
