@@ -93,7 +93,7 @@ def test_an_mpip_report_without_its_messages_is_not_taken_for_a_silent_program(f
     [
         (profile(1, 3, messages=MESSAGES), "49% of the profiled time is spent in MPI beyond its price"),
         (profile(0.5, 0.5, messages=MESSAGES), "the prices give 1.56 times the profiled time"),
-        (replace(TALKER, origin="mpiP", functions=(Function("startall", 9, 0, 1),)), "no sizes for startall"),
+        (replace(TALKER, origin="mpiP", unsized=("put", "send_init")), "no sizes for put, send_init"),
     ],
 )
 def test_what_the_prices_do_not_explain_is_named(found, words):

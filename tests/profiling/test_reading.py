@@ -108,6 +108,12 @@ def test_mpip_serves_for_what_it_holds(kind, busiest, share):
     assert "mpiP reads no counters" in profile.arithmetic.provenance
 
 
+def test_persistent_requests_from_before_mpips_recording_are_not_taken_for_silence():
+    rows = rows_in((REPOSITORY / "tests" / "importing" / "samples" / "mpip-persistent.txt").read_text())
+    (profile,) = profiles_in([row for row in rows if not row["metric"].endswith("_init")])
+    assert (profile.unsized, profile.has_all_messages) == (("alltoallv", "startall"), False)
+
+
 def test_the_arithmetic_on_made_up_counts():
     work, flops = counted(INTEL | LOADS), 1e9 + 2e8 + 4e7 + 8e6 + 16e5
     assert (work.flops_per_byte, work.flop_rate) == pytest.approx((flops / 64e7, flops / 2e9))

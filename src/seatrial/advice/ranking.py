@@ -1,7 +1,6 @@
 """The advice for one profile: each machine's layout, prediction, cost and rank."""
 
 import math
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Literal
@@ -19,9 +18,6 @@ from seatrial.limits import MOST_NODES
 
 _LEAST_SETUP_SHARE = 0.1
 _MOST_MISFIT = 0.25
-_CARRIES_DATA = re.compile(
-    r"start(all)?|i?([bsr]?send|sendrecv\w*|bcast|(all)?(reduce|gatherv?)|scatterv?|alltoall\w?)"
-)
 _ESTIMATED_ROUTES = "the share of the messages that leave a node is estimated"
 
 
@@ -183,9 +179,7 @@ def _warnings(anchor: Anchor, asked: Layout, is_strong: bool) -> Iterator[str]:
         yield f"{share:.0%} of the profiled run was set-up, which is left out; more steps give a surer prediction"
     if profile.origin == "mpiP":
         yield "mpiP gives mean sizes and no routes or communicators, so those are estimated"
-        if unsized := [
-            each.name for each in profile.functions if _CARRIES_DATA.fullmatch(each.name) and not each.bytes
-        ]:
-            yield f"mpiP gives no sizes for {', '.join(unsized)}, so their data is not priced"
+        if profile.unsized:
+            yield f"mpiP gives no sizes for {', '.join(profile.unsized)}, so their data is not priced"
     if any(function.name.startswith("file_") for function in profile.functions):
         yield "the program uses MPI-IO, which is not modelled"

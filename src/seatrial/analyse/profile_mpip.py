@@ -17,8 +17,12 @@ _OTHER_SEND = re.compile(r"i?neighbor_all(gatherv?|toall[vw]?)|fetch_and_op|comp
 
 def unsized_among(functions: tuple[Function, ...]) -> tuple[str, ...]:
     """Among them are persistent requests, one-sided calls and MPI_Alltoallv."""
+    shows_requests = any(each.calls and each.name.endswith("_init") for each in functions)
 
     def moves_data(name: str) -> bool:
+        if name in ("start", "startall"):
+            # Requests that were made before the recording began show only by their starts.
+            return not shows_requests
         plain = "send" if name == "psend_init" else name.removesuffix("_init")
         return "barrier" not in name and any(kind.fullmatch(plain) for kind in (_SEND, _OTHER_SEND, COLLECTIVE))
 
