@@ -4,6 +4,7 @@ All take the best of ten passes over arrays of one size, on one core and on all.
 """
 
 import math
+import platform
 import re
 from argparse import Namespace
 from collections.abc import Callable, Iterator
@@ -34,7 +35,9 @@ WRITE_ALLOCATE = 4 / 3
 def mccalpin(rig: Rig, command: str, least: int) -> tuple[int, Callable[[int], float]]:
     """The size of its arrays, which is fixed when it is compiled, and what measures its triad on so many cores."""
     size = math.ceil(least / 10**6) * 10**6
-    obtain = f"build McCalpin's with -O3 {rig.manifest.cflags} -fopenmp -DSTREAM_ARRAY_SIZE={size}, for --stream"
+    # Its three static arrays do not link on x86-64 once they pass 2 GB.
+    model = " -mcmodel=medium" if platform.machine() == "x86_64" and 3 * 8 * size > 2e9 else ""
+    obtain = f"build McCalpin's with -O3 {rig.manifest.cflags}{model} -fopenmp -DSTREAM_ARRAY_SIZE={size}, for --stream"
     program = rig.peer(command, obtain, uses_mpi=False)
     text = rig.launch(1, program, threads=rig.cores)
     reading = reading_of(stream.FORMAT, text)

@@ -5,3 +5,5 @@ KEY_COLUMNS = (
     *("nodes", "ppn", "ranks", "threads", "bytes", "x", "host", "peer"),
 )
 COLUMNS = (*KEY_COLUMNS, "value", "unit", "better", "status", "reason", "flags", "run", "suite", "time", "repeat")
+# A row with one of these flags says little about the machine.
+DOUBTFUL_FLAGS = ("simulated", "oversubscribed")

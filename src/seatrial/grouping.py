@@ -1,7 +1,7 @@
-"""Grouping that keeps the order."""
+"""Grouping and picking that keep the order."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import TypeVar
 
 Item = TypeVar("Item")
@@ -14,3 +14,9 @@ def grouped(items: Iterable[Item], by: Callable[[Item], Group]) -> dict[Group, l
     for item in items:
         groups[by(item)].append(item)
     return dict(groups)
+
+
+def weighted_middle(items: Sequence[Item], weight: Callable[[Item], float]) -> Item:
+    """The one at which half of all the weight is reached."""
+    left = sum(map(weight, items)) / 2
+    return next(item for item in items if (left := left - weight(item)) <= 0)

@@ -96,6 +96,13 @@ def test_one_machine_gets_a_short_index_and_no_stale_comparison(seatrial, tmp_pa
     assert not (tmp_path / "reports" / "report.pdf").exists()
 
 
+def test_systems_are_listed_with_commas_and_a_name_with_one_is_quoted(seatrial, tmp_path):
+    (tmp_path / "t.csv").write_text(HEADER + 'tern,one,m,1,s\n"skua, phase 2",one,m,2,s\npuffin,one,m,3,s\n')
+    assert seatrial("report", "t.csv", "--system", 'tern, "skua, phase 2"')[0] == 0
+    page = (tmp_path / "reports" / "index.html").read_text()
+    assert [name in page for name in ("tern", "skua, phase 2", "puffin")] == [True, True, False]
+
+
 @pytest.mark.parametrize(
     ("files", "options", "words"),
     [

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from seatrial.advice.outcome import Prediction, Span
+from seatrial.columns import DOUBTFUL_FLAGS
 from seatrial.percent import percent_text
 
 # A second cause is named from this share of the first on.
@@ -38,7 +39,7 @@ def verdict(program: str, per: str, predictions: Sequence[Prediction]) -> str:
     sentences = [_leaders(program, per, ranked) if ranked else f"No machine can be ranked for {program}."]
     if ranked and (unranked := predictions[len(ranked) :]):
         sentences.append(f"{_joined(unranked)} cannot be ranked.")
-    for flag in ("simulated", "oversubscribed"):
+    for flag in DOUBTFUL_FLAGS:
         if doubted := [each for each in ranked if flag in each.flags]:
             sentences.append(f"The figures for {_joined(doubted)} rest on {flag} runs.")
     return " ".join(sentences)

@@ -4,7 +4,7 @@ import logging
 from argparse import Namespace
 from pathlib import Path
 
-from seatrial.cli.selection import latest_runs, stored_systems
+from seatrial.cli.selection import latest_runs, named_systems, stored_systems
 from seatrial.errors import UsageError
 from seatrial.project import BUNDLE, Project
 from seatrial.report import write_imports, write_index, write_report, write_tables
@@ -26,7 +26,7 @@ def _from_tables(arguments: Namespace) -> list[Path]:
     # Any folder will do, and its templates count as a project's would.
     project = Project(Path.cwd())
     examples = sorted((BUNDLE / "examples" / "published").glob("*.csv")) if arguments.example else []
-    wanted = {"system": arguments.system or []}
+    wanted = {"system": named_systems(arguments)}
     wanted |= {column: [value] for column in ("suite", "label") if (value := getattr(arguments, column))}
     evidence = from_tables(project, [*arguments.tables, *examples], wanted)
     # The example's machines are not the project's, and would stay in its index.

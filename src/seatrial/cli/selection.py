@@ -1,5 +1,6 @@
 """From a command's options to the request, or to stored runs."""
 
+import csv
 from argparse import Namespace
 
 from seatrial.config.loading import validate
@@ -15,8 +16,8 @@ def request_from(project: Project, arguments: Namespace) -> Request:
 
 
 def named_systems(arguments: Namespace) -> list[str]:
-    """Those that --system names, unchecked, since a table may spell its systems as it likes."""
-    return [name for names in arguments.system or () for name in names.split(",")]
+    """Those that --system names, unchecked, since a table may spell its systems as it likes: "A, B" is one."""
+    return [name for names in csv.reader(arguments.system or (), skipinitialspace=True) for name in names]
 
 
 def stored_systems(project: Project, arguments: Namespace) -> list[str]:

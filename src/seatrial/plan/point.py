@@ -9,7 +9,6 @@ from seatrial.config.network import expand_hosts
 from seatrial.config.schema import Model
 from seatrial.config.suite import Scaling, Variant
 from seatrial.files import digest
-from seatrial.units import Better as Better
 
 BASELINE = "the baseline"
 """The basis of the references that come from the baseline file."""

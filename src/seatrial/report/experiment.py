@@ -75,6 +75,10 @@ class Experiment:
         """The points' own series, in the metrics and units that the experiment declares."""
         return [found for each in select(self.all_results, host="", peer="") if (found := self.as_declared(each))]
 
+    @cached_property
+    def point_results(self) -> dict[Key, list[Result]]:
+        return grouped(self.results, lambda result: point_of(result.key))
+
     def as_declared(self, result: Result) -> Result | None:
         """In its metric's unit, as the check spells it; None unless the metric is declared, in a unit of that kind."""
         unit = next((metric.unit for metric in self.description.metrics if metric.name == result.key.metric), None)
@@ -84,8 +88,9 @@ class Experiment:
     def headlines(self) -> list[Result]:
         """Each point's series of the first metric that it has: a test of bandwidth may give no time."""
         order = [metric.name for metric in self.description.metrics]
-        by_point = grouped(self.results, lambda result: point_of(result.key))
-        first = {point: min((each.key.metric for each in own), key=order.index) for point, own in by_point.items()}
+        first = {
+            point: min((each.key.metric for each in own), key=order.index) for point, own in self.point_results.items()
+        }
         return [result for result in self.results if result.key.metric == first[point_of(result.key)]]
 
     @cached_property

@@ -6,7 +6,7 @@ from dataclasses import replace
 from seatrial.analyse.series import Result
 from seatrial.analyse.verdicts import Verdict
 from seatrial.report import analyses, listings, profiles, wording
-from seatrial.report.analyses.application import layout, value_cell
+from seatrial.report.analyses.application import layout
 from seatrial.report.charts import results_data
 from seatrial.report.document import (
     Block,
@@ -24,6 +24,7 @@ from seatrial.report.evidence import Evidence
 from seatrial.report.figures import spread
 from seatrial.report.predictions import Forecasts, prediction_sections
 from seatrial.report.probes import probe_figures, probe_findings, telling_result
+from seatrial.report.values import value_cell
 
 MOST_ROWS = 24
 MOST_FINDINGS = 6

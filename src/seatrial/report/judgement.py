@@ -52,7 +52,7 @@ def reference_findings(experiment: Experiment) -> Iterator[Finding]:
     if unjudged := sum(point.verdict is Verdict.NO_REFERENCE for point in experiment.points):
         text = f"{unjudged:,} of {wording.counted(len(experiment.points), 'point')} ran correctly but had no reference"
         hint = wording.sentence(experiment.description.no_reference_hint)
-        yield Finding(f"{text} to be judged against. {hint[:1].upper()}{hint[1:]}".strip(), "caution", "No reference")
+        yield Finding(f"{text} to be judged against. {wording.capitalized(hint)}".strip(), "caution", "No reference")
 
 
 def _trouble(experiment: Experiment, result: Result, comparison: Comparison) -> Finding:

@@ -9,11 +9,12 @@ from seatrial.analyse.verdicts import SMALL_MESSAGE
 from seatrial.grouping import grouped
 from seatrial.report import charts, marks, wording
 from seatrial.report.analyses import anomaly_findings
-from seatrial.report.analyses.application import layout, measured
+from seatrial.report.analyses.application import layout
 from seatrial.report.document import Figure, Finding
 from seatrial.report.evidence import Evidence
 from seatrial.report.figures import spread
 from seatrial.report.listings import problem_label
+from seatrial.report.values import measured
 
 MOST_METRICS = 2
 MOST_LINES = 6

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from seatrial.analyse.compare import Contrast
-from seatrial.analyse.series import Result
 from seatrial.grouping import grouped
 from seatrial.report import drawing, wording
 from seatrial.report.analyses import shown_name
@@ -14,6 +13,7 @@ from seatrial.report.downloads import as_csv
 from seatrial.report.experiment import Experiment, toolchains_of
 from seatrial.report.figures import colour, spread
 from seatrial.report.rivals import FEW_JOBS, Rivalry, pairs_of, rivalry
+from seatrial.report.values import value_cell
 from seatrial.store.formats import Run
 
 _MOST_ROWS = 14
@@ -135,14 +135,11 @@ def _csv_row(contrast: Contrast) -> dict[str, object]:
 
 
 def _table(rows: Sequence[tuple[Rivalry, Contrast]]) -> Table:
-    def value(result: Result) -> Cell:
-        return Cell(wording.quantity(result.median, result.key.unit), wording.uncertainty(result.estimate))
-
     cells = [
         [
             Cell(_name(rivals, contrast), rivals.experiment.headline.title, link=rivals.experiment.anchor),
-            value(contrast.baseline),
-            value(contrast.other),
+            value_cell(contrast.baseline),
+            value_cell(contrast.other),
             Cell(wording.number(contrast.speedup.value), wording.ratio_uncertainty(contrast.speedup)),
             Cell(contrast.winner.key.toolchain if contrast.winner else "neither"),
         ]

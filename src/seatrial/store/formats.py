@@ -13,7 +13,8 @@ from seatrial.config.suite import Suite
 from seatrial.config.system import SiteReference, System
 from seatrial.parsers.measurement import Measurement
 from seatrial.plan.description import Description
-from seatrial.plan.point import Better, PlannedPoint, Point, Reference
+from seatrial.plan.point import PlannedPoint, Point, Reference
+from seatrial.units import Better
 
 FORMAT = 1
 # Facts about the system's software, in groups such as `system`, `toolchain NAME` and `program TOOLCHAIN/NAME`.

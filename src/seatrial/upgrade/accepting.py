@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from statistics import median
 
 from seatrial.analyse.regress import noise
@@ -63,7 +64,7 @@ class Offer:
                     yield ": ".join(
                         filter(None, [f"run {run.label or run.id}", str(result.planned.point), what, result.reason])
                     )
-        for earlier, later in zip(self.runs, self.runs[1:], strict=False):
+        for earlier, later in pairwise(self.runs):
             for change in overall_changes(self._facts[earlier.id], self._facts[later.id]):
                 if change.topic != HOSTS:
                     yield f"from run {earlier.label or earlier.id} to {later.label or later.id}, {change}"

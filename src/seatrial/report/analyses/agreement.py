@@ -7,8 +7,9 @@ from seatrial.analyse.estimates import Ratio, ratio
 from seatrial.analyse.series import Key, Result, select
 from seatrial.analyse.verdicts import SMALL_MESSAGE
 from seatrial.report import wording
-from seatrial.report.analyses.application import layout, measured
+from seatrial.report.analyses.application import layout
 from seatrial.report.document import Finding
+from seatrial.report.values import measured
 
 AGREES = 0.1
 

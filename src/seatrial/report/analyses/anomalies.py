@@ -5,8 +5,9 @@ from collections.abc import Callable, Iterator, Sequence
 from seatrial.analyse.anomalies import Anomaly
 from seatrial.analyse.series import Key
 from seatrial.report import wording
-from seatrial.report.analyses.application import layout, measured
+from seatrial.report.analyses.application import layout
 from seatrial.report.document import Finding
+from seatrial.report.values import measured
 
 _MOST_NAMED = 3
 

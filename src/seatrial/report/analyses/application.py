@@ -14,7 +14,6 @@ from seatrial.config.system import System
 from seatrial.grouping import Item, grouped
 from seatrial.plan.description import Description
 from seatrial.report import marks, wording
-from seatrial.report.document import Cell
 
 PROBLEM = ("case", "size", "scaling")
 SETTINGS = ("toolchain", "variant", "binding")
@@ -162,14 +161,6 @@ def layout(key: Key) -> str:
     """As far as it is known."""
     columns = ["nodes", "ppn"] if key.nodes and key.ppn else ["nodes", "ppn", "ranks"]
     return wording.label(key, [*(name for name in columns if getattr(key, name)), *["threads"] * (key.threads > 1)])
-
-
-def measured(result: Result) -> str:
-    return wording.measured(result.estimate, result.key.unit)
-
-
-def value_cell(result: Result) -> Cell:
-    return Cell(wording.quantity(result.median, result.key.unit), wording.uncertainty(result.estimate))
 
 
 def leading(

@@ -12,8 +12,9 @@ from seatrial.analyse.series import Key, Result, select
 from seatrial.analyse.verdicts import SMALL_MESSAGE
 from seatrial.grouping import grouped
 from seatrial.report import wording
-from seatrial.report.analyses.application import Application, communicates, communication, measured
+from seatrial.report.analyses.application import Application, communicates, communication
 from seatrial.report.document import Finding
+from seatrial.report.values import measured
 from seatrial.units import is_time, unit_of
 
 SHARED = "The cores were shared, so no cause can be told."

@@ -6,10 +6,11 @@ from seatrial.analyse.ppn_gap import Gap, Packing, PhaseGrowth, packings
 from seatrial.analyse.series import Key
 from seatrial.report import wording
 from seatrial.report.analyses import counters, links
-from seatrial.report.analyses.application import Application, layout, leading, value_cell
+from seatrial.report.analyses.application import Application, layout, leading
 from seatrial.report.analyses.scaling import MOST_PROBLEMS
 from seatrial.report.document import Block, Cell, Column, Finding, Table
 from seatrial.report.tables import without_empty_columns
+from seatrial.report.values import value_cell
 
 
 def swept(application: Application) -> list[Packing]:

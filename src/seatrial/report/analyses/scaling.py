@@ -7,10 +7,11 @@ from seatrial.analyse.series import LAYOUT
 from seatrial.grouping import grouped
 from seatrial.report import charts, wording
 from seatrial.report.analyses import links
-from seatrial.report.analyses.application import PROBLEM, Application, layout, leading, measured, value_cell
+from seatrial.report.analyses.application import PROBLEM, Application, layout, leading
 from seatrial.report.document import Block, Cell, Column, Figure, Finding, Table
 from seatrial.report.figures import MOST_PANELS, spread
 from seatrial.report.marks import Look
+from seatrial.report.values import measured, value_cell
 
 MOST_PROBLEMS = 3
 _MOST_LINES = 4

@@ -9,8 +9,9 @@ from seatrial.config.system import System
 from seatrial.grouping import grouped
 from seatrial.report import wording
 from seatrial.report.analyses.agreement import agreement_findings
-from seatrial.report.analyses.application import layout, measured
+from seatrial.report.analyses.application import layout
 from seatrial.report.document import Finding
+from seatrial.report.values import measured
 
 _HPCC_LOCAL = {"dgemm": "DGEMM", "triad": "STREAM triad", "fft": "FFT", "random_access": "RandomAccess"}
 _RATINGS = {"hpl": ("HPL", "flop_rate"), "hpcc": ("HPL", "hpl"), "hpcg": ("HPCG", "flop_rate")}

@@ -6,12 +6,13 @@ from seatrial.analyse.compare import Ranking
 from seatrial.analyse.estimates import Ratio
 from seatrial.analyse.series import Result
 from seatrial.report import wording
-from seatrial.report.analyses.application import layout, value_cell
+from seatrial.report.analyses.application import layout
 from seatrial.report.comparison.findings import behind, scope, where
 from seatrial.report.comparison.matching import Match, work_per
 from seatrial.report.document import Cell, Column, Table
 from seatrial.report.downloads import as_csv, result_row
 from seatrial.report.evidence import Evidence
+from seatrial.report.values import value_cell
 
 MOST_ROWS = 24
 SHARES = ("core", "socket", "node")

@@ -25,13 +25,9 @@ def statistics(experiment: Experiment) -> str:
     return "Medians over the repeats; bars show their range, or from 6 repeats on the 95% confidence interval."
 
 
-def points(experiment: Experiment) -> Points:
-    return grouped(experiment.results, lambda result: point_of(result.key))
-
-
 def featured(experiment: Experiment) -> Points:
     """For each toolchain its largest layout, of the plain variant if that was measured."""
-    everything = points(experiment)
+    everything = experiment.point_results
     by_toolchain = grouped(everything, lambda key: key.toolchain).values()
     largest = (max(keys, key=lambda key: (not key.variant, key.ranks, key.nodes)) for keys in by_toolchain)
     return {key: everything[key] for key in largest}
@@ -39,10 +35,6 @@ def featured(experiment: Experiment) -> Points:
 
 def one(results: Sequence[Result], metric: str) -> Result | None:
     return next(iter(select(results, metric=metric)), None)
-
-
-def measured(result: Result) -> str:
-    return wording.measured(result.estimate, result.key.unit)
 
 
 def name(experiment: Experiment, key: Key, *without: str) -> str:

@@ -8,13 +8,13 @@ from seatrial.report.document import Figure
 from seatrial.report.downloads import as_csv
 from seatrial.report.drawing import Mark, Scale
 from seatrial.report.experiment import Experiment
-from seatrial.report.findings._collective_parts import Panel, marks, name, one, panel_figure, points, statistics
+from seatrial.report.findings._collective_parts import Panel, marks, name, one, panel_figure, statistics
 
 Curves = Callable[[Sequence[Result]], Mapping[str, Sequence[Mark]]]
 
 
 def noise_blocks(experiment: Experiment) -> Iterator[Figure]:
-    by_point = sorted(points(experiment).items(), key=lambda point: point[0].ranks)
+    by_point = sorted(experiment.point_results.items(), key=lambda point: point[0].ranks)
 
     def figure(curves: Curves, file: str, title: str, caption: str, across: str, up: str) -> Iterator[Figure]:
         panels = [Panel(name(experiment, key), key.toolchain, curves(results)) for key, results in by_point]

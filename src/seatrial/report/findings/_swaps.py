@@ -11,13 +11,10 @@ from seatrial.report.document import Cell, Column, Finding, Table
 from seatrial.report.downloads import as_csv
 from seatrial.report.experiment import Experiment, point_of
 from seatrial.report.figures import spread
+from seatrial.report.values import value_cell
 
 MOST_FINDINGS = 4
 MOST_ROWS = 24
-
-
-def by_point(experiment: Experiment) -> dict[Key, list[Result]]:
-    return grouped(experiment.results, lambda result: point_of(result.key))
 
 
 def notes(experiment: Experiment, key: Key, name: str) -> list[str]:
@@ -36,14 +33,6 @@ def shortfall(experiment: Experiment, key: Key, done: str, wanted: str) -> tuple
     """The least that a launch did and what it was to do, by these two notes, if time ran out in any."""
     counts = zip(map(int, notes(experiment, key, done)), map(int, notes(experiment, key, wanted)), strict=True)
     return min(((least, most) for least, most in counts if least < most), default=None)
-
-
-def measured(result: Result) -> str:
-    return wording.measured(result.estimate, result.key.unit)
-
-
-def measured_cell(result: Result) -> Cell:
-    return Cell(wording.quantity(result.median, result.key.unit), wording.uncertainty(result.estimate))
 
 
 def size_of(result: Result) -> str:
@@ -102,7 +91,7 @@ def protocol_tables(experiment: Experiment, metrics: Sequence[str]) -> list[Tabl
         cells = {metric: [Cell(), Cell()] for metric in metrics}
         for result in results:
             winner = _winner(experiment, result.key)
-            cells[result.key.metric] = [measured_cell(result), winner]
+            cells[result.key.metric] = [value_cell(result), winner]
             figure = {"metric": result.key.metric, "median_us": result.median, "protocol": winner.text}
             data.append({"point": experiment.label(point_of(key)), "bytes": key.bytes, **figure, "note": winner.note})
         rows.append([Cell(experiment.label(key)), *(cell for pair in cells.values() for cell in pair)])

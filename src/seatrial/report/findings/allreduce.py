@@ -32,7 +32,6 @@ from seatrial.report.findings._collective_parts import (
     marks,
     name,
     panel_figure,
-    points,
     statistics,
 )
 
@@ -45,7 +44,7 @@ def _split(experiment: Experiment) -> tuple[Points, Points]:
     """The points that ran the MPI's own algorithms, and those that were meant to run with the tuning library."""
     own: Points = {}
     tuned: Points = {}
-    for key, results in points(experiment).items():
+    for key, results in experiment.point_results.items():
         is_preloaded = LIBRARY in experiment.by_point[key][0].planned.variant.preload
         (tuned if is_preloaded or select(results, metric="allreduce_switched") else own)[key] = results
     return own, tuned

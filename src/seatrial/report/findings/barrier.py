@@ -8,7 +8,8 @@ from seatrial.analyse.series import Result, select
 from seatrial.report import wording
 from seatrial.report.document import Block, Finding
 from seatrial.report.experiment import Experiment, point_of
-from seatrial.report.findings._collective_parts import featured, growth_text, layout_figure, measured, name, one
+from seatrial.report.findings._collective_parts import featured, growth_text, layout_figure, name, one
+from seatrial.report.values import measured
 
 # Any distribution of times leans a little to the slow side.
 HEAVY_TAIL = 1.25

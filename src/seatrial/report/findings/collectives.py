@@ -7,14 +7,8 @@ from seatrial.analyse.series import Result, select
 from seatrial.report import wording
 from seatrial.report.document import Block, Finding
 from seatrial.report.experiment import Experiment
-from seatrial.report.findings._collective_parts import (
-    featured,
-    growth_text,
-    layout_figure,
-    left_out_findings,
-    measured,
-    name,
-)
+from seatrial.report.findings._collective_parts import featured, growth_text, layout_figure, left_out_findings, name
+from seatrial.report.values import measured
 
 OPERATIONS = ("alltoall", "allgather", "bcast")
 

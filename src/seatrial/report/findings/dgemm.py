@@ -8,6 +8,7 @@ from seatrial.grouping import grouped
 from seatrial.report import wording
 from seatrial.report.document import Finding
 from seatrial.report.experiment import Experiment
+from seatrial.report.values import measured
 
 
 def findings(experiment: Experiment) -> Iterator[Finding]:
@@ -28,7 +29,7 @@ def _prominence(result: Result) -> tuple[bool, float, int, int]:
 def _share_of_peak(experiment: Experiment, results: Sequence[Result]) -> Iterator[Finding]:
     node = experiment.system.node
     result = max(results, key=lambda result: (result.key.case == "single", _prominence(result)))
-    text, scope = f"A core reaches {wording.measured(result.estimate, result.key.unit)}", experiment.label(result.key)
+    text, scope = f"A core reaches {measured(result)}", experiment.label(result.key)
     if not (peak := node.peak_gflops_per_core):
         yield Finding(f"{text}. The system file gives no peak to set that against.", topic="Share of peak", scope=scope)
         return

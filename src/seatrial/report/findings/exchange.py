@@ -11,7 +11,8 @@ from seatrial.report.document import Block, Finding
 from seatrial.report.experiment import Experiment
 from seatrial.report.figures import spread
 from seatrial.report.findings import _swaps
-from seatrial.report.findings._swaps import MOST_FINDINGS, by_point, measured, size_of
+from seatrial.report.findings._swaps import MOST_FINDINGS, size_of
+from seatrial.report.values import measured
 
 _SEARCHED = ("one_way_time", "both_ways_time")
 _GROUP_CASES = ("other-switch", "node-groups")
@@ -36,7 +37,7 @@ _DIRECTIONS = {
 
 
 def findings(experiment: Experiment) -> Iterator[Finding]:
-    points = by_point(experiment)
+    points = experiment.point_results
     for explain in (_limits, _sharing, _directions):
         yield from spread(list(explain(experiment, points)), MOST_FINDINGS)
     yield from _swaps.protocol_findings(experiment, "both_ways_time")

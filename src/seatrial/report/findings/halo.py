@@ -11,7 +11,8 @@ from seatrial.report.document import Block, Finding
 from seatrial.report.experiment import Experiment
 from seatrial.report.figures import spread
 from seatrial.report.findings import _swaps
-from seatrial.report.findings._swaps import MOST_FINDINGS, measured, size_of
+from seatrial.report.findings._swaps import MOST_FINDINGS, size_of
+from seatrial.report.values import measured
 
 _TRENDS = {
     "rises": "the cost grows",

@@ -9,8 +9,9 @@ from seatrial.analyse.series import Key, Result, select
 from seatrial.report import wording
 from seatrial.report.document import Block, Finding
 from seatrial.report.experiment import Experiment, point_of
-from seatrial.report.findings._collective_parts import featured, measured, name, one
+from seatrial.report.findings._collective_parts import featured, name, one
 from seatrial.report.findings._noise_figures import noise_blocks
+from seatrial.report.values import measured
 
 _MOST_NAMED = 5
 

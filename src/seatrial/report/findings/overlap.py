@@ -11,7 +11,8 @@ from seatrial.report import wording
 from seatrial.report.document import Block, Cell, Column, Finding, Table
 from seatrial.report.experiment import Experiment, point_of
 from seatrial.report.figures import spread
-from seatrial.report.findings._swaps import MOST_FINDINGS, MOST_ROWS, measured, measured_cell, notes, size_of
+from seatrial.report.findings._swaps import MOST_FINDINGS, MOST_ROWS, notes, size_of
+from seatrial.report.values import measured, value_cell
 
 _READINGS = {
     "mostly": "mostly hidden",
@@ -89,7 +90,7 @@ def blocks(experiment: Experiment) -> Sequence[Block]:
     rows = [
         [
             Cell(experiment.label(transfer.key)),
-            *map(measured_cell, (transfer.alone, transfer.hidden, transfer.share)),
+            *map(value_cell, (transfer.alone, transfer.hidden, transfer.share)),
             Cell("" if transfer.flat_us is None else wording.quantity(transfer.flat_us, "us")),
             Cell(_READINGS[hiding(transfer.raw_shares)]),
         ]

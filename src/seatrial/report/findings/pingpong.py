@@ -11,6 +11,7 @@ from seatrial.grouping import grouped
 from seatrial.report import wording
 from seatrial.report.document import Block, Cell, Column, Finding, Table
 from seatrial.report.experiment import Experiment, point_of
+from seatrial.report.values import measured
 
 FITTED_BYTES = (125, 5000)
 _FITTED_RANGE = f"{FITTED_BYTES[0]:,} to {wording.byte_size(FITTED_BYTES[1])}"
@@ -62,7 +63,7 @@ def _latency(scope: str, distances: dict[str, Distance]) -> Iterator[Finding]:
     results = {name: distance.latency for name, distance in distances.items() if distance.latency}
     if not results:
         return
-    values = [f"{name} {wording.measured(result.estimate, result.key.unit)}" for name, result in results.items()]
+    values = [f"{name} {measured(result)}" for name, result in results.items()]
     text = f"At {wording.byte_size(SMALL_MESSAGE)}: {'; '.join(values)}."
     near, far = next(iter(results)), next(reversed(results))
     spans_distances = results[near].key.case != results[far].key.case

@@ -13,7 +13,8 @@ from seatrial.report.document import Block, Figure, Finding
 from seatrial.report.downloads import results_csv
 from seatrial.report.experiment import Experiment
 from seatrial.report.figures import colour, spread
-from seatrial.report.findings._swaps import MOST_FINDINGS, by_point, measured, notes, shortfall
+from seatrial.report.findings._swaps import MOST_FINDINGS, notes, shortfall
+from seatrial.report.values import measured
 
 _PATTERNS = {
     "mean_pair": "Mean pair",
@@ -28,7 +29,7 @@ Figures = dict[str, Result]
 
 def _largest(experiment: Experiment) -> dict[Key, Figures]:
     """For each toolchain and variant, the point with the most ranks, and of those the most nodes."""
-    points = by_point(experiment)
+    points = experiment.point_results
     alike = grouped(points, lambda key: (key.toolchain, key.variant)).values()
     chosen = [max(keys, key=lambda key: (key.ranks, key.nodes)) for keys in alike]
     return {key: {result.key.metric: result for result in points[key]} for key in spread(chosen, MOST_FINDINGS)}

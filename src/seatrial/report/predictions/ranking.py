@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from seatrial.advice import PART_TITLES, Prediction
+from seatrial.columns import DOUBTFUL_FLAGS
 from seatrial.report import drawing, marks, wording
 from seatrial.report.analyses.application import profile_name
 from seatrial.report.document import Block, Cell, Column, Figure, Finding, Findings, Section, Table
@@ -16,7 +17,6 @@ ANCHOR = "advice"
 MOST_ROWS = 12
 _STYLES = dict(zip(PART_TITLES.values(), marks.PREDICTED_PARTS, strict=True))
 _LEAST_WAITING = 0.05
-_FLAGS = ("simulated", "oversubscribed")
 
 
 def sections(forecasts: Forecasts) -> Iterator[Section]:
@@ -82,7 +82,7 @@ def _figure(forecasts: Forecasts, forecast: Forecast) -> Figure:
 
 
 def _remarks(prediction: Prediction) -> list[str]:
-    return sorted(prediction.flags.intersection(_FLAGS))
+    return sorted(prediction.flags.intersection(DOUBTFUL_FLAGS))
 
 
 def _table(forecast: Forecast) -> Table:

@@ -1,9 +1,11 @@
 """How long the ranks go on before they next meet in a collective."""
 
 from collections.abc import Iterator
+from operator import attrgetter
 
 from seatrial.analyse.profile import Profile
 from seatrial.analyse.profile_parts import Intervals
+from seatrial.grouping import weighted_middle
 from seatrial.report import drawing, marks, wording
 from seatrial.report.analyses.application import profile_name
 from seatrial.report.document import Block, Figure, Finding, Findings
@@ -48,11 +50,6 @@ def _figure(study: Study, shown: list[Profile]) -> Figure:
     )
 
 
-def _middle(profile: Profile, weight: str) -> Intervals:
-    left = sum(getattr(each, weight) for each in profile.intervals) / 2
-    return next(each for each in profile.intervals if (left := left - getattr(each, weight)) <= 0)
-
-
 def _length(found: Intervals) -> str:
     return f"{wording.duration(found.least_seconds)} to {wording.duration(2 * found.least_seconds)}"
 
@@ -62,7 +59,7 @@ def _text(profile: Profile) -> str:
         return f"It calls no collective in the {wording.duration(profile.seconds)} that were profiled."
     if (count := _count(profile)) < _LEAST_INTERVALS:
         return f"Its ranks meet in too few collectives in {wording.duration(profile.seconds)} to show a rhythm."
-    by_count, by_time = _middle(profile, "count"), _middle(profile, "seconds")
+    by_count, by_time = (weighted_middle(profile.intervals, attrgetter(name)) for name in ("count", "seconds"))
     text = f"Of a rank's {count:,.0f} intervals, the median lasts {_length(by_count)}"
     return (
         f"{text}."

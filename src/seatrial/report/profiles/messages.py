@@ -3,18 +3,20 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from operator import attrgetter
 
 from seatrial.analyse.estimates import LEAST_EFFECT, ratio
 from seatrial.analyse.profile import Profile
 from seatrial.analyse.profile_parts import Messages
 from seatrial.analyse.series import Result, select
-from seatrial.grouping import grouped
+from seatrial.grouping import grouped, weighted_middle
 from seatrial.report import charts, drawing, marks, wording
-from seatrial.report.analyses.application import measured, profile_name
+from seatrial.report.analyses.application import profile_name
 from seatrial.report.document import Block, Figure, Finding, Findings
 from seatrial.report.downloads import as_csv, result_row
 from seatrial.report.profiles import pictures
 from seatrial.report.profiles.study import Study
+from seatrial.report.values import measured
 
 _ROUTES = {
     "off_node": "messages between nodes",
@@ -143,8 +145,7 @@ def _on_lines(latencies: Sequence[Result]) -> str:
 
 def _middle(messages: Sequence[Messages], weight: str) -> int:
     """The bin in which half of their `count` or `bytes` is reached."""
-    left = sum(getattr(each, weight) for each in messages) / 2
-    return next(each.bin for each in messages if (left := left - getattr(each, weight)) <= 0)
+    return weighted_middle(messages, attrgetter(weight)).bin
 
 
 def _bin_text(least: int) -> str:

@@ -9,7 +9,7 @@ from seatrial.analyse.series import select
 from seatrial.grouping import grouped
 from seatrial.report import drawing, marks, wording
 from seatrial.report.analyses import counters
-from seatrial.report.analyses.application import layout, profile_name, shown_name, value_cell
+from seatrial.report.analyses.application import layout, profile_name, shown_name
 from seatrial.report.charts import results_data
 from seatrial.report.document import Block, Cell, Column, Download, Figure, Finding, Findings, Table
 from seatrial.report.downloads import as_csv
@@ -17,6 +17,7 @@ from seatrial.report.figures import spread
 from seatrial.report.profiles import pictures
 from seatrial.report.profiles.study import Study
 from seatrial.report.tables import without_empty_columns
+from seatrial.report.values import value_cell
 
 MOST_ROWS = 12
 _FUNCTION_ROWS, _LEAST_FUNCTIONS = 18, 3

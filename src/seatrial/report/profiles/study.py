@@ -7,6 +7,7 @@ from functools import cached_property
 from seatrial.analyse.estimates import Estimate
 from seatrial.analyse.profile import Profile, point_of_profile, profiles
 from seatrial.analyse.series import LAYOUT, Key, Result, select, telling_columns
+from seatrial.columns import DOUBTFUL_FLAGS
 from seatrial.config.system import System
 from seatrial.grouping import grouped
 from seatrial.plan.description import Description
@@ -17,7 +18,6 @@ from seatrial.report.figures import spread
 MOST_FEATURED = 4
 OTHER_RUNS = "The machine's figures here are its latest on record, also from other runs and imports."
 _NAMED = ("case", "variant", "toolchain", "binding", "scaling", "size")
-_NOT_THE_CODE = ("simulated", "oversubscribed")
 
 
 @dataclass(frozen=True)
@@ -104,7 +104,7 @@ class Study:
         return ", ".join(filter(None, [profile_name(profile), self.difference(profile)]))
 
     def remarks(self, profile: Profile) -> str:
-        return ", ".join(filter(None, [self.scope(profile), *sorted(profile.flags.intersection(_NOT_THE_CODE))]))
+        return ", ".join(filter(None, [self.scope(profile), *sorted(profile.flags.intersection(DOUBTFUL_FLAGS))]))
 
     @cached_property
     def _shares(self) -> dict[Key, Result]:
