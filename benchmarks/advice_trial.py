@@ -12,19 +12,22 @@ import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import product
 from pathlib import Path
 from typing import Any
 
 import yaml
 
 from advice_score import judge, seatrial
+from seatrial.analyse.estimates import LEAST_REPEATS
 from seatrial.errors import SeatrialError, explained
 from seatrial.messages import show_messages
 from seatrial.project import BUNDLE
 
 CLUSTER = BUNDLE / "tests" / "cluster" / "cluster.sh"
-RATES_MBIT = (1000, 200, 80)
-SIZES = {"lbm": 40, "md": 5000, "zones": 150_000, "lammps": 4000}
+RATES_MBIT = (900, 300, 100)
+SIZES = {"lbm": 36, "md": 6000, "zones": 200_000, "lammps": 5000}
+ROUNDS = 5
 STEPS = {"lbm": 60, "md": 30, "zones": 15, "lammps": 40}
 # A real link saves nothing up while it is quiet, and the limiter's default would send most of a step's bytes at once.
 BURST = "8kb"
@@ -58,26 +61,34 @@ def machine(rate: int) -> dict[str, Any]:
     }
 
 
-def suite(sizes: dict[str, int], *, profiles: bool) -> dict[str, Any]:
+def suite(sizes: dict[str, int], jobs: int, *, profiles: bool) -> dict[str, Any]:
     applications = [
         {"benchmark": name, **ACROSS, "size": size, "settings": {"steps": STEPS[name]}}
         | ({"profile": [False, True]} if profiles else {})
         for name, size in sizes.items()
     ]
-    return {"version": 1, "defaults": {"repeats": 3}, "experiments": [*MICRO_BENCHMARKS, *applications]}
+    return {"version": 1, "defaults": {"repeats": 1, "jobs": jobs}, "experiments": [*MICRO_BENCHMARKS, *applications]}
 
 
 def name_of(rate: int) -> str:
     return f"link-{rate}"
 
 
+def write_config(project: Path, name: str, content: dict[str, Any]) -> None:
+    (project / "config" / f"{name}.yaml").write_text(yaml.safe_dump(content, sort_keys=False))
+
+
+def write_suites(project: Path, sizes: dict[str, int], jobs: int) -> None:
+    write_config(project, "suites/timed", suite(sizes, jobs, profiles=False))
+    write_config(project, "suites/profiled", suite(sizes, jobs, profiles=True))
+
+
 def prepare(project: Path, rates: list[int], sizes: dict[str, int]) -> None:
     if not (project / "config").exists():
         seatrial(Path.cwd(), "init", str(project))
-    files = {f"systems/{name_of(rate)}": machine(rate) for rate in rates}
-    files |= {"suites/timed": suite(sizes, profiles=False), "suites/profiled": suite(sizes, profiles=True)}
-    for name, content in files.items():
-        (project / "config" / f"{name}.yaml").write_text(yaml.safe_dump(content, sort_keys=False))
+    for rate in rates:
+        write_config(project, f"systems/{name_of(rate)}", machine(rate))
+    write_suites(project, sizes, jobs=1)
     seatrial(project, "build", "--system", name_of(rates[0]), "--suite", "profiled")
 
 
@@ -97,11 +108,14 @@ def running_cluster() -> Iterator[None]:
             cluster("down")
 
 
-def measure(project: Path, rates: list[int], profiled: list[int]) -> None:
+def measure(project: Path, rates: list[int], profiled: list[int], sizes: dict[str, int], rounds: int) -> None:
     """By plain ReFrame, which saves a third of the time. `seatrial report` writes the reports of a kept folder."""
     reframe = [str(Path(sys.executable).with_name("reframe")), "-C", "config/reframe.py", "-c", "reframe_checks", "-Rr"]
     with running_cluster():
-        for rate in rates:
+        # The machines take turns, one more job of each point at a time. They share a host, and one of its slow
+        # minutes would otherwise pass for a slow machine.
+        for jobs, rate in product(range(1, rounds + 1), rates):
+            write_suites(project, sizes, jobs)
             if cluster("cap", f"{rate}mbit", BURST):
                 raise SeatrialError(f"the link could not be limited to {rate} Mbit/s")
             run = {"SYSTEM": name_of(rate), "SUITE": "profiled" if rate in profiled else "timed", "LABEL": "trial"}
@@ -118,19 +132,24 @@ def main() -> int:
         "--sizes", type=int, nargs=4, default=list(SIZES.values()), metavar=tuple(map(str.upper, SIZES))
     )
     parser.add_argument("--profile-everywhere", action="store_true", help="and predict from each machine in turn")
+    parser.add_argument("--rounds", type=int, default=ROUNDS, help="jobs of each point (default: %(default)s)")
     options = parser.parse_args()
+    if options.rounds < LEAST_REPEATS:
+        parser.error(f"it takes {LEAST_REPEATS} rounds to tell a difference from the noise")
     if len(set(options.rates)) < 3 or min(*options.rates, *options.sizes) < 1:
         parser.error("the rates differ, and they and the sizes are positive")
     if options.only and not options.keep:
         parser.error("--only needs --keep")
     if options.only == "judge" and not (options.keep / "results").is_dir():
         parser.error(f"{options.keep} holds no results")
+    sizes = dict(zip(SIZES, options.sizes, strict=True))
+    profiled = options.rates if options.profile_everywhere else options.rates[:1]
     with tempfile.TemporaryDirectory(prefix="seatrial-trial-") as scratch:
         project = (options.keep or Path(scratch, "project")).resolve()
         if options.only != "judge":
-            prepare(project, options.rates, dict(zip(SIZES, options.sizes, strict=True)))
+            prepare(project, options.rates, sizes)
         if not options.only:
-            measure(project, options.rates, options.rates if options.profile_everywhere else options.rates[:1])
+            measure(project, options.rates, profiled, sizes, options.rounds)
         return 0 if options.only == "build" else judge(project, list(SIZES))
 
 
