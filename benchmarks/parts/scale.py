@@ -22,6 +22,8 @@ from ratios import SHORT, Row, Target, against_limit, against_peer
 _SECONDS = {"regress": 30, "report": 60}
 _MOST_GB, _MOST_PAGE_MB, _MOST_GROWTH = 2, 15, 12
 _TENTHS = (1, 10)
+# Far past its limit, a command would only take the machine down with it.
+_STOP_AT_GB = 2 * _MOST_GB
 
 
 def _several(writer: Writer, tenths: int) -> None:
@@ -47,12 +49,12 @@ class Cost:
 
 
 def add_options(group: Any) -> None:
-    group.add_argument("--shape", action="append", choices=list(_SHAPES), help="just this store; repeatable")
+    group.add_argument("--shape", action="append", choices=list(_SHAPES), help="repeatable (default: history)")
     group.add_argument("--stores", type=Path, metavar="DIR", help="keep the stores here, and use those that are there")
 
 
 def measure(options: Namespace, folder: Path) -> Iterator[Row]:
-    for shape in options.shape or _SHAPES:
+    for shape in options.shape or ["history"]:
         projects = [_project(shape, tenths, (options.stores or folder).absolute()) for tenths in _TENTHS]
         yield Row(f"{shape}: size", "; ".join((project / "size.txt").read_text() for project in projects))
         yield from _commands(shape, projects, [], options.rounds or 1)
@@ -77,7 +79,7 @@ def _commands(what: str, projects: list[Path], tables: list[str], rounds: int) -
         small, large = ([_timed(project, command, *tables) for _ in range(rounds)] for project in projects)
         pages = [page.read_text() for page in (projects[-1] / "reports").rglob("*.html")]
         if not _has_found(command, large[-1], pages, is_table=bool(tables)):
-            yield Row(f"{what}: {command}", verdict=SHORT, note=f"it missed the fault: {large[-1].messages[-300:]}")
+            yield Row(f"{what}: {command}", verdict=SHORT, note=f"no fault was found: {large[-1].messages[-300:]}")
             continue
         times = [[cost.seconds for cost in costs] for costs in (small, large)]
         yield against_limit(f"{what}: {command}", "s", times[1], Target(most=most))
@@ -115,8 +117,13 @@ def _timed(project: Path, *arguments: str) -> Cost:
         while (status := command.poll()) is None:
             with suppress(psutil.Error, OSError, IndexError):
                 for process in (command, *command.children(recursive=True)):
-                    peaks[process.pid] = int(
-                        Path(f"/proc/{process.pid}/status").read_text().split("VmHWM:")[1].split()[0]
-                    )
+                    peaks[process.pid] = _peak_gb(process.pid)
+            if sum(peaks.values()) > _STOP_AT_GB and command.is_running():
+                print(f"stopped at {_STOP_AT_GB} GB", file=messages, flush=True)
+                command.kill()
             time.sleep(0.05)
-    return Cost(time.monotonic() - start, sum(peaks.values()) * 1024 / 1e9, status, *map(Path.read_text, files))
+    return Cost(time.monotonic() - start, sum(peaks.values()), status, *map(Path.read_text, files))
+
+
+def _peak_gb(pid: int) -> float:
+    return int(Path(f"/proc/{pid}/status").read_text().split("VmHWM:")[1].split()[0]) * 1024 / 1e9
