@@ -128,6 +128,12 @@ def test_data_that_would_swell_the_page_lies_beside_it_until_it_fits_again(proje
     assert beside
     assert sorted(embedded + beside) == sorted(whole)
     (project.reports / "atlas" / "index.html").unlink()
+    with monkeypatch.context() as patch:
+        # The data alone would fit, but the pictures take its room.
+        patch.setattr("seatrial.report.data_files.MOST_WITH_PICTURES", sum(map(len, whole)) + 100)
+        embedded, beside = downloads()
+    assert (embedded, sorted(beside)) == ([], sorted(whole))
+    (project.reports / "atlas" / "index.html").unlink()
     assert downloads() == (whole, [])
     assert list(project.reports.rglob("*.csv")) == []
 

@@ -11,6 +11,8 @@ from seatrial.report.document import Document, Download, Figure, Opening, Sectio
 FOLDER = "_data"
 MOST_EMBEDDED = 4_000_000
 """Characters of CSV in one page."""
+MOST_WITH_PICTURES = 10_000_000
+"""Of CSV and pictures together. Embedding adds a third, and with its text the page stays under 15 MB."""
 
 
 @dataclass
@@ -22,8 +24,9 @@ class DataFiles:
         """The largest downloads, until the others fit."""
         downloads = [block.data for block in document.walk() if isinstance(block, Table | Figure) and block.data]
         found, size = cls(), 0
+        room = min(MOST_EMBEDDED, MOST_WITH_PICTURES - _size_of_pictures(document))
         for data in sorted(downloads, key=lambda data: len(data.csv)):
-            if (size := size + len(data.csv)) > MOST_EMBEDDED:
+            if (size := size + len(data.csv)) > room:
                 name = re.sub(r"[^A-Za-z0-9.-]+", "-", data.name)[-100:]
                 found.paths.setdefault(data, f"{FOLDER}/{len(found.paths) + 1}-{name}")
         return found
@@ -42,3 +45,8 @@ class DataFiles:
             earlier.unlink()
         for data, path in self.paths.items():
             write_atomically(folder / path, data.csv)
+
+
+def _size_of_pictures(document: Document) -> int:
+    figures = (block for block in document.walk() if isinstance(block, Figure))
+    return sum(len(picture.svg) for figure in figures for picture in (*figure.panels, figure.legend) if picture)
