@@ -46,6 +46,7 @@ class Cost:
     status: int
     messages: str
     output: str
+    pages: list[str]
 
 
 def add_options(group: Any) -> None:
@@ -62,9 +63,9 @@ def measure(options: Namespace, folder: Path) -> Iterator[Row]:
             continue
         for table in ("table.csv", "table.parquet"):
             costs = [_timed(project, "export", "--out", table) for project in projects]
-            yield _informing(f"history: export as {table}", costs[-1])
+            yield _informing(f"history: export as {table}", costs)
             yield from _commands(f"history as {table}", projects, [table], options.rounds or 1)
-        yield _informing("history: status", _timed(projects[-1], "status"))
+        yield _informing("history: status", [_timed(projects[-1], "status")])
 
 
 def _project(shape: str, tenths: int, folder: Path) -> Path:
@@ -77,33 +78,33 @@ def _project(shape: str, tenths: int, folder: Path) -> Path:
 def _commands(what: str, projects: list[Path], tables: list[str], rounds: int) -> Iterator[Row]:
     for command, most in _SECONDS.items():
         small, large = ([_timed(project, command, *tables) for _ in range(rounds)] for project in projects)
-        pages = [page.read_text() for page in (projects[-1] / "reports").rglob("*.html")]
-        if not _has_found(command, large[-1], pages, is_table=bool(tables)):
-            yield Row(f"{what}: {command}", verdict=SHORT, note=f"no fault was found: {large[-1].messages[-300:]}")
+        if wrong := [cost for cost in small + large if not _has_found(command, cost, is_table=bool(tables))]:
+            yield Row(f"{what}: {command}", verdict=SHORT, note=f"it missed the fault: {wrong[0].messages[-300:]}")
             continue
         times = [[cost.seconds for cost in costs] for costs in (small, large)]
         yield against_limit(f"{what}: {command}", "s", times[1], Target(most=most))
         yield against_limit(f"{what}: {command}, memory", "GB", [cost.gb for cost in large], Target(most=_MOST_GB))
         yield against_peer(f"{what}: {command}, growth", "s", times[1], "a tenth", times[0], Target(most=_MOST_GROWTH))
-        if pages:
+        if pages := large[-1].pages:
             size = max(len(page.encode()) for page in pages) / 1e6
             yield against_limit(f"{what}: largest page", "MB", [size], Target(most=_MOST_PAGE_MB))
 
 
-def _has_found(command: str, cost: Cost, pages: list[str], *, is_table: bool) -> bool:
+def _has_found(command: str, cost: Cost, *, is_table: bool) -> bool:
     """The fault, and nothing else. A report on a table judges nothing, so it need only hold the figures."""
     if command == "report":
         signs = ["<figure>"] if is_table else [f"come from {SLOW_BENCHMARK}", "1 suspect"]
-        return cost.status == 0 and any(sign in page for sign in signs for page in pages)
+        return cost.status == 0 and any(sign in page for sign in signs for page in cost.pages)
     regressed = [line for line in cost.output.splitlines() if ",regressed," in line]
     is_planted = [SLOW_BENCHMARK in line or SLOW_HOST in line for line in regressed]
     return cost.status == 1 and bool(is_planted) and all(is_planted)
 
 
-def _informing(what: str, cost: Cost) -> Row:
-    if cost.status:
-        return Row(what, verdict=SHORT, note=cost.messages[-300:])
-    return Row(what, f"{cost.seconds:.1f} s, {cost.gb:.2f} GB")
+def _informing(what: str, costs: list[Cost]) -> Row:
+    """The last one's figures, if none failed."""
+    if failed := [cost for cost in costs if cost.status]:
+        return Row(what, verdict=SHORT, note=failed[0].messages[-300:])
+    return Row(what, f"{costs[-1].seconds:.1f} s, {costs[-1].gb:.2f} GB")
 
 
 def _timed(project: Path, *arguments: str) -> Cost:
@@ -115,14 +116,18 @@ def _timed(project: Path, *arguments: str) -> Cost:
             [*SEATRIAL, *arguments], cwd=project, stdin=subprocess.DEVNULL, stdout=output, stderr=messages
         )
         while (status := command.poll()) is None:
-            with suppress(psutil.Error, OSError, IndexError):
-                for process in (command, *command.children(recursive=True)):
+            processes = [command, *command.children(recursive=True)]
+            for process in processes:
+                with suppress(OSError, IndexError):
                     peaks[process.pid] = _peak_gb(process.pid)
-            if sum(peaks.values()) > _STOP_AT_GB and command.is_running():
+            if sum(peaks.values()) > _STOP_AT_GB:
                 print(f"stopped at {_STOP_AT_GB} GB", file=messages, flush=True)
-                command.kill()
+                for process in processes:
+                    with suppress(psutil.NoSuchProcess):
+                        process.kill()
             time.sleep(0.05)
-    return Cost(time.monotonic() - start, sum(peaks.values()), status, *map(Path.read_text, files))
+    seconds, pages = time.monotonic() - start, [page.read_text() for page in (project / "reports").rglob("*.html")]
+    return Cost(seconds, sum(peaks.values()), status, files[0].read_text(), files[1].read_text(), pages)
 
 
 def _peak_gb(pid: int) -> float:
