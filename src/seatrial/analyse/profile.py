@@ -165,7 +165,7 @@ def _profile(key: Key, figures: Figures) -> Profile | None:
         arithmetic=arithmetic,
         origin="seatrial" if is_own else "mpiP",
         unsized=unsized,
-        lacks=tuple(_lacks(figures, key, functions, arithmetic, is_own=is_own)),
+        lacks=tuple(_lacks(figures, arithmetic)) + (() if is_own else tuple(_mpip_lacks(key, functions, unsized))),
         flags=figures.flags,
         run=figures.run,
         launch_seconds=tuple(figures.each("time")),
@@ -220,20 +220,19 @@ def _arithmetic(figures: Figures, *, is_own: bool) -> Arithmetic:
     )
 
 
-def _lacks(
-    figures: Figures, key: Key, functions: tuple[Function, ...], arithmetic: Arithmetic, *, is_own: bool
-) -> Iterator[str]:
+def _lacks(figures: Figures, arithmetic: Arithmetic) -> Iterator[str]:
     if not figures.one("steps"):
         yield "the number of steps"
     if arithmetic.flops_per_byte is None:
         yield "flops per byte"
     if figures.one("warnings"):
         yield "what the library warned of, in the table's column `warning`"
-    if is_own:
-        return
+
+
+def _mpip_lacks(key: Key, functions: tuple[Function, ...], unsized: tuple[str, ...]) -> Iterator[str]:
     if not any(function.calls for function in functions):
         yield "the calls of each function"
-    if unsized := unsized_among(functions):
+    if unsized:
         yield f"the bytes of {', '.join(f'MPI_{name.capitalize()}' for name in unsized)}"
     yield "each message's own size, for mpiP gives the mean of a call site"
     if key.nodes != 1:
