@@ -35,6 +35,10 @@ _NO_REPORT = (
     "the command left no profile. Its program must load the toolchain's MPI as a shared library and call MPI_Finalize, "
     "and rank 0 must reach {folder}. If the report stands in the output instead, store that with --from"
 )
+_SINGLE_RANKS = (
+    "the command ran %d programs of one rank each. If they were meant as one, its launcher does not suit %s: "
+    "use that MPI's own, or give srun the right --mpi"
+)
 
 
 def run(arguments: Namespace) -> int:
@@ -96,7 +100,8 @@ def _profile(project: Project, system: System, manifest: Manifest, command: list
         variables = own_command.library_variables(manifest) | {FILE_VARIABLE: str(file)}
         print(NOTICE, flush=True)
         started = now()
-        status = own_command.run_through(*own_command.reaching_ranks(command, variables, manifest.mpi_family, scratch))
+        launch, added = own_command.reaching_ranks(command, variables, manifest.mpi_family, scratch)
+        status = own_command.run_through(launch, added | {"PATH": own_command.search_path(manifest)})
         text = file.read_text(errors="replace") if file.exists() else ""
     if not text and status:
         log.error("the command ended with exit status %d, and left no profile", status)
@@ -114,9 +119,12 @@ def _profile(project: Project, system: System, manifest: Manifest, command: list
     threads_known = known.threads or (int(threads) or None if threads.isdecimal() else None)
     known = known.model_copy(update={"toolchain": manifest.toolchain, "threads": threads_known})
     try:
-        source = as_source(kept, system.name, text, whole_profiles(text, "the command's report"), known, started)
+        readings = whole_profiles(text, "the command's report")
+        source = as_source(kept, system.name, text, readings, known, started)
     except UsageError as error:
         raise UsageError(f"{error}; {again}") from None
+    if len(readings) > 1 and all(reading.ranks == 1 for reading in readings):
+        log.warning(_SINGLE_RANKS, len(readings), manifest.mpi)
     return _store(project, source)
 
 

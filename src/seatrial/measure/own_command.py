@@ -9,6 +9,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from seatrial.build import pypi
 from seatrial.build.failure import BuildError
 from seatrial.build.libraries import is_binary, loaded_libraries, named
 from seatrial.build.manifest import Manifest
@@ -38,9 +39,17 @@ def job_line(manifest: Manifest) -> str:
     return shlex.join(["env", *(f"{name}={value}" for name, value in library_variables(manifest).items())])
 
 
+def search_path(manifest: Manifest) -> str:
+    """The user's PATH. The embedded MPI's launcher would start each rank of another MPI as a program of its own."""
+    folders, embedded = os.get_exec_path(), pypi.mpiexec()
+    if embedded and manifest.mpiexec != str(embedded):
+        folders = [folder for folder in folders if Path(folder).resolve() != embedded.parent]
+    return os.pathsep.join(folders)
+
+
 def require_same_mpi(command: Sequence[str], manifest: Manifest) -> None:
     """Of the programs that the command names. Two MPIs in one process crash or hang. A script is taken on trust."""
-    shell, own = Shell.inherited(), manifest.mpi_libraries
+    shell, own = Shell.inherited().with_variables(PATH=search_path(manifest)), manifest.mpi_libraries
     if not _found(command[0], shell):
         raise UsageError(f"there is no program {command[0]}" + ", or it is not executable" * ("/" in command[0]))
     loaded = {}
