@@ -44,6 +44,23 @@ def test_a_point_shows_its_worst_series_against_the_baseline_and_counts_the_rest
     assert table.data.csv.count("latency") == len(sizes)
 
 
+@pytest.mark.parametrize(
+    ("ruling", "verdict", "condition", "mark"),
+    [
+        ("", "pass", "at most 3.00 µs to pass", "limit to pass"),
+        ("held", "pass", "no regression and at most 3.00 µs to pass", "a regression fails inside it too"),
+        ("regressed", "missed", "no regression and at most 3.00 µs to pass", "a regression fails inside it too"),
+    ],
+)
+def test_a_limit_is_not_called_enough_to_pass_where_regress_has_the_last_word(ruling, verdict, condition, mark):
+    builder, sizes = Builder(repeats=1, noise=0), (8, 64)
+    floors = tuple(reference("latency", 2, 3, bytes=size, basis=BASELINE, ruling=ruling) for size in sizes)
+    builder.add("pingpong", {("latency", size, None): 2.8 for size in sizes}, references=floors)
+    ((_, measured, against),) = summary.headline_table(builder.experiments, ["gcc"]).rows
+    assert (measured.verdict, against.note.replace("\u00a0", " ")) == (verdict, condition)
+    assert mark in next(iter(figures(builder.experiments[0]))).legend.description
+
+
 @pytest.mark.parametrize(("unit", "medians"), [("ms", [2.5]), ("seconds", [2500]), ("GB/s", [])])
 def test_results_convert_to_the_declared_unit_where_they_can(unit, medians):
     builder = Builder()

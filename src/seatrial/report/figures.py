@@ -192,7 +192,9 @@ def _legend(experiment: Experiment, visible: Sequence[Result], styles: Sequence[
         bases = {reference.basis for reference in references}
         name = bases.pop().removeprefix("the ") if len(bases) == 1 else "reference"
         guessed = " (not certain)" if any(reference.guessed for reference in references) else ""
-        marks = {name + guessed: drawing.REFERENCE, "limit to pass": drawing.LIMIT}
+        is_coarse = any(reference.ruling for reference in references)
+        limit = "limit (a regression fails inside it too)" if is_coarse else "limit to pass"
+        marks = {name + guessed: drawing.REFERENCE, limit: drawing.LIMIT}
         entries |= {text: drawing.upright(style) if upright else style for text, style in marks.items()}
     return drawing.draw_legend(entries)
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import chain, zip_longest
 
 from seatrial.analyse.series import Key, Result
-from seatrial.analyse.verdicts import PointVerdict, Verdict, severity, tally, worst
+from seatrial.analyse.verdicts import Comparison, PointVerdict, Verdict, severity, tally, worst
 from seatrial.grouping import Item, grouped
 from seatrial.report import profiles, wording
 from seatrial.report.analyses import shown_name
@@ -188,15 +188,23 @@ def _reference(experiment: Experiment, keys: Sequence[Key]) -> Cell:
     cells = {}
     for key in keys:
         if comparisons := experiment.comparisons.get(key):
-            reference, side = comparisons[0].reference, "most" if comparisons[0].metric.better == "lower" else "least"
-            doubt = "; not certain" if reference.guessed else "; only a floor" if reference.ruling else ""
+            reference = comparisons[0].reference
             cells[key.toolchain] = Cell(
                 f"{wording.quantity(reference.nominal, key.unit)}, {reference.basis.removeprefix('the ')}",
-                f"at {side} {wording.quantity(reference.limit, key.unit)} to pass{doubt}",
+                _condition(comparisons[0], key.unit),
             )
     if len(set(cells.values())) > 1:
         return Cell("; ".join(f"{name}: {cell.text} ({cell.note})" for name, cell in cells.items()))
     return next(iter(cells.values()), Cell("none"))
+
+
+def _condition(comparison: Comparison, unit: str) -> str:
+    """What it takes to pass. Against the baseline, a series can regress well inside its limit."""
+    reference, side = comparison.reference, "most" if comparison.metric.better == "lower" else "least"
+    limit = f"at {side} {wording.quantity(reference.limit, unit)}"
+    if reference.ruling:
+        return f"no regression and {limit} to pass"
+    return f"{limit} to pass{'; not certain' if reference.guessed else ''}"
 
 
 def main_findings(
