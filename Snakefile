@@ -76,7 +76,7 @@ rule measure:
 
 
 rule confirm:
-    """Measure again what seems to have regressed from the baseline."""
+    """Run the project's ordinary ReFrame tests, and measure again what was disturbed or may have regressed."""
     input:
         rules.plan.output,
         dag.measurements(checkpoints.plan),
@@ -102,7 +102,7 @@ rule report:
 
 
 rule gate:
-    """Fail if a point failed or missed its reference, or a series regressed."""
+    """Say the decision. Anything but go or pass ends Snakemake here, with the decision's exit status."""
     default_target: True
     input:
         expand(rules.report.output, system=dag.systems),

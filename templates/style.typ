@@ -9,7 +9,7 @@
 
 #let tone(name) = if name in ("failed", "missed", "not run", "problem") {
   (rgb("#a3211a"), rgb("#fbe9e7"))
-} else if name in ("warning", "caution") {
+} else if name in ("inconclusive", "warning", "caution") {
   (rgb("#8a5a00"), rgb("#fdf1d6"))
 } else if name == "pass" {
   (rgb("#17663a"), rgb("#e1f3e7"))

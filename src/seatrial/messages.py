@@ -3,6 +3,7 @@
 import csv
 import io
 import logging
+import os
 import sys
 from collections.abc import Sequence
 from typing import TextIO
@@ -54,5 +55,9 @@ def write_output(text: str) -> None:
     is_terminal = sys.stdout.isatty()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding=None if is_terminal else "utf-8", errors="backslashreplace")
-    sys.stdout.write(printable(text) if is_terminal else text)
-    sys.stdout.flush()
+    try:
+        sys.stdout.write(printable(text) if is_terminal else text)
+        sys.stdout.flush()
+    except BrokenPipeError:
+        # The reader, such as `head`, has seen enough. The command must still end with its own exit status.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

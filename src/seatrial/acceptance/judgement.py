@@ -37,7 +37,7 @@ def judge_records(run: Run, records: Sequence[Record], stored: Sequence[Sample] 
     planned = (host for planned in surveyed(run) for host in expand_hosts(planned.point.group))
     hosts = list(dict.fromkeys([*planned, *(host for reading in readings for host in reading.hosts)]))
     notes = list(dict.fromkeys([*inquiry.notes, *_on_peers(run, stored)]))
-    return Acceptance(run, hosts, readings, inquiry.suspects, inquiry.gaps, notes)
+    return Acceptance(run, hosts, readings, inquiry.suspects, inquiry.gaps, notes, inquiry.untestable)
 
 
 class _Inquiry:
@@ -49,6 +49,7 @@ class _Inquiry:
         self.suspects: list[Suspect] = []
         self.gaps: list[Gap] = []
         self.notes: list[str] = []
+        self.untestable: dict[str, str] = {}
 
     def examine(self, points: Sequence[PlannedPoint]) -> None:
         """The groups of one experiment."""
@@ -58,6 +59,8 @@ class _Inquiry:
         for planned in points:
             if planned.skipped and survey.pairs and len(expand_hosts(planned.point.group)) < 2 and len(points) == 1:
                 self.notes.append(f"{survey.aspect} not tested: {planned.skipped}")
+                if self.run.system.network.nodes > 1:
+                    self.untestable[survey.aspect] = planned.skipped
             else:
                 self._account_for(planned, survey.aspect, works_elsewhere=bool(readings))
         if survey.pairs:

@@ -1,6 +1,6 @@
 """What a run has found of the nodes and links."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
@@ -91,6 +91,8 @@ class Acceptance:
     suspects: Sequence[Suspect]
     gaps: Sequence[Gap]
     notes: Sequence[str]
+    untestable: Mapping[str, str]
+    """The aspects that the machine has and that this run had no way to test, each with the reason."""
 
     @cached_property
     def suspect_hosts(self) -> set[str]:
@@ -103,10 +105,6 @@ class Acceptance:
     @cached_property
     def sound_hosts(self) -> set[str]:
         return set(self.hosts) - self.suspect_hosts - self.untested_hosts
-
-    @property
-    def passes(self) -> bool:
-        return bool(self.readings) and not (self.suspects or self.gaps)
 
     @property
     def tally(self) -> str:

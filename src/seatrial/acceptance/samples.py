@@ -55,7 +55,7 @@ def stored_peers(store: Store, run: Run) -> Iterator[Sample]:
     kinds, tested = set(map(kind_of, surveyed(run))), set(expand_hosts(run.hosts))
     seen: set[tuple[str, str]] = set()
     for earlier in store.newest_first(run.system.name, surveyed):
-        if earlier.started >= run.started or kinds.isdisjoint(map(kind_of, surveyed(earlier))):
+        if earlier.order >= run.order or kinds.isdisjoint(map(kind_of, surveyed(earlier))):
             continue
         fresh = [
             sample

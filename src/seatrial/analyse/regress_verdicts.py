@@ -117,7 +117,9 @@ def _verdicts(
     is_worse, is_better = (shift >= limit) | has_stayed, shift <= -limit
     is_split = (is_worse & (moved("best") < shift / 3)) | (is_better & (moved("worst") > shift / 3))
     is_one_tick = np.abs(value - baseline) < 1.5 * ticks
+    is_glaring = (shift >= _beyond_doubt(cells, past)) & (baseline > 0) & ~is_one_tick
     rules = [
+        (_too_little(cells["repeats"]) & is_glaring, "regressed", f"over {_FAR_WORSE} times worse than it ever was"),
         (_too_little(cells["repeats"]), "inconclusive", "too few repeats or earlier runs"),
         ((baseline == 0) & (value == 0), "ok", "zero, as before"),
         (baseline == 0, "inconclusive", "it was zero, so the change has no size"),

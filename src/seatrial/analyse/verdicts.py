@@ -22,6 +22,7 @@ class Verdict(StrEnum):
     FAILED = "failed"
     MISSED = "missed"
     NOT_RUN = "not run"
+    INCONCLUSIVE = "inconclusive"
     WARNING = "warning"
     NO_REFERENCE = "no reference"
     PASS = "pass"
@@ -57,6 +58,7 @@ class Comparison:
     metric: Metric
     value: float
     """The median."""
+    is_disturbed: bool = False
 
     @property
     def percent(self) -> float:
@@ -86,6 +88,8 @@ class Comparison:
     def verdict(self) -> Verdict:
         if self.reference.ruling == "regressed":
             return Verdict.MISSED
+        if self.reference.ruling == "inconclusive" or (self.is_disturbed and not self.is_met):
+            return Verdict.INCONCLUSIVE
         if self.is_met:
             return Verdict.WARNING if self.is_implausible else Verdict.PASS
         return Verdict.WARNING if self.reference.guessed or self.reference.ruling else Verdict.MISSED
@@ -96,6 +100,8 @@ class Comparison:
         text = f"{reference.series}: {self.value:.4g} {unit} is {percent_text(self.percent)} of {basis}"
         if reference.ruling == "regressed":
             return f"{text}; it has regressed"
+        if reference.ruling == "inconclusive":
+            return f"{text}; the noise leaves open whether it has regressed"
         if not self.is_met:
             overruled = ", but all jobs together show no regression" if reference.ruling else ""
             return f"{text}; the limit is {reference.limit:.4g} {unit}{overruled}"
@@ -110,6 +116,16 @@ class PointVerdict:
     comparisons: tuple[Comparison, ...] = ()
     records: tuple[Record, ...] = ()
     """Every attempt, oldest first. Earlier ones may have failed."""
+
+    @property
+    def is_disturbed(self) -> bool:
+        return any(record.is_disturbed for record in self.records)
+
+    @property
+    def misses_a_firm_reference(self) -> bool:
+        """One from the hardware, the system file or the check itself."""
+        firm = (each for each in self.comparisons if each.reference.basis != BASELINE and not each.reference.guessed)
+        return not all(each.is_met for each in firm) or any(each.own_verdict == "missed" for each in self.records)
 
 
 def medians(records: Iterable[Record]) -> dict[Series, float]:
@@ -137,15 +153,19 @@ def judge_point(planned: PlannedPoint, description: Description, records: Sequen
     values = medians(records)
     if absent := [reference.series for reference in planned.references if reference.series not in values]:
         return PointVerdict(planned, Verdict.FAILED, f"{absent[0]} has a reference but no value", records=attempts)
+    disturbed = next((record for record in records if record.is_disturbed), None)
     comparisons = tuple(
-        Comparison(reference, description.metric(reference.series.metric), values[reference.series])
+        Comparison(reference, description.metric(reference.series.metric), values[reference.series], bool(disturbed))
         for reference in planned.references
     )
-    if not comparisons:
+    if disturbed:
+        return PointVerdict(planned, Verdict.INCONCLUSIVE, str(disturbed.disturbance), comparisons, attempts)
+    own = {Verdict(record.own_verdict): record.own_reason for record in records if record.own_verdict}
+    if not (comparisons or own):
         return PointVerdict(planned, Verdict.NO_REFERENCE, records=attempts)
-    verdict = worst(comparison.verdict for comparison in comparisons)
-    reason = _in_brief([comparison for comparison in comparisons if comparison.verdict is verdict])
-    return PointVerdict(planned, verdict, reason, comparisons, attempts)
+    verdict = worst([*own, *(comparison.verdict for comparison in comparisons)])
+    reasons = [_in_brief([each for each in comparisons if each.verdict is verdict]), own.get(verdict)]
+    return PointVerdict(planned, verdict, "; ".join(filter(None, reasons)), comparisons, attempts)
 
 
 def _in_brief(comparisons: Sequence[Comparison]) -> str:
@@ -176,6 +196,20 @@ def judge_run(run: Run, records: Iterable[Record]) -> list[PointVerdict]:
         judge_point(planned, run.experiments[planned.point.benchmark], by_point[planned.point.id])
         for planned in run.points
     ]
+
+
+def with_own_metrics(run: Run, records: Iterable[Record]) -> Run:
+    """Describes the figures of the checks' own performance functions too, which only a finished job tells."""
+    experiments = dict(run.experiments)
+    for record in (each for each in records if each.own_metrics):
+        description = experiments[record.point.benchmark]
+        known = {metric.name for metric in description.metrics}
+        rows = (row for row in record.rows if row.metric in record.own_metrics and row.metric not in known)
+        if own := [Metric(name=row.metric, unit=row.unit, better=row.better, title=row.metric) for row in rows]:
+            experiments[record.point.benchmark] = description.model_copy(
+                update={"metrics": (*description.metrics, *own)}
+            )
+    return run.model_copy(update={"experiments": experiments})
 
 
 def tally(verdicts: Iterable[PointVerdict]) -> str:

@@ -27,7 +27,7 @@ def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="seatrial",
         description="Evaluate a supercomputer: build the benchmarks, run and judge them, and write the report.",
-        epilog="Exit status: 0 fine, 1 a result failed, 2 bad input or use.",
+        epilog="Exit status: 0 go or pass, 1 no go, 2 bad input or use, 3 undecided.",
     )
     parser.add_argument("--version", action="version", version=f"seatrial {__version__}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
@@ -76,11 +76,18 @@ def _parser() -> argparse.ArgumentParser:
     run = command("run", "build, measure, report and judge", "system", "suite", "only", "label", "hosts", "profile")
     run.add_argument("--retry-failed", action="store_true", default=None, help="try the failed points again")
 
-    command("status", "show where each system's latest run stands", "system", "suite", "label")
+    command("status", "show where each system's latest run stands, and its decision", "system", "suite", "label")
 
     baseline = command("baseline", "accept runs as the reference that later ones are judged against", "system", "suite")
     baseline.add_argument(
-        "--run", "--label", action="append", default=[], help="a run's id or label; repeatable (default: the latest)"
+        "--run",
+        "--label",
+        action="append",
+        default=[],
+        help="a run's id or label; repeatable (default: the suite's latest)",
+    )
+    baseline.add_argument(
+        "--measure", type=int, metavar="RUNS", help="first make this many runs, of `regression` unless --suite is given"
     )
     baseline.add_argument("--note", help="why; required where this replaces earlier values")
     baseline.add_argument(

@@ -3,13 +3,16 @@
 import logging
 from argparse import Namespace
 
-from seatrial.acceptance import Acceptance, judge_nodes
 from seatrial.acceptance.samples import surveyed
 from seatrial.cli.selection import stored_systems
 from seatrial.config.network import fold_hosts
 from seatrial.errors import UsageError
+from seatrial.messages import write_output
 from seatrial.project import Project
 from seatrial.store.store import Store
+from seatrial.upgrade import Upgrade, judge
+from seatrial.upgrade.decision import exit_status
+from seatrial.upgrade.gate import told
 
 log = logging.getLogger(__name__)
 
@@ -17,19 +20,19 @@ log = logging.getLogger(__name__)
 def run(arguments: Namespace) -> int:
     project = Project.here()
     store = Store(project.results)
-    found: list[Acceptance] = []
+    found: list[Upgrade] = []
     for system in stored_systems(project, arguments):
         runs = [run for run in store.outlines(system) if surveyed(run)]
         # A later check of one node does not answer for the machine.
         whole = [run for run in runs if not run.hosts]
         asked = [run for run in runs if arguments.run in (run.id, run.label)] if arguments.run else whole or runs
         if chosen := store.latest_of(asked):
-            found += filter(None, [judge_nodes(store, chosen)])
+            found.append(judge(project, store, chosen))
     if not found:
         which = f" with the id or label '{arguments.run}'" if arguments.run else ""
         raise UsageError(f"results/ holds no run on every node{which}; `seatrial run --suite acceptance` makes one")
-    for acceptance in found:
-        log.info("run %s, suite %s\n%s", acceptance.run.id, acceptance.run.suite.name, "\n".join(acceptance.lines()))
-    if hosts := [host for acceptance in found for host in getattr(acceptance, f"{arguments.list}_hosts")]:
-        print(fold_hosts(hosts))
-    return 0 if all(acceptance.passes for acceptance in found) else 1
+    for upgrade in found:
+        log.info("run %s, suite %s\n%s", upgrade.run.id, upgrade.run.suite.name, "\n".join(told(upgrade)))
+    if hosts := [host for upgrade in found for host in getattr(upgrade.acceptance, f"{arguments.list}_hosts")]:
+        write_output(f"{fold_hosts(hosts)}\n")
+    return exit_status(upgrade.decision for upgrade in found)

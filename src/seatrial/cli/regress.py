@@ -3,26 +3,31 @@
 import logging
 import sys
 from argparse import Namespace
-from typing import Any
+from collections.abc import Sequence
+from operator import itemgetter
+from typing import Any, NamedTuple
 
 import pandas as pd
 
 from seatrial.acceptance.samples import surveyed
-from seatrial.analyse.regress import FAILING, regress
+from seatrial.analyse.regress import regress
 from seatrial.analyse.regress_words import change_text, course_text, records_of, series_names, tally
 from seatrial.cli.selection import named_systems, stored_systems
 from seatrial.errors import UsageError, unknown
 from seatrial.files import shown
+from seatrial.grouping import grouped
 from seatrial.messages import print_table
 from seatrial.project import Project
 from seatrial.sources import load_table
-from seatrial.store.export import records_table, store_table
+from seatrial.store.export import store_table
 from seatrial.store.imports import lost_imports
 from seatrial.store.store import Store
-from seatrial.table import with_defaults, write_table
-from seatrial.upgrade import Decision, Upgrade, judge
-from seatrial.upgrade.gate import told
-from seatrial.upgrade.rows import as_rows, key_table, series_id
+from seatrial.table import write_table
+from seatrial.upgrade import Decision, judge
+from seatrial.upgrade.decision import Ground, decide, exit_status, weightiest_first
+from seatrial.upgrade.gate import decision_lines, told
+from seatrial.upgrade.rows import as_rows
+from seatrial.upgrade.series_grounds import history_grounds
 
 log = logging.getLogger(__name__)
 _MOST_ROWS = 40
@@ -30,24 +35,49 @@ _MOST_ROWS = 40
 
 def run(arguments: Namespace) -> int:
     if arguments.tables:
-        systems = named_systems(arguments)
-        verdicts, fails = regress(load_table(arguments.tables, systems), arguments.run), False
+        judged = _of_table(load_table(arguments.tables, named_systems(arguments)), arguments.run)
     else:
-        verdicts, fails = _of_store(arguments)
-    if verdicts.empty and not fails:
+        judged = _of_store(arguments)
+    if not judged:
         raise UsageError("there is nothing to judge: the run has no row that is ok or failed, profiled ones aside")
+    verdicts = pd.concat([each.verdicts.assign(decision=str(each.decision)) for each in judged], ignore_index=True)
     if sys.stdout.isatty():
         _show(verdicts)
     else:
         write_table(verdicts, None, digits=6)
-    log.info("%s", tally(verdicts))
-    return int(fails or verdicts["verdict"].isin(FAILING).any())
+    log.info("%s", "\n".join([tally(verdicts), *(line for each in judged for line in each.lines)]))
+    return exit_status(each.decision for each in judged)
 
 
-def _of_store(arguments: Namespace) -> tuple[pd.DataFrame, bool]:
-    """With whether any system fails, whatever its rows say. One that has no plan is judged as a table would be."""
+class _Judged(NamedTuple):
+    """One system."""
+
+    verdicts: pd.DataFrame
+    decision: Decision
+    lines: list[str]
+
+
+def _of_table(table: pd.DataFrame, name: str | None, damage: Sequence[Ground] = ()) -> list[_Judged]:
+    verdicts, judged = regress(table, name), []
+    rows = grouped(as_rows(verdicts.assign(series=series_names(verdicts))), itemgetter("system"))
+    for system, own in verdicts.groupby("system", sort=False):
+        grounds = weightiest_first([*history_grounds(rows[system]), *damage])
+        decision = decide(grounds, is_gated=True)
+        title = f"{system}, run {own['run'].iloc[0]}"
+        judged.append(_Judged(own, decision, list(decision_lines(title, decision, grounds))))
+    # A system whose latest run is empty must not drop out behind the others' go.
+    for system in set(table["system"].unique()) - rows.keys() if judged and name is None else ():
+        grounds = (Ground("doubt", "its latest run has no timing that is ok or failed"),)
+        judged.append(
+            _Judged(verdicts[:0], Decision.UNDECIDED, list(decision_lines(system, Decision.UNDECIDED, grounds)))
+        )
+    return judged
+
+
+def _of_store(arguments: Namespace) -> list[_Judged]:
+    """A system that has no plan is judged as a table would be."""
     project = Project.here()
-    store, found, known, fails = Store(project.results), [], set(), False
+    store, judged, known = Store(project.results), [], set()
     if not (systems := stored_systems(project, arguments)):
         raise UsageError("results/ holds nothing yet; name a table, or make a run with `seatrial run`")
     for system in systems:
@@ -55,55 +85,24 @@ def _of_store(arguments: Namespace) -> tuple[pd.DataFrame, bool]:
         # A later test of the nodes does not answer for the upgrade, nor do later profiles.
         runs = [each for each in runs if each.is_timed] or runs
         if chosen := store.latest_of([each for each in runs if len(surveyed(each)) < len(each.points)] or runs):
-            upgrade = judge(project, store, chosen)
-            title = f"run {chosen.label or chosen.id}, suite {chosen.suite.name}"
-            log.info("%s", "\n".join([title, *told(upgrade)]))
-            found.append(_first_run(upgrade) if upgrade.table is None else upgrade.table)
-            fails |= upgrade.decision is Decision.NO_GO or _is_blinded(upgrade)
-            fails = fails or (not upgrade.gates and _lacks_history(store, system, found[-1]))
+            upgrade = judge(project, store, chosen, history="decides")
+            lines = [f"run {chosen.label or chosen.id}, suite {chosen.suite.name}", *told(upgrade)]
+            assert upgrade.table is not None
+            judged.append(_Judged(upgrade.table, upgrade.decision, lines))
             continue
         table = store_table(store, [system])
         names = {name for column in table.filter(["run", "label"]) for name in table[column].unique() if name}
         known |= names
         if arguments.run is None or arguments.run in names:
-            found.append(regress(table, arguments.run))
-            fails |= _lacks_a_file(store, system)
-    if not found:
+            unplanned = [store.root / system / name for name in store.run_ids(system) if not store.run(system, name)]
+            lost = [*lost_imports(store, system), *unplanned]
+            damage = [Ground("doubt", f"{shown(path)} cannot be read", "restore it or remove it") for path in lost]
+            if damage and not (table["status"] == "ok").any():
+                raise UsageError(f"{system} cannot be judged without {shown(lost[0])}; restore it or remove it")
+            judged += _of_table(table, arguments.run, damage)
+    if arguments.run and not judged and arguments.run not in known:
         raise UsageError(f"in results/, {unknown('run or label', arguments.run, known)}")
-    return pd.concat(found, ignore_index=True), fails
-
-
-def _first_run(upgrade: Upgrade) -> pd.DataFrame:
-    """What it delivered is new, and the rest is missing."""
-    run = upgrade.run
-    timed = (each.point for each in run.points if not (each.skipped or each.point.profiled))
-    due = key_table(run.system.name, ((point, None) for point in timed))
-    return regress(with_defaults(records_table(upgrade.records, run)), planned=due)
-
-
-def _is_blinded(upgrade: Upgrade) -> bool:
-    """Whether a series has no verdict, which the earlier result that is lost might have given it."""
-    if not upgrade.lost or upgrade.table is None:
-        return False
-    rows = upgrade.table[upgrade.table["is_judged"] & upgrade.table["verdict"].isin(["new", "inconclusive"])]
-    lost = {point.model_copy(update={"group": ""}) for point in upgrade.lost}
-    if count := sum(series_id(row)[0] in lost for row in as_rows(rows)):
-        log.error("%d series cannot be cleared, as an earlier result of theirs cannot be read", count)
-    return bool(count)
-
-
-def _lacks_history(store: Store, system: str, verdicts: pd.DataFrame) -> bool:
-    is_open = verdicts["is_judged"] & verdicts["verdict"].isin(["new", "inconclusive"])
-    if lost := store.unknown_runs(system) if is_open.any() else []:
-        log.error("%d series cannot be cleared without %s; restore it or remove it", is_open.sum(), shown(lost[0]))
-    return bool(lost)
-
-
-def _lacks_a_file(store: Store, system: str) -> bool:
-    unplanned = [store.root / system / name for name in store.run_ids(system) if not store.run(system, name)]
-    if lost := [*lost_imports(store, system), *unplanned]:
-        log.error("%s cannot be cleared without %s; restore it or remove it", system, shown(lost[0]))
-    return bool(lost)
+    return judged
 
 
 def _show(verdicts: pd.DataFrame) -> None:

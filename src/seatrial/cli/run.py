@@ -15,7 +15,7 @@ from seatrial.errors import INTERRUPTED, SeatrialError
 from seatrial.messages import print_table
 from seatrial.project import BUNDLE, Project
 from seatrial.workflow.session import Session
-from seatrial.workflow.summary import COLUMNS, conclude, gate_rows, gates_of
+from seatrial.workflow.summary import COLUMNS, conclude, judged_runs, verdict_rows
 
 log = logging.getLogger(__name__)
 _LOG_LINES_SHOWN = 25
@@ -30,9 +30,9 @@ def run(arguments: Namespace) -> int:
     reported = {name: draft for name, draft in session.drafts.items() if (session.folder / name / "reported").exists()}
     if reported:
         finished = session.model_copy(update={"drafts": reported})
-        gates = gates_of(finished)
-        print_table(COLUMNS, gate_rows(gates))
-        status = 0 if conclude(finished, gates) else 1
+        upgrades = judged_runs(finished)
+        print_table(COLUMNS, [row for upgrade in upgrades for row in verdict_rows(upgrade)])
+        status = conclude(finished, upgrades, are_all=reported == session.drafts)
     if reported != session.drafts and session.outcome_file.exists():
         status = int(session.outcome_file.read_text() or 1)
     elif reported != session.drafts:

@@ -1,16 +1,18 @@
-"""seatrial status: where a run stands. It only reads, so it works beside a running start."""
+"""seatrial status: where a run stands, and its decision. It only reads, so it works beside a running start."""
 
 import logging
 from argparse import Namespace
 
-from seatrial.analyse.verdicts import Verdict, judge_run, tally
+from seatrial.analyse.verdicts import Verdict, tally
 from seatrial.cli.selection import latest_runs
 from seatrial.messages import print_table
 from seatrial.project import Project
 from seatrial.store.cost import spent_node_hours
 from seatrial.store.lease import current_holder
 from seatrial.store.store import Store
-from seatrial.upgrade import judge
+from seatrial.upgrade import Decision, judge
+from seatrial.upgrade.decision import exit_status
+from seatrial.upgrade.gate import told
 from seatrial.workflow.summary import COLUMNS, verdict_rows
 
 log = logging.getLogger(__name__)
@@ -18,26 +20,26 @@ log = logging.getLogger(__name__)
 
 def run(arguments: Namespace) -> int:
     project = Project.here()
-    store, rows, lines = Store(project.results), [], []
+    store, rows, lines, decisions = Store(project.results), [], [], []
     for latest in latest_runs(project, arguments):
         name = latest.system.name
-        upgrade, records = judge(project, store, latest, for_gate=True), store.each_record(name, latest.id)
-        verdicts, jobs = judge_run(upgrade.run, upgrade.records), store.submissions(name)
-        if upgrade.acceptance:
-            verdicts = upgrade.acceptance.ruled(verdicts)
-        rows += verdict_rows(latest, verdicts)
-        if holder := current_holder(store, name):
-            state = f"in progress ({holder})"
-        elif jobs or any(result.verdict is Verdict.NOT_RUN for result in verdicts):
+        upgrade, jobs, holder = judge(project, store, latest), store.submissions(name), current_holder(store, name)
+        rows += verdict_rows(upgrade)
+        if holder:
+            state = f"in progress ({holder}), so there is no decision yet"
+        elif jobs or any(result.verdict is Verdict.NOT_RUN for result in upgrade.points):
             state = "unfinished; the same command carries on"
         else:
             state = "finished"
         label = f", label {latest.label}" if latest.label else ""
+        spent = spent_node_hours(latest, store.each_record(name, latest.id))
         lines += [
             f"{name}: suite {latest.suite.name}, run {latest.id}{label}: {state}",
-            f"  {tally(verdicts)}; {spent_node_hours(latest, records):.3g} node-hours spent",
+            f"  {tally(upgrade.points)}; {spent:.3g} node-hours spent",
             *(f"  job {job.job_id or job.job_name}, submitted {job.time:%F %T} UTC: {job.point}" for job in jobs),
+            *(() if holder else told(upgrade)),
         ]
+        decisions.append(Decision.UNDECIDED if holder else upgrade.decision)
     print_table(COLUMNS, rows)
     log.info("%s", "\n".join(lines))
-    return 0
+    return exit_status(decisions)

@@ -76,6 +76,9 @@ class System(Model):
     shared_cores: bool = Field(
         False, description="The nodes' cores are shared or fewer than claimed. Results are flagged; nothing is bound."
     )
+    max_disturbance_pct: float = Field(
+        10, gt=0, le=100, description="The share of a launch's cores that other work and the hypervisor may take."
+    )
     power_kw: Positive | None = Field(None, description="What all of network.nodes draw under load, in kW.")
     node: Node
     network: Network = Network()

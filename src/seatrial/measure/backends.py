@@ -3,6 +3,7 @@
 import logging
 import subprocess
 import time
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -25,6 +26,11 @@ log = logging.getLogger(__name__)
 
 def ending_of(job: Any) -> Ending:
     return getattr(job, "seatrial_ending", None) or Ending()
+
+
+def watch_with(watcher: SlurmWatcher, cases: Iterable[Any]) -> None:
+    for case in cases:
+        case.partition.scheduler.watcher = watcher
 
 
 class _EndsWithCause:
@@ -56,7 +62,7 @@ class Local(_EndsWithCause, LocalJobScheduler):  # type: ignore[misc]
             return
         cause = ""
         try:
-            job._exitcode = job._proc.wait(timeout=job.time_limit - (time.time() - job.submit_time))
+            job._exitcode = job._proc.wait(job.time_limit and job.time_limit - (time.time() - job.submit_time))
         except subprocess.TimeoutExpired:
             stop_tree(job._proc.pid)
             cause = "the job hit its time limit"

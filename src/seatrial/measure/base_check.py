@@ -1,18 +1,20 @@
-"""The ReFrame test behind every experiment. Its sanity is `validity.examine`, and its references are the plan's."""
+"""The ReFrame test behind every experiment. A subclass's own sanity and references count beside seatrial's."""
 
+import shutil
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import reframe as rfm
 import reframe.utility.sanity as sn
-from reframe.core.builtins import parameter, run_after, run_before, sanity_function
+from reframe.core.backends import getlauncher
+from reframe.core.builtins import parameter, run_after
 from reframe.core.exceptions import PerformanceError, ReframeError, SanityError, SpawnedProcessError
 
-from seatrial.analyse.verdicts import Verdict, judge_point, medians
+from seatrial.analyse.verdicts import PointVerdict, Verdict, judge_point, medians, with_own_metrics
 from seatrial.config.network import fold_hosts
 from seatrial.errors import SeatrialError
-from seatrial.measure import entrance, signals
+from seatrial.measure import entrance, own_judgement, signals
 from seatrial.measure.backends import ending_of
 from seatrial.measure.collect import Ending
 from seatrial.measure.deprecations import place_warnings_cheaply
@@ -74,22 +76,26 @@ class Check(rfm.RunOnlyRegressionTest, special=True):  # type: ignore[misc, call
 
     valid_systems = ["*"]
     sourcesdir = None
+    if TYPE_CHECKING:
+        perf_variables: dict[str, Any]
 
     @run_after("init")  # type: ignore[untyped-decorator]
     def choose_toolchain(self) -> None:
         self.skip_if(self.point is None, "the suite has no point for this check")
         description = _experiments[self.point.benchmark].description
-        self.descr, self.tags = description.title, {description.benchmark, description.subject}
         assert entrance.current is not None
-        self.tags |= {entrance.current.suite_tag} - {""}
+        self.descr = description.title
+        self.tags |= {description.benchmark, description.subject, entrance.current.suite_tag} - {""}
         self.valid_prog_environs = [reframe_name(self.point.toolchain)]
         self._record: Record | None = None
+        self._judging: Record | None = None
+        self._has_judged = False
+        self.lent_variables: set[str] = set()
+        """The experiment's figures that the check's `reference` names, and that so became performance variables."""
 
     @run_after("setup")  # type: ignore[untyped-decorator]
     def request_resources(self) -> None:
         signals.take_over()
-        assert entrance.current is not None
-        entrance.current.is_dry_run = self.is_dry_run()
         sitting = current_sitting()
         system, point, planned = sitting.run.system, self.point, sitting.planned[self.point.id]
         if not sitting.is_pending(planned):
@@ -101,6 +107,7 @@ class Check(rfm.RunOnlyRegressionTest, special=True):  # type: ignore[misc, call
         self.num_cpus_per_task = None if whole_slurm_nodes else point.threads
         self.exclusive_access = system.scheduler.exclusive
         self.time_limit = 60 * planned.minutes
+        self.job.launcher, self.job._sched_access = getlauncher("local")(), []
         self.job.options += header_options(system, point)
         self.job._name = self._attempt.submission.job_name
         self.job.scheduler.watcher = sitting.watcher
@@ -138,6 +145,9 @@ class Check(rfm.RunOnlyRegressionTest, special=True):  # type: ignore[misc, call
             super().run()
             return
         sitting = current_sitting()
+        if self.point in sitting.ended:
+            self._adopt()
+            return
         alone = sitting.scheduler == "local" or self._attempt.experiment.description.runs_alone
         if alone:
             wait_for_jobs()
@@ -149,43 +159,107 @@ class Check(rfm.RunOnlyRegressionTest, special=True):  # type: ignore[misc, call
             sitting.stop(str(error))
             raise
         except (CannotRun, SeatrialError, SpawnedProcessError) as error:
-            self._record = sitting.conclude(self._attempt, Ending(f"not submitted: {error}", interrupted=True))
+            self._record = sitting.conclude(
+                self._attempt, Ending(f"not submitted: {error}", interrupted=True), self._judged
+            )
             raise SanityError(self._record.reason) from None
         sitting.update(self._attempt, job_id=self.job.jobid)
         _in_flight.append(self)
         if alone:
             wait_for_jobs()
 
-    @run_after("run")  # type: ignore[untyped-decorator]
+    def _adopt(self) -> None:
+        """The hooks have prepared a new folder, so the old job's files appear in it."""
+        self._attempt, self.job.seatrial_ending = current_sitting().adopt(self._attempt)
+        for path in self._attempt.stage.iterdir():
+            link = Path(self.stagedir, path.name)
+            shutil.rmtree(link, ignore_errors=True)
+            link.unlink(missing_ok=True)
+            link.symlink_to(path)
+        self.job._jobid = self._attempt.submission.job_id or self._attempt.submission.job_name
+        _in_flight.append(self)
+
+    def run_complete(self) -> bool:
+        if not super().run_complete():
+            return False
+        self.store_result()
+        if self._has_another_job():
+            return False
+        if self._has_judged:
+            hooks = self.pipeline_hooks()
+            for hook in (hook for stage in own_judgement.STAGES for hook in hooks.get(stage, ())):
+                self.disable_hook(hook.__name__)
+        return True
+
+    def _has_another_job(self) -> bool:
+        return False
+
     def store_result(self) -> None:
-        """Before ReFrame judges, so that no option of its own can skip it."""
         if any(check is self for check in _in_flight):
             _in_flight[:] = [check for check in _in_flight if check is not self]
             try:
-                self._record = current_sitting().conclude(self._attempt, ending_of(self.job))
+                self._record = current_sitting().conclude(self._attempt, ending_of(self.job), self._judged)
             except Exception as error:
                 # Sanity fails instead: after an error in this stage, ReFrame waits forever for the job's slot.
                 current_sitting().stop(f"the result of `{self.point}` could not be stored: {error}")
 
-    @sanity_function  # type: ignore[untyped-decorator]
-    def is_valid(self) -> Any:
-        return sn.assert_true(
-            self._record is not None and self._record.status == "ok",
-            # ReFrame formats the message.
-            msg=(self._record.reason if self._record else "no result was stored").replace("{", "{{").replace("}", "}}"),
-        )
+    def _judged(self, record: Record) -> Record:
+        self._judging, self._has_judged, self.job._exitcode = record, True, 0
+        try:
+            return own_judgement.judged(self, record)
+        finally:
+            self._judging = None
 
-    @run_before("performance")  # type: ignore[untyped-decorator]
-    def set_references(self) -> None:
-        if self._record is None or self._record.status != "ok":
-            return
-        description = self._attempt.experiment.description
-        for series, value in medians([self._record]).items():
-            unit = description.metric(series.metric).unit
-            self.perf_variables[_variable_name(series)] = sn.make_performance_function(sn.defer(value), unit)
-        result = judge_point(self._attempt.planned, description, [self._record])
+    def check_sanity(self) -> None:
+        if self._judging and hasattr(self, "_rfm_sanity"):
+            super().check_sanity()
+            # ReFrame has put the function's value there, and would refuse both for a further job.
+            del self.__dict__["sanity_patterns"]
+        elif self._judging and hasattr(self, "sanity_patterns"):
+            super().check_sanity()
+        elif not (self._judging or self.is_dry_run() or (self._record and self._record.status == "ok")):
+            raise SanityError(self._record.reason if self._record else "no result was stored")
+
+    def check_performance(self) -> None:
+        if self._judging:
+            self._check_own_performance(self._judging)
+        elif self._record and self._record.status == "ok":
+            run = with_own_metrics(self._attempt.run, [self._record])
+            self._show(judge_point(self._attempt.planned, run.experiments[self.point.benchmark], [self._record]))
+
+    def _own_references(self) -> dict[str, Any]:
+        scope, references = self.current_partition.fullname, self._resolve_reference()
+        names = {key.rpartition(":")[2] for key in references}
+        return {name: references[f"{scope}:{name}"] for name in names if f"{scope}:{name}" in references}
+
+    def _figures(self, record: Record) -> dict[str, Any]:
+        units = {row.metric: row.unit for row in record.rows}
+        return {
+            _variable_name(series): sn.make_performance_function(sn.defer(value), units[series.metric])
+            for series, value in medians([record]).items()
+            if series.metric not in record.own_metrics
+        }
+
+    def _check_own_performance(self, record: Record) -> None:
+        self._perfvalues.clear()
+        variables = getattr(self, "perf_patterns", None) or self.perf_variables
+        if named := self._own_references().keys() - (variables.keys() - self.lent_variables):
+            lent = {name: figure for name, figure in self._figures(record).items() if name in named}
+            variables.update(lent)
+            self.lent_variables = set(lent)
+        try:
+            super().check_performance()
+        finally:
+            # ReFrame has turned them into variables, and would refuse both from now on.
+            self.perf_patterns = None
+
+    def _show(self, result: PointVerdict) -> None:
+        """In ReFrame's own output and logs. What decides is on record already."""
         if result.verdict is Verdict.FAILED:
             raise SanityError(result.reason)
+        if self.point.profiled:
+            return
+        self.perf_variables = self._figures(result.records[-1]) | dict(self.perf_variables)
         references = {}
         # ReFrame takes one reference for each series, so one that is missed, or else certain, comes last.
         ranked = sorted(result.comparisons, key=lambda own: (own.verdict is Verdict.MISSED, not own.reference.guessed))
@@ -195,9 +269,11 @@ class Check(rfm.RunOnlyRegressionTest, special=True):  # type: ignore[misc, call
             margin = None if reference.guessed else reference.limit / reference.nominal - 1
             bounds = (None, margin) if comparison.metric.better == "lower" else (margin, None)
             references[name] = (reference.nominal, *bounds, comparison.metric.unit)
-        self.reference = {"*": references}
+        self.reference = {"*": {} if result.is_disturbed else references | self._own_references()}
+        self.require_reference = False
         if result.verdict is not Verdict.PASS:
             self.logger.info(f"{self.point}: {result.verdict}" + (f": {result.reason}" if result.reason else ""))
+        super().check_performance()
 
 
 def _fill(stage: Path, texts: Mapping[str, str], links: Mapping[str, Path]) -> None:

@@ -1,96 +1,122 @@
-"""The end of a plain `reframe` call: measuring suspects again, JUnit XML, and the last word on the exit status.
+"""A plain `reframe` call as one start: measuring again, the decision, and the last word on the exit status.
 
-ReFrame has no hook for the end of a session, so this wraps its runner.
+ReFrame has no hook around a session, so this wraps its runner.
 """
 
 import atexit
 import sys
 from collections import Counter
 from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import partial
 from typing import Any
 
-from reframe.core.exceptions import PerformanceError
+from reframe.core.exceptions import PerformanceError, RunSessionTimeout
 from reframe.core.runtime import runtime
 from reframe.frontend.executors import Runner
 
-from seatrial.errors import explained
 from seatrial.files import shown
+from seatrial.measure.site_tests import left_out, verdict_on, verdicts_on
 from seatrial.measure.sitting import Sitting
+from seatrial.plan.catalog import is_ordinary
+from seatrial.plan.draft import Draft
 from seatrial.plan.point import PlannedPoint
-from seatrial.upgrade import Upgrade
-from seatrial.upgrade.again import plan_again
-from seatrial.upgrade.gate import Gate
+from seatrial.store.formats import SiteTest
+from seatrial.upgrade import Upgrade, judge
+from seatrial.upgrade.again import ROUNDS, plan_again
+from seatrial.upgrade.gate import JUNIT, VERDICT, announce, told
 
 _RUN_ALL = Runner.runall
+_BANNERS = ("PASSED", "FAILED", "ABORTED")
 
 
-def close_session_of(sitting: Callable[[], Sitting | None]) -> None:
-    """`sitting` gives None if the session has opened no run."""
+def around_session(conduct: Callable[[Any, Sequence[Any], Callable[[], None]], None]) -> None:
+    """`conduct` gets ReFrame's runner, its test cases, and the function that runs them."""
 
     def run_all(runner: Any, cases: Sequence[Any], *others: Any) -> None:
-        _RUN_ALL(runner, cases, *others)
-        if opened := sitting():
-            closing = _Closing(opened, runner, cases)
-            status = explained(closing.close)
-            if status or closing.has_last_word:
-                # ReFrame still prints its failures and writes its own reports.
-                raise SystemExit(status)
+        runner.policy.skip_sanity_check = runner.policy.skip_performance_check = False
+        conduct(runner, cases, partial(_RUN_ALL, runner, cases, *others))
 
     Runner.runall = run_all
 
 
-class _Closing:
-    def __init__(self, sitting: Sitting, runner: Any, cases: Sequence[Any]) -> None:
-        self.sitting, self.runner, self.has_last_word = sitting, runner, False
-        self.cases = {getattr(case.check, "point", None): case for case in cases}
-        self.failures = runner.stats.failed()
-        self._jobs = Counter(planned.point.first_job for planned in sitting.run.points if not planned.again)
+def ordinary_verdicts(runner: Any) -> list[SiteTest]:
+    tasks = (task for task in runner.stats.tasks(None) if is_ordinary(task.check))
+    return verdicts_on(tasks, is_retry=not runner._global_stats)
+
+
+class Selection:
+    """The points that ReFrame's filters have left."""
+
+    def __init__(self, draft: Draft, cases: Sequence[Any]) -> None:
+        self._cases = {case.check.point: case for case in cases if not is_ordinary(case.check)}
+        self._jobs = Counter(planned.point.first_job for planned in draft.points)
+
+    def __bool__(self) -> bool:
+        return bool(self._cases)
+
+    def __call__(self, planned: PlannedPoint) -> bool:
+        return self._case_of(planned) is not None
 
     def _case_of(self, planned: PlannedPoint) -> Any:
         """A job that measures again takes the test case of the job that it repeats."""
         point = planned.point
-        return self.cases.get(point.model_copy(update={"job": point.job % self._jobs[point.first_job]}))
+        return self._cases.get(point.model_copy(update={"job": point.job % self._jobs[point.first_job]}))
 
-    def selects(self, planned: PlannedPoint) -> bool:
-        return self._case_of(planned) is not None
-
-    def close(self) -> int:
-        project, gate = self.sitting.project, self._gate()
-        if not self.sitting.stopped_by and self._measure_again(gate.upgrade):
-            gate = self._gate()
-        lines = [*gate.lines(), f"JUnit XML: {shown(gate.write_junit(project))}"]
-        if not (gate.upgrade.gates or gate.upgrade.acceptance):
-            if gate.is_about_an_upgrade:
-                atexit.register(print, "\n".join(lines), file=sys.stderr)
-            return 0
-        self.has_last_word = True
-        # The gate has weighed each missed reference of seatrial's own checks.
-        others = [
-            task
-            for task in self.failures
-            if not (isinstance(task.exc_info[1], PerformanceError) and hasattr(task.check, "point"))
-        ]
-        status = 0 if gate.passes and not others else 1
-        word = f"seatrial judges the whole run, and ReFrame each job alone. The exit status is seatrial's: {status}"
-        atexit.register(print, "\n".join([word, *lines]), file=sys.stderr)
-        return status
-
-    def _gate(self) -> Gate:
-        return Gate.of(self.sitting.project, self.sitting.store, self.sitting.run, self.selects)
-
-    def _measure_again(self, upgrade: Upgrade) -> bool:
-        """Whether there was anything to measure."""
-        sitting = self.sitting
-        sitting.extend(plan_again(sitting.store, sitting.run, upgrade, filter(self.selects, sitting.run.points)))
-        due = (planned for planned in sitting.run.points if planned.again and sitting.is_pending(planned))
+    def cases_for(self, points: Sequence[PlannedPoint]) -> list[Any]:
         cases = []
-        for first, point in {self._case_of(planned): planned.point for planned in filter(self.selects, due)}.items():
+        for first, point in {self._case_of(planned): planned.point for planned in points}.items():
             cases.append(case := first.clone())
             case.prepare()
             case.check.point = point
-        if cases:
-            # As for ReFrame's own retries, which get folders of their own.
-            runtime().next_run()
-            _RUN_ALL(self.runner, cases)
-            self.failures += self.runner.stats.failed()
-        return bool(cases)
+        return cases
+
+
+def run_and_decide(sitting: Sitting, selection: Selection, runner: Any, run_cases: Callable[[], None]) -> int:
+    """The exit status. ReFrame judges each job alone, so its banner waits for the decision on the whole run."""
+    printer, summaries = runner._printer, []
+    show = printer.status
+
+    def hold_back(status: str, message: str = "", **options: Any) -> None:
+        if status in _BANNERS:
+            summaries.append(message)
+        else:
+            show(status, message, **options)
+
+    printer.status, status, word = hold_back, 1, "none, as the session has stopped"
+    try:
+        with suppress(RunSessionTimeout):
+            run_cases()
+        runner.policy.set_expiry(None)
+        upgrade = _finish(sitting, selection, runner)
+        status, word = announce(sitting.project, sitting.store, [upgrade]), upgrade.decision.upper()
+    finally:
+        show("FAILED" if status else "PASSED", f"{' '.join(summaries)}; seatrial's decision: {word}", just="center")
+    folder = sitting.project.reports / sitting.run.system.name
+    files = (str(shown(folder / name)) for name in (VERDICT, JUNIT))
+    # ReFrame still prints its failures and writes its own reports.
+    atexit.register(print, "\n".join([*files, *told(upgrade)]), file=sys.stderr)
+    return status
+
+
+def _finish(sitting: Sitting, selection: Selection, runner: Any) -> Upgrade:
+    project, store = sitting.project, sitting.store
+    tests, failures = ordinary_verdicts(runner), runner.stats.failed(None if runner._global_stats else -1)
+    upgrade = judge(project, store, sitting.run)
+    for _ in range(ROUNDS):
+        run, points = (sitting.run, []) if sitting.stopped_by else plan_again(store, sitting.run, upgrade, selection)
+        if not points:
+            break
+        sitting.extend(run)
+        # As for ReFrame's own retries, which get folders of their own.
+        runtime().next_run()
+        runner._runall(selection.cases_for(points))
+        upgrade = judge(project, store, run)
+    # As when one of --reruns has crashed: the point has a result, and yet the session has seen it fail.
+    sound = {each.planned.point for each in upgrade.points if not each.verdict.fails_gate}
+    own = (task for task in failures if not is_ordinary(task.check) and task.check.point in sound)
+    tests += [verdict_on(task) for task in own if not isinstance(task.exc_info[1], PerformanceError)]
+    if not (tests or sitting.run.site_tests):
+        return upgrade
+    store.save_site_tests(sitting.run, [*tests, *left_out(project, sitting.run, tests)])
+    return judge(project, store, sitting.run)

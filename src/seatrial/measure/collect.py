@@ -3,19 +3,23 @@
 import logging
 import re
 import shutil
+from collections.abc import Callable
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from pathlib import Path
 
 from seatrial import __version__
 from seatrial.config.network import fold_hosts
 from seatrial.cpusets import format_cpus
 from seatrial.grouping import grouped
+from seatrial.measure.disturbance import disturbance_of, is_too_much
+from seatrial.measure.script import STDOUT
 from seatrial.measure.transcript import Transcript
 from seatrial.measure.validity import SOFTWARE_NAMES, Valid, examine
 from seatrial.parsers.measurement import OutputError
 from seatrial.plan.experiment import Experiment
 from seatrial.plan.point import PlannedPoint
-from seatrial.store.formats import Bulk, Provenance, Record, Run, Submission
+from seatrial.store.formats import DISTURBED, Bulk, Provenance, Record, Run, Submission
 from seatrial.store.store import Store
 
 LEAST_FREE_BYTES = 2**20
@@ -46,7 +50,18 @@ class Attempt:
         return self.planned.on(self.submission.asked_hosts)
 
 
-def collect(store: Store, attempt: Attempt, ending: Ending) -> Record:
+Judge = Callable[[Record], Record]
+"""Has the last word on a record that is valid so far."""
+
+
+def collect(store: Store, attempt: Attempt, ending: Ending, judge: Judge) -> Record:
+    record, bulk = examined(attempt, ending)
+    record = judge(record) if record.status == "ok" else record
+    store.save_record(record, bulk)
+    return record
+
+
+def examined(attempt: Attempt, ending: Ending) -> tuple[Record, Bulk]:
     transcript = Transcript.read(attempt.stage)
     run, planned, submission = attempt.run, attempt.planned, attempt.submission
     valid, failure = Valid((), {}), None
@@ -60,6 +75,14 @@ def collect(store: Store, attempt: Attempt, ending: Ending) -> Record:
     places = sorted(transcript.launches[-1].placement if transcript.launches else [], key=lambda place: place.rank)
     manifest = run.manifests[planned.point.toolchain]
     program = manifest.programs[planned.program]
+    layout = planned.point.threads, run.system.node.threads_per_core
+    disturbances = tuple(
+        filter(None, (disturbance_of(each.stderr, each.placement, *layout) for each in transcript.launches))
+    )
+    # Shared cores are flagged as such, and a test of the nodes is there to find the work that does not belong on one.
+    is_exempt = failure or "oversubscribed" in planned.flags or attempt.experiment.description.survey
+    is_disturbed = not is_exempt and is_too_much(disturbances, run.system.max_disturbance_pct)
+    output = attempt.stage / STDOUT
     record = Record(
         attempt=submission.attempt,
         system=run.system.name,
@@ -73,9 +96,10 @@ def collect(store: Store, attempt: Attempt, ending: Ending) -> Record:
         status="failed" if failure else "ok",
         reason=failure.cause if failure else "",
         interrupted=failure.interrupted if failure else False,
-        flags=planned.flags,
+        flags=planned.flags + (DISTURBED,) * is_disturbed,
         time=submission.time,
         seconds=_seconds(attempt, transcript, ending),
+        ended=datetime.fromtimestamp(output.stat().st_mtime, UTC) if output.is_file() else None,
         job_id=submission.job_id,
         hosts=fold_hosts([place.host for place in places]),
         asked_hosts=submission.asked_hosts,
@@ -91,11 +115,11 @@ def collect(store: Store, attempt: Attempt, ending: Ending) -> Record:
             **manifest.model_dump(include=set(SOFTWARE_NAMES)) | valid.software,
         ),
         rows=valid.rows,
+        disturbances=disturbances,
     )
     placement = tuple((place.host, format_cpus(place.cpus)) for place in places)
     bulk = Bulk(script=transcript.script, stdout=transcript.stdout, stderr=transcript.stderr, placement=placement)
-    store.save_record(record, bulk)
-    return record
+    return record, bulk
 
 
 def across_hosts(values: dict[str, str]) -> str:

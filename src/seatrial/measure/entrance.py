@@ -4,7 +4,7 @@ import atexit
 import logging
 import secrets
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
@@ -15,12 +15,14 @@ from reframe.core.runtime import runtime
 
 from seatrial.build import Manifest, provide
 from seatrial.config.system import System
-from seatrial.errors import SeatrialError, UsageError
-from seatrial.measure.closing import close_session_of
+from seatrial.errors import SeatrialError, UsageError, explained
+from seatrial.measure.backends import watch_with
+from seatrial.measure.closing import Selection, around_session, run_and_decide
 from seatrial.measure.recovery import recover
 from seatrial.measure.settings import reframe_name, reframe_settings
 from seatrial.measure.sitting import Sitting
 from seatrial.measure.tags import suite_tag
+from seatrial.measure.watch_slurm import SlurmWatcher
 from seatrial.messages import show_messages
 from seatrial.plan.draft import Draft
 from seatrial.plan.planner import draft_plans
@@ -31,8 +33,9 @@ from seatrial.project import Project
 from seatrial.startup import calm_the_collector
 from seatrial.store.cost import check_budget
 from seatrial.store.lease import lease_systems
-from seatrial.store.runs import new_id, new_run, open_run
+from seatrial.store.runs import Asked, new_id, new_run, open_run
 from seatrial.store.store import Store
+from seatrial.upgrade.gate import withdraw_go
 
 
 @dataclass
@@ -40,10 +43,10 @@ class Handed:
     """Under the DAG."""
 
     sitting: Sitting
+    system: System
     points: list[Point]
     prefix: Path
     max_jobs: int
-    is_dry_run: bool = False
     suite_tag: str = ""
 
     @property
@@ -51,8 +54,7 @@ class Handed:
         return self.sitting.project
 
     def settings(self) -> dict[str, Any]:
-        system = self.sitting.run.system
-        return reframe_settings([system], system, self.prefix, self.max_jobs)
+        return reframe_settings([self.system], self.system, self.prefix, self.max_jobs)
 
 
 @contextmanager
@@ -66,14 +68,13 @@ def _exiting_on_error() -> Iterator[None]:
 
 
 class Plain:
-    """Under `reframe` alone. Listing the checks stores nothing; the first job opens the run."""
+    """Under `reframe` alone. Listing the checks stores nothing; running them opens the run."""
 
-    is_dry_run = False
+    sitting: Sitting
 
     def __init__(self, project: Project) -> None:
         calm_the_collector()
         self.project = project
-        self._failure: SeatrialError | None = None
         show_messages(sys.stderr, logging.WARNING)
         with _exiting_on_error():
             project.require_usable_paths()
@@ -81,7 +82,7 @@ class Plain:
             self._request = Request.resolve(project, {"suite": self.suite_tag or None})
             asked = find_systems(project, self._request.system) if self._request.system else []
             self._systems = asked or own_systems(project) or [probe_machine()]
-        close_session_of(lambda: None if self.is_dry_run else vars(self).get("sitting"))
+        around_session(self._conduct)
 
     def settings(self) -> dict[str, Any]:
         default = self._systems[0] if len(self._systems) == 1 else None
@@ -105,14 +106,27 @@ class Plain:
     def points(self) -> list[Point]:
         return [planned.point for planned in self._draft.points]
 
-    @cached_property
-    def sitting(self) -> Sitting:
-        if self._failure is None:
-            try:
-                return self._open()
-            except SeatrialError as error:
-                self._failure = error
-        raise self._failure
+    def _conduct(self, runner: Any, cases: Sequence[Any], run_cases: Callable[[], None]) -> None:
+        selection = Selection(self._draft, cases)
+        if cases and not selection and not any(self._draft.suite.name in case.check.tags for case in cases):
+            # Only tests that belong to no run were asked for, so ReFrame's own word stands.
+            watch_with(SlurmWatcher(self._system.scheduler), cases)
+            run_cases()
+            return
+
+        def start() -> int:
+            if not cases:
+                raise UsageError("no test is left to run; check the tags and names, and `-c reframe_checks -R`")
+            self.sitting = self._open(selection, is_dry_run=runner.policy.dry_run_mode)
+            watch_with(self.sitting.watcher, cases)
+            return 0
+
+        if status := explained(start):
+            raise SystemExit(status)
+        if runner.policy.dry_run_mode:
+            run_cases()
+        else:
+            raise SystemExit(explained(lambda: run_and_decide(self.sitting, selection, runner, run_cases)))
 
     def _manifests(self) -> dict[str, Manifest]:
         return {
@@ -120,15 +134,17 @@ class Plain:
             for toolchain, needs in self._draft.needs().items()
         }
 
-    def _open(self) -> Sitting:
+    def _open(self, selection: Selection, *, is_dry_run: bool) -> Sitting:
         project, draft, store = self.project, self._draft, Store(self.project.results)
-        if self.is_dry_run:
+        if is_dry_run:
             return Sitting(project, store, new_run(draft, self._manifests(), ""), [], retry_failed=False)
         refuse_examples([draft.system])
         check_budget(draft.suite, draft.system.name, draft.points)
         leases = lease_systems(store, [draft.system])
+        withdraw_go(project, draft.system.name)
         recover(project, store, store.submissions(draft.system.name))
-        run = open_run(store, draft, self._manifests(), self._request.label or f"reframe-{secrets.token_hex(4)}")
+        label = self._request.label or f"reframe-{secrets.token_hex(4)}"
+        run = open_run(store, draft, self._manifests(), Asked(label, selection, True, self._request.retry_failed))
         sitting = Sitting(project, store, run, leases, self._request.retry_failed)
         atexit.register(sitting.abandon_if_interrupted)
         return sitting

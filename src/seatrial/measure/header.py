@@ -2,7 +2,7 @@
 
 import shlex
 
-from seatrial.config.system import System
+from seatrial.config.system import Scheduler, System
 from seatrial.plan.point import Point
 
 _OPTIONS = {
@@ -18,14 +18,18 @@ _OPTIONS = {
 }
 
 
-def header_options(system: System, point: Point) -> list[str]:
-    """Those that ReFrame does not derive from the layout."""
-    scheduler = system.scheduler
-    options = [
+def access_options(scheduler: Scheduler) -> list[str]:
+    return [
         prefix + shlex.quote(value)
         for key, prefix in _OPTIONS.get(scheduler.kind, {}).items()
         if (value := getattr(scheduler, key))
     ]
+
+
+def header_options(system: System, point: Point) -> list[str]:
+    """Those that ReFrame does not derive from the layout."""
+    scheduler = system.scheduler
+    options = access_options(scheduler)
     if scheduler.kind == "slurm":
         # A requeued job would be one that nobody owns.
         options += [f"--nodes={point.nodes}", "--no-requeue", "--export=ALL"]

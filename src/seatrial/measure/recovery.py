@@ -3,14 +3,19 @@
 import logging
 import socket
 import subprocess
+import sys
 import time
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 
 import psutil
+from pydantic import TypeAdapter
 
 from seatrial import slurm
-from seatrial.measure.collect import Attempt, Ending, collect
+from seatrial.errors import SeatrialError
+from seatrial.grouping import grouped
+from seatrial.measure.collect import Attempt, Ending, examined
 from seatrial.measure.script import SCRIPT
 from seatrial.measure.transcript import Transcript
 from seatrial.measure.watch_slurm import SlurmWatcher
@@ -19,6 +24,8 @@ from seatrial.processes import stop_tree
 from seatrial.project import Project
 from seatrial.store.formats import Submission, now
 from seatrial.store.store import Store
+
+ENDED_JOBS = TypeAdapter(list[tuple[Submission, Ending]], config={"defer_build": True})
 
 _CANCEL = {"pbs": ["qdel"], "lsf": ["bkill"], "flux": ["flux", "cancel"]}
 _UNWATCHED = Ending("the job ended early while nothing watched it", interrupted=True)
@@ -31,12 +38,36 @@ def recover(project: Project, store: Store, submissions: list[Submission]) -> No
     if not attempts:
         return
     log.info("%s: collecting %d job(s) that an earlier start left behind", submissions[0].system, len(attempts))
-    for attempt in attempts:
-        if attempt.submission.scheduler == "local":
-            _collect(store, attempt, _wait_for_process(attempt))
-        elif attempt.submission.scheduler != "slurm":
-            _collect(store, attempt, _cancel_unless_ended(attempt))
-    _follow_slurm_jobs(store, [attempt for attempt in attempts if attempt.submission.scheduler == "slurm"])
+    ended = [
+        (attempt, _wait_for_process(attempt) if kind == "local" else _cancel_unless_ended(attempt))
+        for attempt in attempts
+        if (kind := attempt.submission.scheduler) != "slurm"
+    ]
+    ended += _follow_slurm_jobs([attempt for attempt in attempts if attempt.submission.scheduler == "slurm"])
+    valid = []
+    for attempt, ending in ended:
+        record, bulk = examined(attempt, ending)
+        if record.status == "ok":
+            valid.append((attempt.submission, ending))
+        else:
+            store.save_record(record, bulk)
+            log.info("  %s: %s", record.point, record.reason)
+    for jobs in grouped(valid, lambda job: (job[0].run, job[0].revision, job[0].point.benchmark)).values():
+        _hand_to_their_check(project, store, jobs)
+
+
+def _hand_to_their_check(project: Project, store: Store, jobs: list[tuple[Submission, Ending]]) -> None:
+    """What it does not judge stays in the journal, so that nothing is lost, and nothing passes unjudged."""
+    command = [sys.executable, "-P", "-m", "seatrial.measure.adoption", str(project.root), str(store.root)]
+    subprocess.run(command, input=ENDED_JOBS.dump_json(jobs))
+    waiting = {submission.attempt for submission in store.submissions(jobs[0][0].system)}
+    if left := [submission for submission, _ in jobs if submission.attempt in waiting]:
+        raise SeatrialError(
+            f"the check of `{left[0].point}` did not get as far as judging the job in {left[0].stage}. The newest log "
+            "in work/reframe says why; mend the check, or give the job up by deleting that folder"
+        )
+    for submission, _ in jobs:
+        log.info("  %s: collected", submission.point)
 
 
 def _attempt(project: Project, store: Store, submission: Submission) -> Attempt | None:
@@ -52,11 +83,6 @@ def _attempt(project: Project, store: Store, submission: Submission) -> Attempt 
         log.warning("cannot collect the job in %s: its check no longer takes its settings", submission.stage)
         return None
     return Attempt(run, planned, experiment, submission, project.root / submission.stage)
-
-
-def _collect(store: Store, attempt: Attempt, ending: Ending) -> None:
-    record = collect(store, attempt, ending)
-    log.info("  %s: %s", record.point, record.reason or "collected")
 
 
 def _age_seconds(attempt: Attempt) -> float:
@@ -97,7 +123,7 @@ def _cancel_unless_ended(attempt: Attempt) -> Ending:
     return Ending("the job had not ended when the run was started again, and was cancelled", interrupted=True)
 
 
-def _follow_slurm_jobs(store: Store, attempts: list[Attempt]) -> None:
+def _follow_slurm_jobs(attempts: list[Attempt]) -> Iterator[tuple[Attempt, Ending]]:
     if not attempts:
         return
     watcher = SlurmWatcher(attempts[0].run.system.scheduler)
@@ -106,12 +132,12 @@ def _follow_slurm_jobs(store: Store, attempts: list[Attempt]) -> None:
         if job_id := attempt.submission.job_id or _find_job(watcher, attempt):
             waiting[job_id] = replace(attempt, submission=attempt.submission.model_copy(update={"job_id": job_id}))
         else:
-            _collect(store, attempt, Ending())
+            yield attempt, Ending()
     if unfinished := [key for key, attempt in waiting.items() if Transcript.read(attempt.stage).exit_status is None]:
         log.info("  waiting for Slurm job %s", ", ".join(unfinished))
     while waiting:
         for job_id, ending in watcher.poll({key: attempt.stage for key, attempt in waiting.items()}).items():
-            _collect(store, waiting.pop(job_id), ending)
+            yield waiting.pop(job_id), ending
         time.sleep(0.1)
 
 

@@ -10,6 +10,7 @@ from pathlib import Path
 from seatrial.build.manifest import Manifest
 from seatrial.config.system import System
 from seatrial.cpusets import format_cpus
+from seatrial.measure.disturbance import accounted
 from seatrial.measure.launch import Launch, plan_launch
 from seatrial.parsers.counters import EVENTS_VARIABLE, events_to_count
 from seatrial.plan.binding import openmp_variables
@@ -161,4 +162,4 @@ def _rank_wrapper(launch: Launch, planned: PlannedPoint, manifest: Manifest, sta
     if staging.large_stack:
         lines.append("ulimit -s hard")
     stdin = f" <{shlex.quote(staging.stdin)}" if staging.stdin else ""
-    return "\n".join([*lines, f'exec "$@"{stdin}', ""])
+    return "\n".join([*lines, *accounted(f'"$@"{stdin}'), ""])

@@ -5,6 +5,7 @@ from typing import Any
 
 from seatrial.config.system import System
 from seatrial.measure import backends
+from seatrial.measure.header import access_options
 from seatrial.slurm import allocated_nodes
 
 PARTITION = "compute"
@@ -58,8 +59,9 @@ def _system(system: System, is_default: bool, prefix: Path, max_jobs: int | None
     partition = {
         "name": PARTITION,
         "scheduler": backends.BACK_ENDS[scheduler],
-        # The base check writes the launcher's command itself.
-        "launcher": "local",
+        # These two serve ordinary tests. The base check writes its header and its launcher's command itself.
+        "launcher": "srun" if system.scheduler.kind == "slurm" else "local",
+        "access": [*access_options(system.scheduler), *system.scheduler.options],
         "environs": [reframe_name(name) for name in system.toolchains],
         "max_jobs": max_jobs or system.max_jobs,
         "processor": {

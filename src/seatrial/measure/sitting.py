@@ -10,10 +10,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from seatrial.analyse.verdicts import PointVerdict, judge_point
+from seatrial.analyse.verdicts import PointVerdict, judge_point, with_own_metrics
 from seatrial.errors import SeatrialError
 from seatrial.measure import signals
-from seatrial.measure.collect import LEAST_FREE_BYTES, Attempt, Ending, collect
+from seatrial.measure.collect import LEAST_FREE_BYTES, Attempt, Ending, Judge, collect
 from seatrial.measure.settings import scheduler_of
 from seatrial.measure.watch_slurm import SlurmWatcher
 from seatrial.plan.experiment import Experiment
@@ -22,7 +22,7 @@ from seatrial.project import Project
 from seatrial.store.formats import Record, Run, Submission, now
 from seatrial.store.lease import Lease
 from seatrial.store.runs import pending
-from seatrial.store.store import Store
+from seatrial.store.store import Store, least_disturbed
 
 log = logging.getLogger(__name__)
 
@@ -37,6 +37,8 @@ class Sitting:
         """The jobs that have no record yet."""
         self.concluded: set[str] = set()
         """The ids of the points that got a record in this sitting."""
+        self.ended: dict[Point, tuple[Submission, Ending]] = {}
+        """The jobs of an earlier start that this sitting only judges."""
         self.stopped_by = ""
         """Why nothing more is submitted, if so."""
         self.retry_failed = retry_failed
@@ -54,7 +56,7 @@ class Sitting:
 
     def is_pending(self, planned: PlannedPoint) -> bool:
         """As of this sitting's start, so that ReFrame's own --max-retries and --reruns work."""
-        return planned.point.id in self._pending
+        return planned.point.id in self._pending or planned.point in self.ended
 
     def extend(self, run: Run) -> None:
         """Takes a revision of the run that has more jobs."""
@@ -66,7 +68,8 @@ class Sitting:
         return self._records[point.id]
 
     def verdict(self, planned: PlannedPoint) -> PointVerdict:
-        return judge_point(planned, self.run.experiments[planned.point.benchmark], self._records[planned.point.id])
+        records = least_disturbed(self._records[planned.point.id])
+        return judge_point(planned, with_own_metrics(self.run, records).experiments[planned.point.benchmark], records)
 
     def prepare(self, planned: PlannedPoint, experiment: Experiment, stage: Path) -> Attempt:
         name = f"{planned.point.benchmark}-{planned.point.id}-{secrets.token_hex(4)}"
@@ -84,6 +87,14 @@ class Sitting:
             host=socket.gethostname(),
         )
         return Attempt(self.run, planned, experiment, submission, stage)
+
+    def adopt(self, attempt: Attempt) -> tuple[Attempt, Ending]:
+        """In the place of a new job, the one that an earlier start has left."""
+        submission, ending = self.ended[attempt.planned.point]
+        self.open[submission.attempt] = replace(
+            attempt, submission=submission, stage=self.project.root / submission.stage
+        )
+        return self.open[submission.attempt], ending
 
     def announce(self, attempt: Attempt) -> None:
         """Journals a job before it is submitted, or refuses one whose result could not be kept."""
@@ -108,9 +119,9 @@ class Sitting:
                 raise
         self.open[name] = replace(attempt, submission=submission)
 
-    def conclude(self, attempt: Attempt, ending: Ending) -> Record:
+    def conclude(self, attempt: Attempt, ending: Ending, judge: Judge) -> Record:
         try:
-            record = collect(self.store, self.open[attempt.submission.attempt], ending)
+            record = collect(self.store, self.open[attempt.submission.attempt], ending, judge)
         except OSError as error:
             self._stop_writing(error)
             raise

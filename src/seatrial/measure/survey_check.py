@@ -24,7 +24,7 @@ class EveryNodeCheck(Check, special=True):  # type: ignore[call-arg]
     """Subclass this for an `EveryNode` experiment."""
 
     def run(self) -> None:
-        if self.is_dry_run() or not self.point.group:
+        if self.is_dry_run() or not self.point.group or self.point in current_sitting().ended:
             super().run()
             return
         sitting, survey = current_sitting(), self._attempt.experiment.description.survey
@@ -35,18 +35,15 @@ class EveryNodeCheck(Check, special=True):  # type: ignore[call-arg]
         self._own_options = [option for option in self.job.options if not option.startswith("--nodes=")]
         self._submit(self._next_share())
 
-    def run_complete(self) -> bool:
-        if not super().run_complete():
+    def _has_another_job(self) -> bool:
+        if self.is_dry_run() or not self.point.group or self.point in current_sitting().ended:
             return False
-        if self.is_dry_run() or not self.point.group:
-            return True
-        self.store_result()
         if self._carry_on():
-            return False
-        # A failed job does not fail the nodes that others have measured. The gate weighs what is lacking.
+            return True
+        # A failed job does not fail the nodes that others have measured. The decision weighs what is lacking.
         valid = [record for record in current_sitting().records_of(self.point) if record.status == "ok"]
         self._record = valid[-1] if valid else self._record
-        return True
+        return False
 
     def _carry_on(self) -> bool:
         """Whether another job is under way."""

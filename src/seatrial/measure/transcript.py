@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import Path
 
 from seatrial.cpusets import parse_cpus
+from seatrial.measure.disturbance import USAGE
 from seatrial.measure.script import NODE_FACTS, RANK_WRAPPER, SCRIPT, STDERR, STDOUT
 from seatrial.parsers.measurement import Place
 
@@ -96,6 +97,6 @@ class Transcript:
     @property
     def complaint(self) -> str:
         """The line of the last launch's standard error that most likely names the cause."""
-        text = _NODE.sub("", _RANK.sub("", _LAUNCH.split(self.stderr)[-1]))
+        text = USAGE.sub("", _NODE.sub("", _RANK.sub("", _LAUNCH.split(self.stderr)[-1])))
         lines = [line.strip() for line in text.splitlines() if any(map(str.isalpha, line))]
         return next(filter(_TELLING.search, lines), lines[0] if lines else "")[:200]

@@ -12,6 +12,7 @@ from pathlib import Path
 from seatrial import slurm
 from seatrial.config.system import Scheduler
 from seatrial.measure.collect import Ending
+from seatrial.measure.script import RANK_WRAPPER
 from seatrial.measure.shared_queue import Listing, SharedQueue
 from seatrial.measure.transcript import Transcript
 
@@ -131,7 +132,7 @@ class SlurmWatcher:
             state = slurm.accounted_state(job_id)
         if state in ("", "FAILED"):
             state = next((found for words, found in _LAST_WORDS.items() if re.search(words, transcript.stderr)), state)
-        if state == "COMPLETED" and transcript.exit_status is None and job:
+        if state == "COMPLETED" and transcript.exit_status is None and job and (stage / RANK_WRAPPER).exists():
             # On NFS the last lines may reach the login node well after the job's end.
             since = self._silent_since.setdefault(job_id, time.monotonic())
             if time.monotonic() - since < _FILE_SYSTEM_LAG_SECONDS:

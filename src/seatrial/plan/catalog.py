@@ -1,13 +1,16 @@
 """Finding the experiments: those that seatrial ships, and the project's own."""
 
+import ast
 import importlib.util
 import inspect
+import re
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from types import ModuleType
+from typing import Any
 
 from seatrial.errors import UsageError
 from seatrial.files import digest
@@ -18,12 +21,22 @@ from seatrial.project import BUNDLE, Project
 
 _PREFIX = "seatrial_declared_"
 _DECLARED_CHECK = BUNDLE / "reframe_checks" / "applications" / "declared.py"
+_OWN_JUDGEMENT = re.compile(
+    r"sanity_function|sanity_patterns|performance_function|perf_(variables|patterns)|(^    |self\.)reference(\[| = )",
+    re.M,
+)
 
 
 @dataclass(frozen=True)
 class Declared:
     experiment: type[Experiment]
     file: Path
+
+    @cached_property
+    def own_judgement(self) -> str:
+        """A digest of the check's code, if ReFrame's sanity or performance stage has a say. An edit measures anew."""
+        code = ast.unparse(ast.parse(self.file.read_bytes()))
+        return digest(code) if _OWN_JUDGEMENT.search(code) else ""
 
 
 Catalog = dict[str, Declared]
@@ -55,8 +68,13 @@ def is_catalog_copy(module_name: str) -> bool:
     return module_name.startswith(_PREFIX)
 
 
+@cache
+def _declaring(path: Path) -> ModuleType:
+    return import_file(path, _PREFIX)
+
+
 def experiments_in(path: Path) -> Iterator[type[Experiment]]:
-    module = import_file(path, _PREFIX)
+    module = _declaring(path)
     for _, found in inspect.getmembers(module, inspect.isclass):
         if issubclass(found, Experiment) and found.__module__ == module.__name__ and "description" in vars(found):
             members = ("software", "format") if issubclass(found, ParsedExperiment) else ("software",)
@@ -65,10 +83,23 @@ def experiments_in(path: Path) -> Iterator[type[Experiment]]:
             yield found
 
 
+def _files(project: Project) -> list[Path]:
+    return [path for folder in project.layers("reframe_checks") for path in check_files(folder)]
+
+
+def ordinary_tests(project: Project) -> dict[Path, list[Any]]:
+    """The ReFrame tests that are no check of seatrial's, by file."""
+    registered = {path: getattr(_declaring(path), "_rfm_test_registry", ()) for path in _files(project)}
+    return {path: own for path, tests in registered.items() if (own := list(filter(is_ordinary, tests)))}
+
+
+def is_ordinary(test: object) -> bool:
+    return not hasattr(test, "store_result")
+
+
 @cache
 def load_catalog(project: Project) -> Catalog:
-    paths = (path for folder in project.layers("reframe_checks") for path in check_files(folder))
-    declarations = [(path, Declared(found, path)) for path in paths for found in experiments_in(path)]
+    declarations = [(path, Declared(found, path)) for path in _files(project) for found in experiments_in(path)]
     declarations += [(found.file, Declared(found, _DECLARED_CHECK)) for found in declared_applications(project)]
     catalog: Catalog = {}
     for path, declared in declarations:

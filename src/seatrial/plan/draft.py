@@ -23,6 +23,10 @@ class Draft(Model):
     unused_references: tuple[SiteReference, ...]
     """Those for the suite's experiments that apply to none of its series."""
     hosts: str = ""
+    baseline_runs: tuple[str, ...] = ()
+    """The ids of the runs that the suite's baseline comes from."""
+    site_tests: dict[Path, tuple[str, ...]] = {}
+    """The names of the project's ordinary ReFrame tests, by file."""
 
     def warn(self) -> None:
         for reference in self.unused_references:

@@ -48,3 +48,7 @@ def _check_system(sourced: Sourced, catalog: Catalog) -> None:
         judged = [metric.name for metric in experiment.description.metrics if metric.better != "neither"]
         _require(file, [*at, "metric"], [reference.metric], judged)
         _require(file, [*at, "case"], [reference.case], experiment.cases)
+        cpus = len(system.node.cpus)
+        for key, most in (("nodes", system.network.nodes), ("ppn", cpus), ("threads", cpus // (reference.ppn or 1))):
+            if (getattr(reference, key) or 0) > most:
+                raise problem_in(file, [*at, key], f"this system has room for {most}, so the reference never applies")

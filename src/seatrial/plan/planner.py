@@ -3,16 +3,18 @@
 from seatrial.config.loading import Location, problem_in, validate
 from seatrial.config.system import SiteReference
 from seatrial.errors import UsageError, unknown
+from seatrial.files import digest
 from seatrial.plan.baseline import entries_of, load_baseline, with_floors
-from seatrial.plan.catalog import Catalog, load_catalog
+from seatrial.plan.catalog import Catalog, load_catalog, ordinary_tests
 from seatrial.plan.draft import Draft
 from seatrial.plan.names import check_names
 from seatrial.plan.one_point import plan_point
 from seatrial.plan.point import PlannedPoint
-from seatrial.plan.references import site_series
+from seatrial.plan.references import applies_to, site_series
 from seatrial.plan.request import Request, Sourced, find
 from seatrial.plan.surveys import on_every_node, with_hosts
 from seatrial.plan.sweeps import Expansion
+from seatrial.plan.unused_references import refuse_unusable
 from seatrial.project import Project
 from seatrial.slurm import allocated_nodes
 
@@ -22,7 +24,7 @@ MOST_POINTS = 100_000
 def draft_plans(project: Project, request: Request) -> list[Draft]:
     """One for each system of the request."""
     project.require_usable_paths()
-    drafts = [with_baseline(project, _drafted(each, load_catalog(project), request)) for each in find(project, request)]
+    drafts = [with_baseline(project, _drafted(project, each, request)) for each in find(project, request)]
     for draft in drafts:
         draft.warn()
     for name in request.only:
@@ -31,9 +33,13 @@ def draft_plans(project: Project, request: Request) -> list[Draft]:
     return drafts
 
 
-def _drafted(sourced: Sourced, catalog: Catalog, request: Request) -> Draft:
+def _drafted(project: Project, sourced: Sourced, request: Request) -> Draft:
+    catalog = load_catalog(project)
     sourced, named_hosts = with_hosts(sourced, catalog, request.hosts)
-    return draft_plan(sourced, catalog, named_hosts)
+    draft = draft_plan(sourced, catalog, named_hosts)
+    refuse_unusable(project, sourced, catalog, draft.unused_references)
+    names = {path: tuple(test.__name__ for test in tests) for path, tests in ordinary_tests(project).items()}
+    return draft.model_copy(update={"site_tests": names})
 
 
 def with_baseline(project: Project, draft: Draft) -> Draft:
@@ -45,7 +51,8 @@ def with_baseline(project: Project, draft: Draft) -> Draft:
         else planned
         for planned in draft.points
     )
-    return draft.model_copy(update={"points": tuple(points)}) if entries else draft
+    runs = sorted({name for entry in entries.values() for series in entry.series for name in series.measured})
+    return draft.model_copy(update={"points": tuple(points), "baseline_runs": tuple(runs)}) if entries else draft
 
 
 def draft_plan(sourced: Sourced, catalog: Catalog, named_hosts: str = "") -> Draft:
@@ -58,6 +65,8 @@ def draft_plan(sourced: Sourced, catalog: Catalog, named_hosts: str = "") -> Dra
         experiment, entry = expansion.experiment, expansion.entry
         for combination in expansion:
             planned = plan_point(experiment, combination, entry, sourced, expansion.most_nodes)
+            if planned.is_runnable and (judged_by := catalog[entry.benchmark].own_judgement):
+                planned = planned.model_copy(update={"inputs": digest(planned.inputs, judged_by)})
             if entry.size and planned.is_runnable and planned.point.size is None:
                 raise problem_in(sourced.suite_file, [*at, "size"], f"{entry.benchmark} takes no size")
             earlier = points.setdefault(planned.point.id, planned)
@@ -74,6 +83,8 @@ def draft_plan(sourced: Sourced, catalog: Catalog, named_hosts: str = "") -> Dra
             if planned.is_runnable:
                 points[planned.point.id] = planned
                 applied.update(site for site, _ in site_series(experiment, planned.point))
+            else:
+                applied.update(site for site in system.references if applies_to(site, planned.point))
     used = {entry.benchmark: catalog[entry.benchmark].experiment for entry in suite.experiments}
     return Draft(
         system=system,

@@ -12,6 +12,8 @@ from seatrial.files import digest
 
 BASELINE = "the baseline"
 """The basis of the references that come from the baseline file."""
+SITE = "the site's reference"
+"""The basis of those that come from the system file."""
 
 
 class CannotRun(Exception):
@@ -101,7 +103,7 @@ class Reference(Model):
     """A missed guess warns, and does not fail."""
     implausible: float | None = None
     """A median that is even better than this puts the measurement or `nominal` in doubt."""
-    ruling: Literal["", "regressed", "held"] = ""
+    ruling: Literal["", "regressed", "inconclusive", "held"] = ""
     """What `regress` has found of a series of the baseline, which overrules `limit`. A stored plan has none."""
 
 

@@ -4,7 +4,9 @@ from collections.abc import Iterator
 
 from seatrial.config.system import SiteReference
 from seatrial.plan.experiment import Experiment
-from seatrial.plan.point import Point, Reference, Series
+from seatrial.plan.point import SITE, Point, Reference, Series
+
+AXES = ("benchmark", "case", "toolchain", "binding", "nodes", "ppn", "threads")
 
 
 def references_for(experiment: Experiment, point: Point, *, oversubscribed: bool) -> tuple[Reference, ...]:
@@ -16,16 +18,15 @@ def references_for(experiment: Experiment, point: Point, *, oversubscribed: bool
     return tuple(by_series.values())
 
 
-def _applies(site: SiteReference, point: Point) -> bool:
-    axes = ("benchmark", "case", "toolchain", "binding", "nodes", "ppn", "threads")
+def applies_to(site: SiteReference, point: Point) -> bool:
     is_alike = not point.profiled and (site.variant or "plain") == (point.variant or "plain")
-    return is_alike and all(getattr(site, axis) in (None, getattr(point, axis)) for axis in axes)
+    return is_alike and all(getattr(site, axis) in (None, getattr(point, axis)) for axis in AXES)
 
 
 def site_series(experiment: Experiment, point: Point) -> Iterator[tuple[SiteReference, Series]]:
     """Each of the system file's references with each of the point's series that it applies to."""
     for site in experiment.system.references:
-        for series in experiment.expected(point) if _applies(site, point) else ():
+        for series in experiment.expected(point) if applies_to(site, point) else ():
             if series.metric == site.metric and site.bytes in (None, series.bytes) and site.x in (None, series.x):
                 yield site, series
 
@@ -34,4 +35,4 @@ def _from_site(experiment: Experiment, point: Point) -> Iterator[Reference]:
     for site, series in site_series(experiment, point):
         sign = 1 if experiment.description.metric(site.metric).better == "lower" else -1
         limit = site.value * (1 + sign * site.tolerance_pct / 100)
-        yield Reference(series=series, nominal=site.value, limit=limit, basis="the site's reference")
+        yield Reference(series=series, nominal=site.value, limit=limit, basis=SITE)

@@ -10,6 +10,7 @@ from seatrial.grouping import grouped
 from seatrial.plan.rehearsal import SUFFIX
 from seatrial.report import analyses, marks, nodes, profiles, summary, wording
 from seatrial.report.chapter import Chapter
+from seatrial.report.decision import decided, site_test_sections
 from seatrial.report.document import Document, Outcome, Section, Table
 from seatrial.report.evidence import Evidence
 from seatrial.report.experiment import Experiment, experiments_of, toolchains_of
@@ -20,6 +21,7 @@ from seatrial.report.problems import ReadBulk, problems_section
 from seatrial.report.toolchains import toolchain_sections
 from seatrial.store.export import records_table
 from seatrial.store.formats import Record, Run
+from seatrial.upgrade import Upgrade
 
 _REHEARSAL = "This is a rehearsal at a small size: its figures and recommendations say little about the machine."
 
@@ -28,29 +30,28 @@ def compose(
     run: Run,
     records: Sequence[Record],
     bulk: ReadBulk,
-    acceptance: Acceptance | None = None,
+    upgrade: Upgrade | None = None,
     stored: Evidence | None = None,
 ) -> Document:
     """`stored` is all that is known of the machine. Profiles are set against it, since a run may hold nothing else."""
     points = judge_run(run, records)
-    if acceptance:
-        return _with_nodes(run, acceptance.ruled(points), bulk, acceptance, stored)
-    return _composed(run, points, experiments_of(run, points), bulk, stored)
+    if upgrade and upgrade.acceptance:
+        return _with_nodes(upgrade, upgrade.acceptance, bulk, stored)
+    return _composed(run, points, experiments_of(run, points), bulk, stored, upgrade)
 
 
-def _with_nodes(
-    run: Run, points: Sequence[PointVerdict], bulk: ReadBulk, acceptance: Acceptance, stored: Evidence | None
-) -> Document:
+def _with_nodes(upgrade: Upgrade, acceptance: Acceptance, bulk: ReadBulk, stored: Evidence | None) -> Document:
     """The experiments on every node share one section."""
+    run, points = upgrade.run, upgrade.points
     others = [point for point in points if not run.experiments[point.planned.point.benchmark].survey]
     ordinary = {name: description for name, description in run.experiments.items() if not description.survey}
     document = _composed(
-        run, points, experiments_of(run.model_copy(update={"experiments": ordinary}), others), bulk, stored
+        run, points, experiments_of(run.model_copy(update={"experiments": ordinary}), others), bulk, stored, upgrade
     )
     figures = nodes.aspect_table(acceptance)
     return replace(
         document,
-        outcome=_qualified(nodes.outcome(acceptance, summary.outcome(points)), run, []),
+        outcome=_qualified(decided(nodes.outcome(acceptance, summary.outcome(points)), upgrade), run, []),
         headlines=document.headlines if others else replace(figures, note="", data=None),
         summary=[nodes.findings(acceptance), *([figures] if figures.rows else []), *document.summary],
         sections=[nodes.nodes_section(acceptance, points), *document.sections],
@@ -58,7 +59,12 @@ def _with_nodes(
 
 
 def _composed(
-    run: Run, points: Sequence[PointVerdict], experiments: Sequence[Experiment], bulk: ReadBulk, stored: Evidence | None
+    run: Run,
+    points: Sequence[PointVerdict],
+    experiments: Sequence[Experiment],
+    bulk: ReadBulk,
+    stored: Evidence | None,
+    upgrade: Upgrade | None,
 ) -> Document:
     machine = experiments[0].machine if experiments else []
     profiled = [point for point in points if point.planned.point.profiled]
@@ -72,7 +78,7 @@ def _composed(
         else []
     )
     toolchains, comparison = toolchain_sections(run, [each.experiment for each in chapters])
-    outcome = _qualified(summary.outcome(points), run, machine)
+    outcome = _qualified(decided(summary.outcome(points), upgrade), run, machine)
     description = run.system.description or run.system.node.model
     byline = f"Suite {run.suite.name}, started {timestamp(run.started)}" + (f", label {run.label}" if run.label else "")
     anchors = {each.experiment.name: each.experiment.anchor for each in chapters}
@@ -99,6 +105,7 @@ def _composed(
             *profiles.profile_sections(study, troubles),
             *prediction_sections(Forecasts(study)),
             *toolchains,
+            *site_test_sections(upgrade),
             problems_section(points, bulk),
             provenance_section(run, [record for point in points for record in point.records]),
         ],

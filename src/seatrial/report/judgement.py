@@ -16,6 +16,15 @@ _MOST_MISSES = 3
 def failure_findings(planned: Sequence[PointVerdict]) -> Iterator[Finding]:
     yield from _without_result(planned, Verdict.FAILED, "failed")
     yield from _without_result(planned, Verdict.NOT_RUN, "did not run")
+    if busy := [point for point in planned if point.is_disturbed]:
+        text = f"{len(busy):,} of {wording.counted(len(planned), 'point')} ran on a busy machine: {busy[0].reason}"
+        yield Finding(wording.sentence(text), "warning", "Inconclusive")
+    for point in planned:
+        if point.verdict is Verdict.MISSED and (
+            own := [each for each in point.records if each.own_verdict == "missed"]
+        ):
+            text = f"The check's own reference is missed: {own[-1].own_reason}"
+            yield Finding(wording.sentence(text), "problem", "Missed", str(point.planned.point))
 
 
 def skip_findings(planned: Sequence[PointVerdict]) -> Iterator[Finding]:
@@ -60,6 +69,9 @@ def _trouble(experiment: Experiment, result: Result, comparison: Comparison) -> 
     if comparison.reference.ruling == "regressed":
         share = f"{median_text(experiment, result)}, {share_of_reference(result, comparison)}."
         return Finding(f"{share} Judged over the whole run, it has regressed.", "problem", "Regressed", scope)
+    if comparison.verdict is Verdict.INCONCLUSIVE:
+        why = "The machine was busy, so this is no miss." if comparison.is_disturbed else "It may have regressed."
+        return Finding(f"{text} {why}", "warning", "Inconclusive", scope)
     if comparison.reference.ruling:
         return Finding(f"{text} All jobs together show no regression, so this only warns.", "warning", "Warning", scope)
     if comparison.is_met:

@@ -29,7 +29,7 @@ from seatrial.report.data_files import DataFiles
 from seatrial.report.document import Document
 from seatrial.report.render import render_html, render_index, render_pdf
 from seatrial.store.formats import Run
-from seatrial.store.store import IMPORTS, PLANS, RECORDS, Store, file_state
+from seatrial.store.store import IMPORTS, PLANS, RECORDS, SITE_TESTS, Store, file_state
 
 if TYPE_CHECKING:
     from seatrial.report.evidence import Evidence
@@ -44,18 +44,15 @@ def write_report(project: Project, store: Store, run: Run, out: Path) -> list[Pa
     if not is_current(folder, results, layout_digest(project)):
         from seatrial.report.compose import compose
         from seatrial.report.gathering import from_store
+        from seatrial.report.upgrade import with_upgrade
         from seatrial.upgrade import judge
 
         # A run on every node opens with its nodes, unless a baseline judges it too.
-        upgrade = judge(project, store, run, for_gate=bool(surveyed(run)))
+        upgrade = judge(project, store, run, history="ignored" if surveyed(run) else "informs")
         has_profiles = any(record.point.profiled and record.status == "ok" for record in upgrade.records)
         stored = from_store(project, store, [run.system.name]) if has_profiles else None
-        document = compose(upgrade.run, upgrade.records, store.bulk, upgrade.acceptance, stored)
-        if upgrade.table is not None:
-            from seatrial.report.upgrade import with_upgrade
-
-            document = with_upgrade(document, upgrade)
-        _write_machine(project, folder, document, run.id, results)
+        document = compose(upgrade.run, upgrade.records, store.bulk, upgrade, stored)
+        _write_machine(project, folder, with_upgrade(document, upgrade), run.id, results)
     return [folder / name for name in FILES]
 
 
@@ -171,7 +168,7 @@ def _results_digest(project: Project, store: Store, run: Run) -> str:
     apart = {
         each.id
         for each in store.outlines(run.system.name)
-        if each.suite.name != run.suite.name or each.started > run.started
+        if each.suite.name != run.suite.name or each.order > run.order
     }
     others = (folder / name for name in store.run_ids(run.system.name) if name not in apart)
     listed = _listing(path for other in others for pattern in (PLANS, RECORDS) for path in other.glob(pattern))
@@ -179,6 +176,7 @@ def _results_digest(project: Project, store: Store, run: Run) -> str:
         # Profiles are set against all that is known of the machine.
         listed.append((_stored_digest(project, store, run.system.name),))
     own = [*sorted((folder / run.id).glob(PLANS)), *sorted((folder / run.id).glob(RECORDS)), baseline]
+    own += sorted((folder / run.id).glob(SITE_TESTS))
     # As an outline has it. Without the defaults, a field that a later version adds makes no report look out of date.
     plan = run.model_dump_json(exclude={"points": {"__all__": {"references"}}}, exclude_defaults=True)
     return digest(plan, listed, [file_sha256(path) for path in own if path.is_file()])

@@ -14,6 +14,7 @@ from seatrial.report.document import Block, Cell, Column, Finding, Findings, Out
 from seatrial.report.experiment import Experiment, point_of
 from seatrial.report.first_page import fits
 from seatrial.report.tables import median_text
+from seatrial.store.formats import DISTURBED
 
 MOST_HEADLINES = 7
 MOST_FINDINGS = 6
@@ -25,11 +26,13 @@ _BEST_KNOWN = ("dgemm", "stream", "pingpong", "hpl", "hpcc", "hpcg")
 _MARKS = {
     "simulated": "These results are made up, in whole or in part, and say nothing about a real machine.",
     "oversubscribed": "Ranks shared their cores, so these results do not show what the hardware can do.",
+    DISTURBED: "The machine was busy, so some of these figures understate it. Run again when it is idle.",
 }
 _TITLES = {
     Verdict.FAILED: "Failed",
     Verdict.MISSED: "Reference missed",
     Verdict.NOT_RUN: "Incomplete",
+    Verdict.INCONCLUSIVE: "Inconclusive",
     Verdict.WARNING: "Warning",
     Verdict.NO_REFERENCE: "Not judged",
     Verdict.PASS: "Pass",
@@ -39,6 +42,7 @@ _CLAUSES = {
     Verdict.FAILED: "failed",
     Verdict.MISSED: "missed a reference",
     Verdict.NOT_RUN: "did not run",
+    Verdict.INCONCLUSIVE: "gave no clear result",
     Verdict.WARNING: "drew a warning",
     Verdict.NO_REFERENCE: "ran correctly with no reference to judge by",
     Verdict.PASS: "passed",
@@ -54,7 +58,7 @@ def outcome(points: Sequence[PointVerdict]) -> Outcome:
         title = "Only partly judged"
     elif verdict is Verdict.PASS and counts[Verdict.SKIPPED]:
         title = f"Pass, with {wording.counted(counts[Verdict.SKIPPED], 'point')} skipped"
-    flags = {flag for point in points for record in point.records for flag in record.flags}
+    flags = {flag for point in points for record in point.records if record.status == "ok" for flag in record.flags}
     marks = {flag: meaning for flag, meaning in _MARKS.items() if flag in flags}
     clauses = wording.listed(f"{counts[each]:,} {_CLAUSES[each]}" for each in Verdict if counts[each])
     text = f"Of {wording.counted(len(points), 'planned point')}, {clauses}." if points else "The plan holds no points."
@@ -173,7 +177,11 @@ def _measured(experiment: Experiment, key: Key) -> Cell:
     jobs = experiment.by_point.get(point_of(key), [])
     result = next((result for result in experiment.results if result.key == key), None)
     # A job that gave no result counts against its point, whatever the others measured.
-    verdicts = [job.verdict for job in jobs if job.verdict in (Verdict.FAILED, Verdict.NOT_RUN, Verdict.SKIPPED)]
+    verdicts = [
+        job.verdict
+        for job in jobs
+        if job.is_disturbed or job.verdict in (Verdict.FAILED, Verdict.NOT_RUN, Verdict.SKIPPED)
+    ]
     if result is None:
         return Cell("no result" if jobs else "not planned", verdict=worst(verdicts) if verdicts else None)
     text, verdict = median_text(experiment, result), Verdict.NO_REFERENCE

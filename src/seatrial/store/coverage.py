@@ -61,6 +61,6 @@ class Coverage:
             yield left
 
 
-def has_work(group: str, records: Iterable[Record], *, retry_failed: bool) -> bool:
+def has_nodes_left(group: str, records: Iterable[Record], *, retry_failed: bool) -> bool:
     coverage = Coverage.of(group, records)
     return bool(coverage.lacking if retry_failed else coverage.next_jobs(coverage.group))

@@ -2,6 +2,7 @@
 
 import re
 from datetime import UTC, datetime
+from functools import lru_cache
 from typing import Annotated, ClassVar, Literal
 
 from pydantic import AwareDatetime, ConfigDict, Field, JsonValue
@@ -16,14 +17,37 @@ from seatrial.plan.description import Description
 from seatrial.plan.point import PlannedPoint, Point, Reference
 from seatrial.units import Better
 
-FORMAT = 1
+FORMAT = 2
+DISTURBED = "disturbed"
+"""The flag of a job from whose cores other work or the hypervisor took too much."""
+SITE_TESTS_LEFT = "site-tests"
+"""Stands for the project's ordinary ReFrame tests in `Run.left_for_later`."""
 # Facts about the system's software, in groups such as `system`, `toolchain NAME` and `program TOOLCHAIN/NAME`.
 Fingerprint = dict[str, dict[str, str]]
 Whole = Annotated[int, Field(ge=0, lt=2**63)]
 
 
+Order = tuple[int, datetime]
+
+_ID_TIME = "%Y%m%dT%H%M%S%z"
+
+
 def now() -> datetime:
     return datetime.now(UTC)
+
+
+@lru_cache(maxsize=4096)
+def sequence_of(run_id: str) -> int:
+    """The second with which a run's id begins, or 0. Unlike the clock, it never goes back from one run to the next."""
+    try:
+        return int(datetime.strptime(run_id.partition("-")[0], _ID_TIME).timestamp())
+    except ValueError:
+        return 0
+
+
+def order_of(run_id: str, started: datetime) -> Order:
+    """Sorts a system's runs, oldest first."""
+    return sequence_of(run_id) or int(started.timestamp()), started
 
 
 class StoredFile(Model):
@@ -71,6 +95,14 @@ class Run(StoredFile):
     unused_references: tuple[SiteReference, ...] = ()
     hosts: str = ""
     """The nodes that were named for it, if it is not about the whole machine."""
+    left_for_later: tuple[str, ...] = ()
+    """The ids of the points without an attempt that the latest start did not ask for."""
+    site_tests: str = ""
+    """A digest of the project's ordinary ReFrame tests, if it has any."""
+
+    @property
+    def order(self) -> Order:
+        return order_of(self.id, self.started)
 
     @property
     def is_timed(self) -> bool:
@@ -124,6 +156,30 @@ class Row(Measurement):
     better: Better
 
 
+class Disturbance(Model):
+    """What was taken from one launch's cores, in percent of their time, on the cores that lost most."""
+
+    other_work_pct: float
+    hypervisor_pct: float
+    seconds: float
+    """How long the ranks ran there."""
+    host: str
+    cpus: str
+    load: float
+    """That host's load average over the last minute."""
+
+    @property
+    def pct(self) -> float:
+        return self.other_work_pct + self.hypervisor_pct
+
+    def __str__(self) -> str:
+        takers = {"other work": self.other_work_pct, "the hypervisor": self.hypervisor_pct}
+        named = " and ".join(name for name, share in takers.items() if share >= self.pct / 5)
+        return (
+            f"{named} took {self.pct:.0f}% of the time of CPU {self.cpus} on {self.host}, at a load of {self.load:.3g}"
+        )
+
+
 class Record(StoredFile):
     """One attempt at one point."""
 
@@ -145,6 +201,8 @@ class Record(StoredFile):
     time: AwareDatetime
     seconds: float | None = None
     """How long the job ran, if known."""
+    ended: AwareDatetime | None = None
+    """When it wrote its last output, if known."""
     job_id: str = ""
     hosts: str = ""
     """As a host list."""
@@ -154,6 +212,23 @@ class Record(StoredFile):
     """Those that it could not have, by the reason."""
     provenance: Provenance
     rows: tuple[Row, ...] = ()
+    disturbances: tuple[Disturbance, ...] = ()
+    """One for each launch whose nodes told."""
+    own_metrics: tuple[str, ...] = ()
+    """Those of `rows` that the check's own performance functions gave."""
+    own_verdict: Literal["", "pass", "missed"] = ""
+    """ReFrame's, if the check has a `reference` of its own."""
+    own_reason: str = ""
+
+    @property
+    def is_disturbed(self) -> bool:
+        return self.status == "ok" and DISTURBED in self.flags
+
+    @property
+    def disturbance(self) -> Disturbance | None:
+        """The median launch's; of two, the worse."""
+        ranked = sorted(self.disturbances, key=lambda each: each.pct)
+        return ranked[len(ranked) // 2] if ranked else None
 
     @property
     def nodes(self) -> int:
@@ -183,6 +258,35 @@ class Bulk(StoredFile):
     stderr: str = ""
     placement: tuple[tuple[str, str], ...] = ()
     """Host and CPU list by rank, in the last launch. The output holds those of every launch."""
+
+
+class SiteTest(Model):
+    """One test case of an ordinary ReFrame test."""
+
+    name: str
+    environment: str = ""
+    verdict: Literal["pass", "no reference", "missed", "failed", "inconclusive", "skipped", "not run"]
+    reason: str = ""
+
+
+class SiteTests(StoredFile):
+    """What one ReFrame session found of the project's ordinary tests."""
+
+    digest: str
+    """As `Run.site_tests` was."""
+    tests: tuple[SiteTest, ...]
+
+
+class Conclusion(StoredFile):
+    """A start has announced the decision on this run, and had nothing left to measure."""
+
+    decision: str
+    state: str
+    """A digest of the names of the results that it rested on."""
+
+    @property
+    def is_clear(self) -> bool:
+        return self.decision in ("go", "pass")
 
 
 class Submission(StoredFile):

@@ -1,8 +1,10 @@
 """One file of the store. A damaged one is reported once, and skipped."""
 
 import gzip
+import hashlib
 import json
 import logging
+import re
 import zlib
 from collections.abc import Iterable
 from contextlib import suppress
@@ -17,6 +19,9 @@ from seatrial.files import shown, write_atomically
 from seatrial.store.formats import FORMAT, StoredFile
 
 Stored = TypeVar("Stored", bound=StoredFile)
+
+_FIRST_WITH_CHECKSUM = 2
+_CHECKSUM = re.compile(rb'\{"checksum":"([0-9a-f]{64})",')
 log = logging.getLogger(__name__)
 
 
@@ -39,8 +44,25 @@ def warn_once(message: str) -> None:
 
 
 def write_stored(path: Path, content: StoredFile, *, replace: bool = False) -> None:
-    data = content.model_dump_json(exclude_none=True).encode()
+    data = with_checksum(content.model_dump_json(exclude_none=True).encode())
     write_atomically(path, gzip.compress(data, 6, mtime=0) if path.suffix == ".gz" else data, replace=replace)
+
+
+def with_checksum(data: bytes) -> bytes:
+    """The first key holds the SHA-256 of the same JSON object without it."""
+    return b'{"checksum":"%s",%s' % (hashlib.sha256(data).hexdigest().encode(), data[1:])
+
+
+def _verified(data: bytes, kind: type[Stored]) -> Stored:
+    stated = _CHECKSUM.match(data)
+    rest = b"{" + data[stated.end() :].rstrip() if stated else data
+    if stated and hashlib.sha256(rest).hexdigest().encode() != stated[1]:
+        raise ValueError("it does not match its checksum, so it was changed after it was written")
+    content = kind.model_validate_json(rest, strict=kind.is_strict)
+    content.check()
+    if content.format >= _FIRST_WITH_CHECKSUM and not stated:
+        raise ValueError("it has lost its checksum, so it was changed after it was written")
+    return content
 
 
 def read_all(paths: Iterable[Path], kind: type[Stored]) -> list[Stored]:
@@ -66,20 +88,21 @@ def examine(path: Path, kind: type[Stored]) -> Stored | Damage | None:
         return Damage(path, "it is a folder")
     try:
         data = gzip.decompress(data) if path.suffix == ".gz" else data
-        content = kind.model_validate_json(data, strict=kind.is_strict)
-        content.check()
-        return content
+        return _verified(data, kind)
     except (gzip.BadGzipFile, EOFError, zlib.error, ValueError) as error:
         return _explained(path, data, error)
 
 
 def _explained(path: Path, data: bytes, error: Exception) -> Damage:
     with suppress(ValueError, KeyError, TypeError, RecursionError):
-        if (stated := json.loads(data)["format"]) > FORMAT:
+        # An error of another kind is the checksum's, and then the format itself may be what has changed.
+        if isinstance(error, ValidationError) and (stated := json.loads(data)["format"]) > FORMAT:
             return Damage(path, f"it has format {stated}, and this seatrial reads {FORMAT}; upgrade it", is_later=True)
     if not data:
         return Damage(path, "it is empty")
     if not isinstance(error, ValidationError):
         return Damage(path, str(error))
     first = error.errors(include_input=False)[0]
+    if first["loc"] == ("checksum",):
+        return Damage(path, "its checksum has been moved or spoilt, so it was changed after it was written")
     return Damage(path, ": ".join(filter(None, [".".join(map(str, first["loc"])), first["msg"]]))[:200])

@@ -3,26 +3,34 @@
 import logging
 import secrets
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
 
 from seatrial import __version__
 from seatrial.build.manifest import Manifest
 from seatrial.build.preloading import hidden_from
 from seatrial.errors import UsageError
+from seatrial.files import digest, file_sha256
 from seatrial.plan.draft import Draft
+from seatrial.plan.gating import is_gated
 from seatrial.plan.point import PlannedPoint
 from seatrial.plan.software import needs_of
-from seatrial.store.coverage import has_work
+from seatrial.store.coverage import has_nodes_left
 from seatrial.store.fingerprint import differences, take_fingerprint
-from seatrial.store.formats import Lost, Record, Run, now
+from seatrial.store.formats import SITE_TESTS_LEFT, Lost, Record, Run, now, sequence_of
 from seatrial.store.store import Store
 
 log = logging.getLogger(__name__)
+# Less than a day, so that a nightly start never carries on the night before.
+ANSWERS_FOR = timedelta(hours=12)
 _CHANGES_SHOWN = 4
 
 
-def new_id() -> str:
-    return f"{now():%Y%m%dT%H%M%SZ}-{secrets.token_hex(3)}"
+def new_id(after: Iterable[str] = ()) -> str:
+    """It begins with the time, or with a later one if the clock is not past all the ids in `after`."""
+    second = max([int(now().timestamp()), *(sequence_of(name) + 1 for name in after)])
+    return f"{datetime.fromtimestamp(second, UTC):%Y%m%dT%H%M%SZ}-{secrets.token_hex(3)}"
 
 
 def latest_run(store: Store, draft: Draft, label: str) -> Run | None:
@@ -33,9 +41,9 @@ def latest_run(store: Store, draft: Draft, label: str) -> Run | None:
     return None if latest and not label and store.lost_runs(latest) else latest
 
 
-def new_run(draft: Draft, manifests: Mapping[str, Manifest], label: str) -> Run:
+def new_run(draft: Draft, manifests: Mapping[str, Manifest], label: str, earlier: Iterable[str] = ()) -> Run:
     return Run(
-        id=new_id(),
+        id=new_id([*earlier, *draft.baseline_runs]),
         label=label,
         started=now(),
         seatrial=__version__,
@@ -47,26 +55,80 @@ def new_run(draft: Draft, manifests: Mapping[str, Manifest], label: str) -> Run:
         hosts=draft.hosts,
         unused_references=draft.unused_references,
         points=tuple(_with_software(planned, draft, manifests) for planned in draft.points),
+        site_tests=digest(list(map(file_sha256, draft.site_tests))) if draft.site_tests else "",
     )
 
 
-def open_run(store: Store, draft: Draft, manifests: Mapping[str, Manifest], label: str) -> Run:
+@dataclass(frozen=True)
+class Asked:
+    """What a start asks for, of all that its suite holds."""
+
+    label: str = ""
+    selects: Callable[[PlannedPoint], bool] = bool
+    site_tests: bool = True
+    retry_failed: bool = False
+
+
+def open_run(store: Store, draft: Draft, manifests: Mapping[str, Manifest], asked: Asked) -> Run:
     """Stores and returns the run that this start belongs to."""
-    run = new_run(draft, manifests, label)
+    system, label = draft.system.name, asked.label
+    run = new_run(draft, manifests, label, store.run_ids(system))
     if earlier := latest_run(store, draft, label):
-        records = store.records(draft.system.name, earlier.id)
-        changes = _changes(earlier, run, records)
-        if changes is None:
-            run = _carried_on(earlier, run, draft, records)
-            if run.model_dump() == earlier.model_dump() and not store.lost_revisions(earlier):
-                return earlier
-            run = run.model_copy(update={"revision": store.next_revision(earlier)})
-        elif label:
-            raise UsageError(f"the label '{label}' stands for results from before a change; use a new one.\n{changes}")
+        records = store.records(system, earlier.id)
+        if changes := _changes(earlier, run, records):
+            if label:
+                raise UsageError(
+                    f"the label '{label}' stands for results from before a change; use a new one.\n{changes}"
+                )
+            log.info("%s has changed since run %s, so it is measured afresh:\n%s", system, earlier.id, changes)
         else:
-            log.info("%s has changed since run %s, so it is measured afresh:\n%s", run.system.name, earlier.id, changes)
+            carried_on = _leaving(_carried_on(earlier, run, draft, records), records, asked)
+            if not (why := _why_over(store, earlier, carried_on, draft, records, asked)):
+                if carried_on.model_dump() == earlier.model_dump() and not store.lost_revisions(earlier):
+                    return earlier
+                carried_on = carried_on.model_copy(update={"revision": store.next_revision(earlier)})
+                store.save_run(carried_on)
+                return carried_on
+            if label or not draft.baseline_runs:
+                name = f"the label '{label}' stands for" if label else "a start without a label would carry on"
+                raise UsageError(
+                    f"{system}: {name} run {earlier.id}, which {why}. It cannot answer for the machine as it is now, "
+                    "so nothing was measured. A new label measures afresh, and `seatrial status` shows the decision"
+                )
+    run = _leaving(run, [], asked)
     store.save_run(run)
     return run
+
+
+def _leaving(run: Run, records: list[Record], asked: Asked) -> Run:
+    attempted = {record.point.id for record in records}
+    left = [each.point.id for each in run.points if each.is_runnable and not asked.selects(each)]
+    left += [SITE_TESTS_LEFT] if run.site_tests and not asked.site_tests else []
+    return run.model_copy(update={"left_for_later": tuple(name for name in left if name not in attempted)})
+
+
+def _why_over(store: Store, earlier: Run, run: Run, draft: Draft, records: list[Record], asked: Asked) -> str:
+    """What keeps this start from giving its decision on the earlier run's results; empty if nothing does."""
+    last = max((record.ended or record.time for record in records), default=now())
+    # After the clock was set back, nothing tells how old they are.
+    is_old = abs(now() - last) > ANSWERS_FOR
+    is_complete = not has_work(store, run, records, retry_failed=asked.retry_failed)
+    conclusion = store.conclusion(earlier) if is_complete else None
+    why = f"has ended with the decision '{conclusion.decision}'" if conclusion else ""
+    why = why or (f"was last measured on {last:%Y-%m-%d at %H:%M %Z}" if is_old else "")
+    if draft.baseline_runs or not is_complete:
+        return why if draft.baseline_runs else ""
+    alike = (
+        each for each in store.outlines(run.system.name) if (each.suite.name, each.hosts) == (run.suite.name, run.hosts)
+    )
+    if (newest := max(alike, key=lambda each: each.order)).id != run.id:
+        later = store.conclusion(newest)
+        if not (later and later.is_clear):
+            return f"is older than run {newest.id}, and that did not pass"
+    is_judged_anew = [each.references for each in run.points] != [each.references for each in earlier.points]
+    is_alarm = conclusion and not conclusion.is_clear
+    gated = is_gated(run.system, run.suite, run.points, has_baseline=False)
+    return why if gated and not (is_judged_anew or is_alarm) else ""
 
 
 def _carried_on(earlier: Run, current: Run, draft: Draft, records: list[Record]) -> Run:
@@ -122,6 +184,17 @@ def _changes(earlier: Run, current: Run, records: list[Record]) -> str | None:
     return "\n".join(f"  {change}" for change in found[:_CHANGES_SHOWN] + more) or None
 
 
+def has_work(store: Store, run: Run, records: Sequence[Record], *, retry_failed: bool) -> bool:
+    points = pending(run.points, records, retry_failed=retry_failed)
+    return bool(points) or are_site_tests_due(store, run, retry_failed=retry_failed)
+
+
+def are_site_tests_due(store: Store, run: Run, *, retry_failed: bool) -> bool:
+    if not run.site_tests or (tests := store.site_tests(run)) is None:
+        return bool(run.site_tests)
+    return any(test.verdict in ("not run", *("failed", "missed") * retry_failed) for test in tests)
+
+
 def pending(points: Iterable[PlannedPoint], records: Iterable[Record], *, retry_failed: bool) -> list[PlannedPoint]:
     attempts = defaultdict(list)
     for record in records:
@@ -130,9 +203,11 @@ def pending(points: Iterable[PlannedPoint], records: Iterable[Record], *, retry_
     def is_due(planned: PlannedPoint) -> bool:
         own = attempts[planned.point.id]
         if planned.point.group:
-            return has_work(planned.point.group, own, retry_failed=retry_failed)
+            return has_nodes_left(planned.point.group, own, retry_failed=retry_failed)
         if own and isinstance(own[-1], Lost):
             return own[-1].interrupted
-        return all(record.status == "failed" and (retry_failed or record.interrupted) for record in own)
+        if valid := [record for record in own if record.status == "ok"]:
+            return all(record.is_disturbed for record in valid)
+        return all(retry_failed or record.interrupted for record in own)
 
     return [planned for planned in points if planned.is_runnable and is_due(planned)]

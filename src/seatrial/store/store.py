@@ -4,6 +4,8 @@ SYSTEM/RUN/plan-REVISION-DIGEST.json.gz
 SYSTEM/RUN/records/ATTEMPT.json, ATTEMPT.bulk.json.gz
 SYSTEM/RUN/journal/ATTEMPT.json
 SYSTEM/RUN/software/TOOLCHAIN/...
+SYSTEM/RUN/site-tests-NUMBER-DIGEST.json
+SYSTEM/RUN/conclusion.json
 SYSTEM/imports/...
 """
 
@@ -16,13 +18,27 @@ from pathlib import Path
 from typing import TypeVar
 
 from seatrial.files import digest, shown, write_atomically
-from seatrial.store.formats import Bulk, Lost, Outline, Provenance, Record, Run, Submission
+from seatrial.grouping import grouped
+from seatrial.store.formats import (
+    Bulk,
+    Conclusion,
+    Lost,
+    Outline,
+    Provenance,
+    Record,
+    Run,
+    SiteTest,
+    SiteTests,
+    Submission,
+    sequence_of,
+)
 from seatrial.store.reading import Damage, examine, read, read_all, warn_once, write_stored
 
 Plan = TypeVar("Plan", bound=Run)
 PLANS = "plan-[0-9][0-9][0-9][0-9]-*.json.gz"
 # Some systems copy hidden files of their own along.
 RECORDS, JOURNAL, IMPORTS = "records/[!.]*.json", "journal/[!.]*.json", "imports/[!.]*.json.gz"
+SITE_TESTS = "site-tests-[0-9][0-9][0-9][0-9]-*.json"
 
 
 @dataclass(frozen=True)
@@ -42,7 +58,7 @@ class Store:
     def outlines(self, system: str) -> list[Outline]:
         """Oldest run first. They are cheap, and for choosing: only `run` gives a plan to judge by."""
         found = (self._outline(system, name) for name in self.run_ids(system))
-        return sorted(filter(None, found), key=lambda run: (run.started, run.id))
+        return sorted(filter(None, found), key=lambda run: (run.order, run.id))
 
     def newest_first(self, system: str, where: Callable[[Outline], object] = bool) -> Iterator[Run]:
         """Each plan is read when it is asked for."""
@@ -80,11 +96,19 @@ class Store:
         return [] if _first_in_place((path, read(path, Run)) for path in later) else later
 
     def lost_runs(self, run: Run) -> list[str]:
-        """The ids of later runs that have no readable plan. An id begins with the time."""
+        """The ids of later runs that have no readable plan."""
         system, second = run.system.name, run.id.partition("-")[0]
         others = (name for name in self.run_ids(system) if name != run.id and name >= second)
-        unread = (name for name in others if not self._has_plan(system, name))
-        return [name for name in unread if not any(each.time < run.started for each in self.records(system, name))]
+        return [
+            name
+            for name in others
+            if not self._has_plan(system, name)
+            # Runs of format 1 may share a second.
+            and (
+                sequence_of(name) > sequence_of(run.id)
+                or not any(each.time < run.started for each in self.records(system, name))
+            )
+        ]
 
     def unknown_runs(self, system: str) -> list[Path]:
         """Those that have lost both their plan and a record, so that nothing tells what was measured."""
@@ -115,7 +139,7 @@ class Store:
 
     def records(self, system: str, run_id: str = "*") -> list[Record]:
         """Oldest first. A damaged one is `Lost`, if its name tells its point."""
-        return sorted(self.each_record(system, run_id), key=lambda record: (record.time, record.attempt))
+        return least_disturbed(sorted(self.each_record(system, run_id), key=lambda each: (each.time, each.attempt)))
 
     def each_record(self, system: str, run_id: str = "*") -> Iterator[Record]:
         """One at a time and in no order, for more than fit into memory."""
@@ -169,6 +193,39 @@ class Store:
             write_stored(self._path(record, "records"), record)
         self._path(record, "journal").unlink(missing_ok=True)
 
+    def site_tests(self, run: Run) -> list[SiteTest] | None:
+        """Each test case's latest verdict. None if the tests, as they are now, are yet to run."""
+        found: dict[tuple[str, str], SiteTest] | None = None
+        for path in sorted((self.root / run.system.name / run.id).glob(SITE_TESTS)):
+            session = read(path, SiteTests)
+            if session is None or session.digest != run.site_tests:
+                found = None
+                continue
+            found = found or {}
+            for test in session.tests:
+                if test.verdict != "not run" or (test.name, test.environment) not in found:
+                    found[test.name, test.environment] = test
+        return None if found is None else list(found.values())
+
+    def save_site_tests(self, run: Run, tests: Iterable[SiteTest]) -> None:
+        folder, content = self.root / run.system.name / run.id, SiteTests(digest=run.site_tests, tests=tuple(tests))
+        number = 1 + max((int(path.name.split("-")[2]) for path in folder.glob(SITE_TESTS)), default=0)
+        write_stored(folder / f"site-tests-{number:04}-{digest(content)}.json", content)
+
+    def conclusion(self, run: Run) -> Conclusion | None:
+        """None if the run has changed since."""
+        found = read(self.root / run.system.name / run.id / "conclusion.json", Conclusion)
+        return found if found and found.state == self._state(run) else None
+
+    def conclude(self, run: Run, decision: str) -> None:
+        content = Conclusion(decision=decision, state=self._state(run))
+        if self.conclusion(run) != content:
+            write_stored(self.root / run.system.name / run.id / "conclusion.json", content, replace=True)
+
+    def _state(self, run: Run) -> str:
+        folder = self.root / run.system.name / run.id
+        return digest(sorted(path.name for pattern in (RECORDS, SITE_TESTS) for path in folder.glob(pattern)))
+
     def journal(self, submission: Submission) -> None:
         write_stored(self._path(submission, "journal"), submission, replace=True)
 
@@ -181,6 +238,25 @@ class Store:
 
     def _path(self, of: Record | Submission, folder: str, suffix: str = "json") -> Path:
         return self.root.joinpath(of.system, of.run, folder, f"{of.attempt}.{suffix}")
+
+
+def least_disturbed(records: list[Record]) -> list[Record]:
+    """A disturbed job counts only as long as its point has no calmer one. Then it stands as a failed attempt."""
+    if not any(record.is_disturbed for record in records):
+        return records
+
+    def loss(record: Record) -> float:
+        return record.disturbance.pct if record.is_disturbed and record.disturbance else 0
+
+    valid = grouped((record for record in records if record.status == "ok"), lambda record: (record.run, record.point))
+    calmest = {key: min(own, key=loss) for key, own in valid.items()}
+    outdone = {"status": "failed", "interrupted": True, "rows": (), "own_verdict": ""}
+    return [
+        record.model_copy(update=outdone | {"reason": f"{record.disturbance}, so it was measured again"})
+        if record.is_disturbed and record is not calmest[record.run, record.point]
+        else record
+        for record in records
+    ]
 
 
 def file_state(path: Path) -> tuple[int, int]:

@@ -3,13 +3,14 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 from functools import cache
 from operator import attrgetter
 from typing import Any
 
 from seatrial.parsers.profile_names import PROFILED
 from seatrial.plan.point import Point
-from seatrial.store.formats import Record, Row, Run
+from seatrial.store.formats import Record, Row, Run, order_of
 
 OWN_COLUMNS = ("metric", "value", "unit", "bytes", "x", "host", "peer", "repeat", "better")
 _CELLS = attrgetter(*OWN_COLUMNS)
@@ -40,6 +41,7 @@ class Values:
     def add_record(self, record: Record, rows: Sequence[Row] | None = None) -> None:
         """A row per value, or for each of `rows`, and one if it failed. `point` holds the point's id."""
         shared = {"system": record.system, "run": record.run, "suite": record.suite, "label": record.label}
+        shared["sequence"] = sequence_text(record.run, record.time)
         shared |= {"status": record.status, "reason": record.reason, "flags": " ".join(record.flags)}
         nodes, rows = record.nodes, record.rows if rows is None else rows
         block = shared | _point_columns(record.point) | {"nodes": nodes, "ranks": nodes * record.point.ppn}
@@ -55,7 +57,7 @@ class Values:
     def add_unattempted(self, run: Run, reasons: Iterable[tuple[Point, str, str]]) -> None:
         """A row for each point, with its status and reason."""
         shared = {"system": run.system.name, "run": run.id, "suite": run.suite.name, "label": run.label}
-        shared["time"] = run.started.isoformat()
+        shared |= {"time": run.started.isoformat(), "sequence": sequence_text(run.id, run.started)}
         for point, status, reason in reasons:
             state = {"status": status, "reason": reason, "flags": PROFILED * point.profiled}
             self.add(shared | _point_columns(point) | state)
@@ -66,6 +68,10 @@ class Values:
         left = (each for each in run.points if not each.is_runnable and each.point.id not in measured)
         reasons = ((each.point, "skipped" if each.skipped else "failed", each.skipped or each.blocked) for each in left)
         self.add_unattempted(run, reasons)
+
+
+def sequence_text(run_id: str, time: datetime) -> str:
+    return str(order_of(run_id, time)[0])
 
 
 @cache

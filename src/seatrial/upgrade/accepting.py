@@ -25,6 +25,8 @@ _WIDENING = 2
 _DEVIATIONS = 5
 # With very little data `regress` alarms at nothing, and the floor is all that there is.
 _WIDEST_GUESS = math.log(3)
+_FLAWS = {Verdict.MISSED: "missed a reference", Verdict.INCONCLUSIVE: "ran on a busy machine"}
+
 Measured = dict[str, list[list[float]]]
 
 
@@ -59,8 +61,8 @@ class Offer:
                 if not each.point.profiled and (points is None or each.point.first_job in points)
             )
             for result in judge_run(run.model_copy(update={"points": tuple(bare)}), self.records[run.id]):
-                if result.verdict.fails_gate:
-                    what = "missed a reference" if result.verdict is Verdict.MISSED else result.verdict
+                if result.verdict.fails_gate or result.is_disturbed:
+                    what = _FLAWS.get(result.verdict, result.verdict)
                     yield ": ".join(
                         filter(None, [f"run {run.label or run.id}", str(result.planned.point), what, result.reason])
                     )

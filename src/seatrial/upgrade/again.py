@@ -1,7 +1,7 @@
-"""Adding jobs to a run that measure its suspected regressions again."""
+"""Measuring again what was disturbed, and what may have regressed."""
 
 import logging
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from seatrial.grouping import grouped
 from seatrial.plan.point import PlannedPoint, Point
@@ -10,6 +10,9 @@ from seatrial.store.formats import Record, Run
 from seatrial.store.runs import pending
 from seatrial.store.store import Store
 from seatrial.upgrade.outcome import Upgrade
+
+# For the disturbed jobs, for the suspects, and for those of the suspects' jobs that were disturbed.
+ROUNDS = 3
 
 log = logging.getLogger(__name__)
 
@@ -39,18 +42,26 @@ def affordable(run: Run, records: Sequence[Record], suspects: Iterable[Point]) -
     return added
 
 
-def plan_again(store: Store, run: Run, upgrade: Upgrade, among: Iterable[PlannedPoint]) -> Run:
-    """The jobs go into a revision of the run's plan. A restart so finishes them, and adds no more."""
-    if not upgrade.gates or upgrade.table is None:
-        return run
-    chosen, changes = {planned.point.first_job for planned in among}, upgrade.table["change_pct"].abs()
-    alarms = sorted((each for each in upgrade.alarms if each.verdict == "regressed"), key=lambda a: -changes[a.row])
-    suspects = [alarm.point for alarm in alarms if alarm.point in chosen]
-    if not suspects or not (added := affordable(run, store.records(run.system.name, run.id), suspects)):
-        return run
-    log.info(
-        "%s: %d series may have regressed; measuring again in %d job(s)", run.system.name, len(suspects), len(added)
-    )
+def plan_again(
+    store: Store, run: Run, upgrade: Upgrade, selects: Callable[[PlannedPoint], bool]
+) -> tuple[Run, list[PlannedPoint]]:
+    """The run, and the jobs to measure now: first the disturbed ones once more, and after them the suspects.
+
+    New jobs go into a revision of the run's plan. A restart so finishes them, and adds no more.
+    """
+    system, records = run.system.name, store.records(run.system.name, run.id)
+    attempts = grouped(records, lambda record: record.point)
+    chosen = list(filter(selects, run.points))
+    disturbed = [each for each in chosen if [record.is_disturbed for record in attempts.get(each.point, ())] == [True]]
+    # The budget that is left allows for them already, since they are pending.
+    if disturbed and budget_left(run, records) >= 0:
+        log.info("%s: the machine was busy during %d job(s); measuring them again", system, len(disturbed))
+        return run, disturbed
+    calm = {each.point.first_job for each in chosen} - {each.point.first_job for each in records if each.is_disturbed}
+    if not (added := affordable(run, records, filter(calm.__contains__, upgrade.suspects))):
+        return run, []
+    count = len({planned.point.first_job for planned in added})
+    log.info("%s: %d point(s) may have regressed; measuring again in %d job(s)", system, count, len(added))
     run = run.model_copy(update={"points": (*run.points, *added), "revision": store.next_revision(run)})
     store.save_run(run)
-    return run
+    return run, added

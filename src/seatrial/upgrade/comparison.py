@@ -9,9 +9,10 @@ import pandas as pd
 from seatrial.analyse.regress import Regression, regression
 from seatrial.percent import signed
 from seatrial.plan.baseline import SeriesId, floor_of
+from seatrial.plan.point import Point
 from seatrial.store.export import stacked
 from seatrial.store.formats import Record
-from seatrial.upgrade.leaning import is_surely_slower, slowdown
+from seatrial.upgrade.leaning import SIZEABLE_PCT, is_surely_slower, is_suspect, slowdown
 from seatrial.upgrade.past import Past
 from seatrial.upgrade.rows import Row, as_results, as_rows, details_of, filed_table, key_table, own_table, series_id
 
@@ -34,7 +35,7 @@ class Comparer:
     def verdicts(self) -> list[Row]:
         """A row for each of `regress`, in its order, with `measured_again`."""
         if not self.past.accepted:
-            return [row | {"measured_again": ""} for row in as_rows(self._first.verdicts)]
+            return [self._excused(row | {"measured_again": ""}) for row in as_rows(self._first.verdicts)]
         first = self._opinions(self._first, self._first_jobs)
         repeated = {record.point.first_job for record in self._second_jobs}
         jobs = [*self._second_jobs, *(record for record in self._first_jobs if record.point.first_job not in repeated)]
@@ -50,8 +51,21 @@ class Comparer:
                 row["reason"] = "its point is no longer planned"
             elif key[0] in repeated and (again := second.get((key, unit))):
                 row = _weighed(row, again)
-            rows.append(row)
+            rows.append(self._excused(row))
         return rows
+
+    def _excused(self, row: Row) -> Row:
+        """A point that the start did not ask for is not missing, and a busy machine has not regressed."""
+        point = series_id(row)[0]
+        if row["verdict"] == "missing" and point in self.past.left_for_later:
+            return row | {"verdict": "inconclusive", "reason": "its point was left out"}
+        if row["verdict"] not in ("missing", "new") and point in self._disturbed:
+            return row | {"verdict": "inconclusive", "reason": "it ran on a busy machine"}
+        return row
+
+    @cached_property
+    def _disturbed(self) -> set[Point]:
+        return {record.point.first_job for record in self.records if record.is_disturbed}
 
     @cached_property
     def _again(self) -> set[str]:
@@ -125,7 +139,7 @@ def _weighed(first: Row, opinions: Sequence[Row]) -> Row:
     """The first figure of a suspect was picked for being bad, so the second alone gives the verdict and the size."""
     second = _gravest(opinions)
     is_borne_out = second["verdict"] == "regressed" and is_surely_slower(first)
-    if first["verdict"] != "regressed" and not is_borne_out:
+    if not (is_suspect(first) or is_borne_out):
         if second["verdict"] == "regressed" and first["verdict"] != "missing":
             reason = f"the jobs that were added for another series were slow ({signed(second['change_pct'])})"
             return first | {"verdict": "inconclusive", "reason": reason}
@@ -134,9 +148,13 @@ def _weighed(first: Row, opinions: Sequence[Row]) -> Row:
         return first
     # Only a few suspects are tested now, so their own intervals will do.
     bearing_out = (row for row in opinions if is_surely_slower(row) and slowdown(row) >= slowdown(first) / 2)
+    if first["verdict"] != "regressed":
+        # Both measurements share the baseline's own error, so the whole interval must be a loss that matters.
+        bearing_out = (row for row in bearing_out if is_surely_slower(row, by_pct=SIZEABLE_PCT))
     suspicion = f"first measured at {signed(first['change_pct'])}"
     if confirming := second if second["verdict"] == "regressed" else next(bearing_out, None):
-        reason = f"{(first if first['verdict'] == 'regressed' else second)['reason']}; {suspicion}"
+        reasons = (row["reason"] for row in (first, second) if row["verdict"] == "regressed")
+        reason = f"{next(reasons, 'worse in a second measurement too')}; {suspicion}"
         return confirming | {"verdict": "regressed", "reason": reason, "measured_again": "confirmed"}
     reason = "; ".join(filter(None, [second["reason"], suspicion]))
     return second | {"reason": reason, "measured_again": "not confirmed"}

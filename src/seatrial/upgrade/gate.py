@@ -1,109 +1,102 @@
-"""The end of a start, by any way in: the judgement in words and as JUnit XML, and whether it passes."""
+"""The end of a start, by any way in: the decision in words, in verdict.json and as JUnit XML."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+import json
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from datetime import timedelta
-from pathlib import Path
 
-from seatrial.analyse.verdicts import PointVerdict, Verdict, judge_run
 from seatrial.files import write_atomically
-from seatrial.plan.point import PlannedPoint
-from seatrial.plan.rehearsal import SUFFIX
 from seatrial.project import Project
-from seatrial.store.formats import Run, now
+from seatrial.store.formats import now
+from seatrial.store.runs import has_work
 from seatrial.store.store import Store
 from seatrial.upgrade.changes import listed
-from seatrial.upgrade.judgement import judge
+from seatrial.upgrade.decision import Decision, Ground, exit_status
 from seatrial.upgrade.junit import junit_xml
 from seatrial.upgrade.outcome import Alarm, Upgrade
 
-SUITE = "regression"
+VERDICT, JUNIT = "verdict.json", "junit.xml"
+
+_VERDICT_FORMAT = 1
 _MOST_LINES = 20
 _FRESH = timedelta(hours=1)
 
 
-@dataclass(frozen=True)
-class Gate:
-    upgrade: Upgrade
-    points: list[PointVerdict]
-    selected: list[PointVerdict]
-    """Those that the start asked for."""
-
-    @classmethod
-    def of(cls, project: Project, store: Store, run: Run, selects: Callable[[PlannedPoint], bool]) -> "Gate":
-        upgrade = judge(project, store, run, for_gate=True)
-        points = judge_run(upgrade.run, upgrade.records)
-        if upgrade.acceptance:
-            points = upgrade.acceptance.ruled(points)
-        return cls(upgrade, points, [result for result in points if selects(result.planned)])
-
-    @property
-    def none_ran(self) -> bool:
-        return all(result.verdict is Verdict.SKIPPED for result in self.selected)
-
-    @property
-    def passes(self) -> bool:
-        """Something ran, and nothing that was asked for failed, regressed or is missing."""
-        return not (self.none_ran or self.alarms or any(result.verdict.fails_gate for result in self.selected))
-
-    @property
-    def alarms(self) -> list[Alarm]:
-        """Those that count for this start. A point that has left the plan goes with its benchmark."""
-        asked = {result.planned.point for result in self.selected}
-        left_out = {result.planned.point for result in self.points} - asked
-        benchmarks = {point.benchmark for point in asked}
-        return [
-            alarm
-            for alarm in self.upgrade.alarms
-            if self.upgrade.gates
-            and (not left_out or (alarm.point not in left_out and alarm.point.benchmark in benchmarks))
-        ]
-
-    @property
-    def is_about_an_upgrade(self) -> bool:
-        return self.upgrade.gates or self.upgrade.run.suite.name.removesuffix(SUFFIX) == SUITE
-
-    def write_junit(self, project: Project) -> Path:
-        path = project.reports / self.upgrade.run.system.name / "junit.xml"
-        write_atomically(
-            path, junit_xml(self.upgrade, self.points, self.selected, self.alarms, self.is_about_an_upgrade)
-        )
-        return path
-
-    def lines(self) -> Iterator[str]:
-        """None for a suite that judges neither each node, nor the run against a baseline."""
-        return told(self.upgrade, with_decision=self.is_about_an_upgrade, with_age=True)
+def withdraw_go(project: Project, system: str) -> None:
+    """When a start begins. If it is refused or dies, no earlier go answers for it; an alarm stays."""
+    folder = project.reports / system
+    with suppress(FileNotFoundError, ValueError, KeyError, TypeError):
+        if Decision(json.loads((folder / VERDICT).read_bytes())["decision"]).exit_status == 0:
+            (folder / VERDICT).unlink()
+            (folder / JUNIT).unlink()
 
 
-def told(upgrade: Upgrade, *, with_decision: bool = True, with_age: bool = False) -> Iterator[str]:
+def announce(project: Project, store: Store, upgrades: Sequence[Upgrade], *, are_all: bool = True) -> int:
+    """Writes the files, and gives the exit status. `are_all` is false if some system has not got so far."""
+    for upgrade in upgrades:
+        folder = project.reports / upgrade.run.system.name
+        write_atomically(folder / JUNIT, junit_xml(upgrade))
+        write_atomically(folder / VERDICT, json.dumps(_verdict(upgrade), indent=2, ensure_ascii=False) + "\n")
+    # As long as one system has work left, the same command must be able to carry on.
+    if are_all and not any(has_work(store, each.run, each.records, retry_failed=False) for each in upgrades):
+        for upgrade in upgrades:
+            store.conclude(upgrade.run, upgrade.decision)
+    return exit_status(upgrade.decision for upgrade in upgrades)
+
+
+def _sentence(clause: str) -> str:
+    return f"{clause[0].upper()}{clause[1:]}."
+
+
+def _verdict(upgrade: Upgrade) -> dict[str, object]:
+    run = upgrade.run
+    points = [
+        each.planned.point.model_dump(mode="json") | {"verdict": each.verdict, "reason": each.reason}
+        for each in upgrade.points
+    ]
+    points += [
+        {"benchmark": test.name, "case": "", "toolchain": test.environment}
+        | {"verdict": test.verdict, "reason": test.reason}
+        for test in upgrade.site_tests
+    ]
+    causes = [
+        {"cause": _sentence(ground.reason), "evidence": ground.evidence, "next_step": _sentence(ground.next_step)}
+        for ground in upgrade.grounds
+        if ground.next_step
+    ]
+    return {
+        **{"format": _VERDICT_FORMAT, "system": run.system.name, "suite": run.suite.name},
+        **{"run": run.id, "label": run.label, "decision": upgrade.decision},
+        **{"reasons": list(map(_sentence, upgrade.reasons)), "causes": causes, "points": points},
+    }
+
+
+def told(upgrade: Upgrade) -> Iterator[str]:
+    """The details, and then the decision, so that it is what a terminal shows last."""
     if upgrade.acceptance:
         yield from upgrade.acceptance.lines()
-    if with_age and (upgrade.acceptance or with_decision):
-        yield from _age(upgrade)
-    if not with_decision:
-        return
-    yield f"{upgrade.run.system.name}: {upgrade.decision.upper()}"
-    yield from (f"  {reason}" for reason in upgrade.reasons)
     for group in upgrade.groups:
         yield f"regressed: {group.shared}".rstrip()
         yield from _named(group.alarms)
-    if missing := tuple(alarm for alarm in upgrade.alarms if alarm.verdict == "missing"):
-        yield "missing:"
-        yield from _named(missing)
     if upgrade.compared_with:
         yield f"what changed since run {upgrade.compared_with}:"
         yield "  " + (listed(upgrade.changes, _MOST_LINES, "\n  ") or "nothing that seatrial records")
-
-
-def _age(upgrade: Upgrade) -> Iterator[str]:
-    """A start that carries a run on may repeat a verdict from before the upgrade."""
     times = [record.time for record in upgrade.records if record.status == "ok"]
     if times and now() - min(times) > _FRESH:
-        span = f"{min(times):%Y-%m-%d %H:%M} to {max(times):%Y-%m-%d %H:%M %Z}"
-        yield f"run {upgrade.run.id} was measured from {span}; a new label measures afresh"
+        yield f"run {upgrade.run.id} was measured from {min(times):%Y-%m-%d %H:%M} to {max(times):%Y-%m-%d %H:%M %Z}"
+    yield from decision_lines(upgrade.run.system.name, upgrade.decision, upgrade.grounds)
+
+
+def decision_lines(system: str, decision: Decision, grounds: Sequence[Ground]) -> Iterator[str]:
+    yield f"{system}: {decision.upper()}"
+    for ground in grounds:
+        yield f"  {_sentence(ground.reason)}"
+        yield from (f"    {text}" for text in ground.evidence)
+        if ground.next_step:
+            yield f"    Next: {ground.next_step}."
 
 
 def _named(alarms: tuple[Alarm, ...]) -> Iterator[str]:
-    yield from (f"  {alarm.name}: {alarm.detail.removeprefix('missing: ')}" for alarm in alarms[:_MOST_LINES])
+    yield from (f"  {alarm.name}: {alarm.detail}" for alarm in alarms[:_MOST_LINES])
     if len(alarms) > _MOST_LINES:
         yield f"  and {len(alarms) - _MOST_LINES} more, which `seatrial regress` lists"

@@ -1,15 +1,17 @@
 """From a stored run to go or no go."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
-from typing import Any
+from typing import Any, Literal
 
 from seatrial.acceptance import judge_nodes
-from seatrial.analyse.verdicts import judge_run
+from seatrial.analyse.verdicts import PointVerdict, judge_run, with_own_metrics
+from seatrial.files import shown
 from seatrial.grouping import grouped
 from seatrial.percent import signed
+from seatrial.plan import gating
 from seatrial.plan.baseline import load_baseline, with_floors
 from seatrial.plan.point import BASELINE, PlannedPoint, Point
 from seatrial.project import Project
@@ -17,10 +19,22 @@ from seatrial.store.formats import Record, Run
 from seatrial.store.store import Store
 from seatrial.upgrade.again import budget_left, can_repeat, jobs_by_point
 from seatrial.upgrade.changes import HOSTS, Facts, changes_between, facts_by_point, listed, overall_changes
-from seatrial.upgrade.decision import Verdicts, decide
-from seatrial.upgrade.leaning import has_held
+from seatrial.upgrade.decision import Ground, decide, weightiest_first
+from seatrial.upgrade.leaning import has_held, is_suspect, slowdown
 from seatrial.upgrade.outcome import Alarm, Change, Upgrade
 from seatrial.upgrade.past import Past
+from seatrial.upgrade.run_grounds import (
+    Verdicts,
+    baseline_grounds,
+    judged_by_baseline,
+    lost_grounds,
+    node_grounds,
+    point_grounds,
+    site_test_grounds,
+)
+from seatrial.upgrade.series_grounds import history_grounds, open_questions
+
+History = Literal["ignored", "informs", "decides"]
 
 _AGAIN = {
     "confirmed": "confirmed by a second measurement",
@@ -30,24 +44,59 @@ _AGAIN = {
 }
 
 
-def judge(project: Project, store: Store, run: Run, *, for_gate: bool = False) -> Upgrade:
-    """It imports pandas only where the run has a history. `for_gate` passes over one that could only inform."""
-    past = Past(store, load_baseline(project, run.system.name), store.vouched(run))
+def judge(project: Project, store: Store, run: Run, *, history: History = "ignored") -> Upgrade:
+    """`history` says what the suite's earlier runs count for if it has no baseline. Only they need pandas."""
     planned = {each.point.id for each in run.points}
     records = [record for record in store.records(run.system.name, run.id) if record.point.id in planned]
-    if past.accepted or (not for_gate and (past.stored.runs or past.stored.lost)):
-        return _against(past, records)
-    return _decided(past, records, [])
+    past = Past(store, load_baseline(project, run.system.name), with_own_metrics(store.vouched(run), records))
+    if past.accepted or history == "decides" or (history == "informs" and past.stored.runs):
+        return _against(past, records, history)
+    return _decided(past, records, [], history)
 
 
-def _decided(past: Past, records: Sequence[Record], verdicts: Verdicts) -> Upgrade:
-    settled, acceptance = _settled(past, verdicts), judge_nodes(past.store, past.run, records)
-    points = judge_run(settled, records)
-    decision = decide(past, acceptance.ruled(points) if acceptance else points, verdicts)
-    return Upgrade(settled, *decision, records, acceptance=acceptance)
+def _decided(past: Past, records: Sequence[Record], verdicts: Verdicts, history: History) -> Upgrade:
+    run, acceptance = _settled(past, records, verdicts), judge_nodes(past.store, past.run, records)
+    points = acceptance.ruled(judge_run(run, records)) if acceptance else judge_run(run, records)
+    tests = past.store.site_tests(run)
+    is_gated = history == "decides" or gating.is_gated(
+        run.system, run.suite, run.points, has_baseline=bool(past.entries)
+    )
+    grounds = [
+        *_of_the_past(past, points, verdicts, history),
+        *point_grounds(run, points, is_gated=is_gated),
+        *(node_grounds(acceptance) if acceptance else ()),
+        *site_test_grounds(run, tests, is_gated=is_gated),
+    ]
+    decision = decide(grounds, is_gated=is_gated)
+    if decision.exit_status == 0 and not past.entries:
+        grounds.append(Ground("remark", "nothing failed or missed a firm reference"))
+    return Upgrade(run, decision, weightiest_first(grounds), points, tests or (), records, acceptance=acceptance)
 
 
-def _against(past: Past, records: Sequence[Record]) -> Upgrade:
+def _of_the_past(past: Past, points: Sequence[PointVerdict], verdicts: Verdicts, history: History) -> Iterator[Ground]:
+    suite, rows = past.run.suite, [row for _, row in verdicts]
+    if past.entries:
+        yield from baseline_grounds(past, points, verdicts)
+        yield from lost_grounds(past)
+    elif history == "decides":
+        yield from history_grounds(rows)
+        yield from lost_grounds(past)
+        for folder in past.store.unknown_runs(past.run.system.name):
+            yield Ground("doubt", f"nothing tells what {shown(folder)} measured", "restore it or remove it")
+    else:
+        others = " and ".join(sorted({entry.suite for entry in past.baseline.points}))
+        reason = f"the suite {suite.name} has no baseline" + f"; that of {others} does not judge it" * bool(others)
+        if gating.needs_baseline(suite):
+            yield Ground("doubt", reason, "while the machine is sound, make one with `seatrial baseline --measure 3`")
+        elif others:
+            yield Ground("remark", reason)
+        if slower := sum(row["verdict"] == "regressed" for row in rows):
+            yield Ground(
+                "remark", f"{slower:,} series did worse than in earlier runs, which counts only with a baseline"
+            )
+
+
+def _against(past: Past, records: Sequence[Record], history: History) -> Upgrade:
     from seatrial.upgrade.causes import group_by_cause, size_class, traits_of
     from seatrial.upgrade.comparison import Comparer
     from seatrial.upgrade.rows import series_id
@@ -82,12 +131,13 @@ def _against(past: Past, records: Sequence[Record]) -> Upgrade:
     rows = [row for _, row in verdicts]
     sources = [rows[alarm.row]["baseline_run"] for alarm in regressed] or [row["baseline_run"] for row in rows]
     compared_with = next((name for name, _ in Counter(sources).most_common() if name), "")
+    suspects = [(key, row) for key, row in verdicts if key in past.judging and is_suspect(row)]
     last = {key[0]: key for key, _ in verdicts} if compared_with else {}
     before = {point: _facts_before(past, point, compared_with, past.last_filed(key)) for point, key in last.items()}
     return replace(
-        _decided(past, records, verdicts),
-        lost=past.lost,
-        gates=bool(past.accepted),
+        _decided(past, records, verdicts, history),
+        has_baseline=bool(past.accepted),
+        suspects=tuple(dict.fromkeys(key[0] for key, _ in sorted(suspects, key=lambda pair: -slowdown(pair[1])))),
         table=comparer.table(rows),
         course=comparer.course,
         alarms=tuple(alarms),
@@ -127,21 +177,22 @@ def _detail(row: Mapping[str, Any]) -> str:
     return f"{signed(row['change_pct'])}{interval}, {values}; {_AGAIN[str(row['measured_again'])]}"
 
 
-def _settled(past: Past, verdicts: Verdicts) -> Run:
+def _settled(past: Past, records: Sequence[Record], verdicts: Verdicts) -> Run:
     """With today's baseline in its references, and on each of them the ruling that has the last word."""
     found = {key: row["verdict"] for key, row in verdicts if not (row["host"] or row["peer"])}
     by_point = grouped(past.accepted.items(), lambda item: item[0][0])
-    slower = grouped((key for key, verdict in found.items() if verdict == "regressed"), lambda key: key[0])
-    regressed = {point: {series for _, series in keys} for point, keys in slower.items()}
+    judged = judged_by_baseline(past, records, verdicts)
+    unsure = {id(row) for own in open_questions([row for _, row in judged]).values() for row in own}
+    ruling = {key: "inconclusive" for key, row in judged if id(row) in unsure}
+    ruling |= {key: verdict for key, verdict in found.items() if verdict == "regressed"}
     failing = {key[0] for key, verdict in found.items() if verdict in ("regressed", "missing")}
 
     def settled(planned: PlannedPoint) -> PlannedPoint:
         point = planned.point.first_job
         accepted = [series for _, series in by_point.get(point, [])]
         planned = with_floors(planned, past.run.experiments[point.benchmark], accepted)
-        own = regressed.get(point, ())
         references = [
-            each.model_copy(update={"ruling": "regressed" if each.series in own else "held"})
+            each.model_copy(update={"ruling": ruling.get((point, each.series), "held")})
             if each.basis == BASELINE
             else each
             for each in planned.references

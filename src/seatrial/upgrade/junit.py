@@ -6,11 +6,14 @@ from typing import NamedTuple
 from xml.etree import ElementTree
 
 from seatrial.analyse.verdicts import PointVerdict, Verdict
-from seatrial.upgrade.outcome import Alarm, Decision, Upgrade
+from seatrial.upgrade.decision import Decision
+from seatrial.upgrade.outcome import Upgrade
 
 _OF_POINT = {Verdict.FAILED: "error", Verdict.NOT_RUN: "error", Verdict.MISSED: "failure", Verdict.SKIPPED: "skipped"}
+_OF_POINT |= {Verdict.INCONCLUSIVE: "skipped"}
+_OF_TEST = _OF_POINT | {Verdict.NOT_RUN: "skipped"}
 _OF_SERIES = {"regressed": "failure", "missing": "failure", "inconclusive": "skipped", "new": "skipped"}
-_OF_DECISION = {Decision.NO_GO: "failure", Decision.UNDECIDED: "skipped"}
+_OF_DECISION = {Decision.NO_GO: "failure", Decision.UNDECIDED: "error"}
 _COUNTS = {"failures": "failure", "errors": "error", "skipped": "skipped"}
 # A program's complaint may hold characters that XML has no way to write.
 _UNWRITABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
@@ -26,23 +29,23 @@ class Case(NamedTuple):
     seconds: float = 0
 
 
-def junit_xml(
-    upgrade: Upgrade,
-    points: Sequence[PointVerdict],
-    selected: Sequence[PointVerdict],
-    alarms: Sequence[Alarm],
-    decides: bool,
-) -> bytes:
-    """What the start did not ask for can't fail: the points outside `selected`, and the series outside `alarms`."""
-    run, asked = upgrade.run, {result.planned.point for result in selected}
-    suites = {"points": [_point_case(result, result.planned.point in asked) for result in points]}
-    if upgrade.gates:
-        left_out = {alarm.row for alarm in upgrade.alarms} - {alarm.row for alarm in alarms}
-        suites["series"] = list(_series_cases(upgrade, left_out))
-    if decides:
-        outcome = _OF_DECISION.get(upgrade.decision, "") if len(selected) == len(points) else "skipped"
-        message = f"{upgrade.decision}: {'; '.join(upgrade.reasons)}"
-        suites["upgrade"] = [Case("upgrade", "go or no go", outcome, message, "\n".join(map(str, upgrade.changes)))]
+def junit_xml(upgrade: Upgrade) -> bytes:
+    """It holds a failure or an error just where the exit status is not 0."""
+    run, left = upgrade.run, set(upgrade.run.left_for_later)
+    suites = {"points": [_point_case(result, result.planned.point.id in left) for result in upgrade.points]}
+    suites["points"] += [
+        Case(
+            "reframe",
+            f"{test.name} {test.environment}".strip(),
+            _OF_TEST.get(Verdict(test.verdict), ""),
+            f"{test.verdict}: {test.reason}",
+        )
+        for test in upgrade.site_tests
+    ]
+    if upgrade.has_baseline:
+        suites["series"] = list(_series_cases(upgrade))
+    outcome, message = _OF_DECISION.get(upgrade.decision, ""), f"{upgrade.decision}: {'; '.join(upgrade.reasons)}"
+    suites["upgrade"] = [Case("upgrade", "go or no go", outcome, message, "\n".join(map(str, upgrade.changes)))]
     root = ElementTree.Element("testsuites", name=f"seatrial {run.system.name} {run.suite.name} {run.label or run.id}")
     root.attrib |= _counts([case for cases in suites.values() for case in cases])
     for name, cases in suites.items():
@@ -54,19 +57,19 @@ def junit_xml(
     return bytes(ElementTree.tostring(root, encoding="utf-8", xml_declaration=True))
 
 
-def _point_case(result: PointVerdict, is_asked: bool) -> Case:
+def _point_case(result: PointVerdict, is_left_out: bool) -> Case:
     point, seconds = result.planned.point, sum(record.seconds or 0 for record in result.records)
     outcome = _OF_POINT.get(result.verdict, "")
     message = ": ".join(filter(None, [result.verdict, result.reason]))
-    return Case(point.benchmark, str(point), outcome if is_asked or not outcome else "skipped", message, "", seconds)
+    return Case(point.benchmark, str(point), "skipped" if is_left_out else outcome, message, "", seconds)
 
 
-def _series_cases(upgrade: Upgrade, left_out: set[int]) -> Iterator[Case]:
+def _series_cases(upgrade: Upgrade) -> Iterator[Case]:
     assert upgrade.table is not None
     alarms = {alarm.row: alarm for alarm in upgrade.alarms}
     columns = upgrade.table[["benchmark", "series", "verdict", "reason"]]
     for row, (benchmark, name, verdict, reason) in enumerate(columns.to_numpy().tolist()):
-        outcome = "skipped" if row in left_out else _OF_SERIES.get(verdict, "")
+        outcome = _OF_SERIES.get(verdict, "")
         if alarm := alarms.get(row):
             yield Case(benchmark, name, outcome, alarm.detail, "\n".join(map(str, alarm.changes)))
         else:

@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from typing import Any
 
 SIZEABLE_PCT = 10
-_GLARING_PCT = 50
 
 
 def slowdown(row: Mapping[str, Any], column: str = "change_pct") -> float:
@@ -14,19 +13,18 @@ def slowdown(row: Mapping[str, Any], column: str = "change_pct") -> float:
     return math.log(factor) * (-1 if row["better"] == "higher" else 1)
 
 
-def is_surely_slower(row: Mapping[str, Any]) -> bool:
+def is_surely_slower(row: Mapping[str, Any], by_pct: float = 0) -> bool:
     """By its own interval, which does not allow for the many other series."""
-    return min(slowdown(row, "change_low_pct"), slowdown(row, "change_high_pct")) > 0
+    return min(slowdown(row, "change_low_pct"), slowdown(row, "change_high_pct")) > math.log1p(by_pct / 100)
 
 
 def is_sizeably_slower(row: Mapping[str, Any]) -> bool:
     return slowdown(row) >= math.log1p(SIZEABLE_PCT / 100)
 
 
-def is_worrying(row: Mapping[str, Any]) -> bool:
-    """Of an inconclusive series: too bad to pass over, though it raises no alarm."""
-    is_glaring = slowdown(row) >= math.log1p(_GLARING_PCT / 100)
-    return is_sizeably_slower(row) and (is_surely_slower(row) or is_glaring or bool(row["measured_again"]))
+def is_suspect(row: Mapping[str, Any]) -> bool:
+    """It is worth a second measurement."""
+    return row["verdict"] == "regressed" or (row["verdict"] == "inconclusive" and is_sizeably_slower(row))
 
 
 def has_held(row: Mapping[str, Any]) -> bool:

@@ -3,22 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from enum import StrEnum
 from typing import TYPE_CHECKING
 
 from seatrial.acceptance import Acceptance
+from seatrial.analyse.verdicts import PointVerdict
 from seatrial.plan.point import Point
-from seatrial.store.formats import Record, Run
+from seatrial.store.formats import Record, Run, SiteTest
+from seatrial.upgrade.decision import Decision, Ground
 
 if TYPE_CHECKING:
     import pandas as pd
-
-
-class Decision(StrEnum):
-    GO = "go"
-    NO_GO = "no go"
-    UNDECIDED = "undecided"
-    """Nothing speaks against the machine, but there is too little to vouch for it, such as no baseline."""
 
 
 @dataclass(frozen=True)
@@ -77,14 +71,16 @@ class Upgrade:
     run: Run
     """With the rulings of `regress` on its references, so that `judge_run` agrees with `decision`."""
     decision: Decision
-    reasons: tuple[str, ...]
-    """Why, the weightiest first. Each is a clause without a full stop."""
+    grounds: tuple[Ground, ...]
+    """The weightiest first."""
+    points: Sequence[PointVerdict]
+    site_tests: Sequence[SiteTest]
     records: Sequence[Record] = ()
     """The attempts at the run's points."""
-    lost: tuple[Point, ...] = ()
-    """Those of its points of which an earlier result cannot be read."""
-    gates: bool = False
-    """Whether an alarm sets the exit status of `seatrial run`. If not, the verdicts only inform."""
+    has_baseline: bool = False
+    """Without one, the verdicts in `table` only inform."""
+    suspects: tuple[Point, ...] = ()
+    """The points that regressed from the baseline or may have, the worst first."""
     table: "pd.DataFrame | None" = None
     """What `regress` gave, with `series` (its name), `measured_again` and `changed`. None without any history."""
     course: "pd.DataFrame | None" = None
@@ -100,3 +96,11 @@ class Upgrade:
     """Oldest first, ending with this run."""
     acceptance: Acceptance | None = None
     """The verdict on each node, if the run has an experiment on every node."""
+
+    @property
+    def has_history(self) -> bool:
+        return self.table is not None and bool(self.table["earlier_runs"].any())
+
+    @property
+    def reasons(self) -> list[str]:
+        return [ground.reason for ground in self.grounds]

@@ -3,13 +3,12 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from datetime import datetime
 from functools import cache, cached_property, partial
 
 from seatrial.config.baseline import Baseline, BaselinePoint, BaselineSeries
 from seatrial.plan.baseline import SeriesId, entries_of, series_of
 from seatrial.plan.point import Point
-from seatrial.store.formats import Lost, Record, Row, Run
+from seatrial.store.formats import Lost, Order, Record, Row, Run, order_of
 from seatrial.store.store import Store
 from seatrial.store.values import Values
 from seatrial.upgrade.changes import HOSTS, Facts, facts_by_point, overall_changes
@@ -45,7 +44,7 @@ class Past:
             (point, series_of(series)): series
             for point, entry in self.entries.items()
             for series in entry.series
-            if self.run.id in series.measured or self.started(self.runs_of(series)[-1]) < self.run.started
+            if self.run.id in series.measured or self.order(self.runs_of(series)[-1]) < self.run.order
         }
 
     @cached_property
@@ -58,8 +57,13 @@ class Past:
         """Those of `judging` that the plan lacks, as after a change of size, layout or toolchain name."""
         return {point for point, _ in self.judging} - {planned.point.first_job for planned in self.run.points}
 
-    def started(self, accepted_run: str) -> datetime:
-        return self.baseline.runs[accepted_run].started
+    @cached_property
+    def left_for_later(self) -> set[Point]:
+        left = set(self.run.left_for_later)
+        return {planned.point.first_job for planned in self.run.points if planned.point.id in left}
+
+    def order(self, accepted_run: str) -> Order:
+        return order_of(accepted_run, self.baseline.runs[accepted_run].started)
 
     def runs_of(self, series: BaselineSeries) -> list[str]:
         """Oldest first."""
@@ -68,7 +72,7 @@ class Past:
     @cached_property
     def _in_order(self) -> Callable[[tuple[str, ...]], list[str]]:
         """Thousands of series come from the same few runs."""
-        return cache(partial(sorted, key=self.started))
+        return cache(partial(sorted, key=self.order))
 
     def last_filed(self, key: SeriesId) -> str:
         """The last of the baseline's runs for a series that it judges; else empty."""
@@ -79,17 +83,19 @@ class Past:
         """Of the suite's earlier runs. Each is read once, and only what the judgement needs is kept."""
         system, suite, found = self.run.system.name, self.run.suite.name, Stored()
         outlines = self.store.outlines(system)
-        earlier = [each for each in outlines if each.suite.name == suite and each.started < self.run.started]
+        earlier = [each for each in outlines if each.suite.name == suite and each.order < self.run.order]
         for run in earlier[-MOST_RUNS:]:
             records = self.store.records(system, run.id)
-            if valid := [record for record in records if record.status == "ok"]:
+            if valid := [record for record in records if record.status == "ok" and not record.is_disturbed]:
                 found.runs[run.id], found.facts[run.id] = run, facts_by_point(run, valid)
             for record in valid:
                 found.values.add_record(record, self._wanted(run, record))
             last = {record.point: record for record in records}.values()
             found.lost += (each for each in last if isinstance(each, Lost) and not self._is_filed(each))
         for name in set(self.store.run_ids(system)) - {each.id for each in outlines}:
-            unplanned = (each for each in self.store.each_record(system, name) if each.time < self.run.started)
+            unplanned = (
+                each for each in self.store.each_record(system, name) if order_of(name, each.time) < self.run.order
+            )
             found.lost += (each for each in unplanned if each.suite == suite and not self._is_filed(each))
         return found
 
@@ -111,7 +117,7 @@ class Past:
         wanted = {
             key
             for key, span in spans.items()
-            if not (span and self.started(span[0]) <= run.started <= self.started(span[-1]))
+            if not (span and self.order(span[0]) <= run.order <= self.order(span[-1]))
         }
         return [row for row in record.rows if (row.metric, row.bytes, row.x) in wanted and not (row.host or row.peer)]
 
@@ -136,13 +142,13 @@ class Past:
 
     def milestones(self, own_facts: dict[Point, Facts]) -> Iterator[Milestone]:
         filed = {name for series in self.accepted.values() for name in series.measured}
-        runs = {name: (self.started(name), self.baseline.runs[name].label) for name in filed}
-        runs |= {name: (run.started, run.label) for name, run in self.stored.runs.items()}
-        runs = {name: found for name, found in runs.items() if found[0] < self.run.started}
-        runs[self.run.id] = self.run.started, self.run.label
+        runs = {name: (self.order(name), self.baseline.runs[name].label) for name in filed}
+        runs |= {name: (run.order, run.label) for name, run in self.stored.runs.items()}
+        runs = {name: found for name, found in runs.items() if found[0] < self.run.order}
+        runs[self.run.id] = self.run.order, self.run.label
         notes = {name: each.note for each in self.baseline.accepted if each.note for name in each.runs[:1]}
         before: dict[Point, Facts] = {}
-        for name, (time, label) in sorted(runs.items(), key=lambda item: item[1]):
+        for name, ((_, time), label) in sorted(runs.items(), key=lambda item: item[1]):
             facts = own_facts if name == self.run.id else self.facts(name)
             changes = tuple(change for change in overall_changes(before, facts) if change.topic != HOSTS)
             yield Milestone(name, label, time, changes, name in filed, notes.get(name, ""))

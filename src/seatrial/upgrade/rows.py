@@ -15,7 +15,7 @@ from seatrial.plan.baseline import SeriesId, series_at
 from seatrial.plan.point import Point, Series
 from seatrial.store.export import values_table
 from seatrial.store.formats import Record, Run
-from seatrial.store.values import NO_VALUE, Values
+from seatrial.store.values import NO_VALUE, Values, sequence_text
 from seatrial.table import with_defaults
 from seatrial.upgrade.past import Past
 
@@ -66,8 +66,7 @@ def own_table(run: Run, records: Sequence[Record], *, judged_only: bool) -> pd.D
     details = details_of(run)
     if judged_only:
         run = run.model_copy(update={"points": [each for each in run.points if not _is_survey(run, each.point)]})
-    # Runs are ordered by their first time. A wrong one would put this run before its own baseline.
-    for record in (each.model_copy(update={"time": max(each.time, run.started)}) for each in records):
+    for record in records:
         if not judged_only:
             values.add_record(record)
         elif not _is_survey(run, record.point):
@@ -102,6 +101,8 @@ def filed_table(past: Past) -> pd.DataFrame:
         common = _point_columns(past.run.system.name, point) | {"status": "ok", "suite": past.run.suite.name}
         common["flags"] = " ".join(past.entries[point].flags)
         for (name, job), cells in jobs.items():
-            source = {"run": name, "label": past.baseline.runs[name].label, "time": past.started(name).isoformat()}
+            filed = past.baseline.runs[name]
+            source = {"run": name, "label": filed.label, "time": filed.started.isoformat()}
+            source["sequence"] = sequence_text(name, filed.started)
             values.add(common | source | {"attempt": f"{name}-{point.id}-{job}"}, cells)
     return as_results(values)

@@ -17,6 +17,7 @@ from seatrial.errors import UsageError, explained
 from seatrial.messages import show_messages
 from seatrial.plan.request import Request
 from seatrial.project import Project
+from seatrial.upgrade.again import ROUNDS
 from seatrial.workflow.session import SESSION_VARIABLE, Session
 from seatrial.workflow.step_process import run_step
 from seatrial.workflow.steps import perform
@@ -118,16 +119,31 @@ class Dag:
 
     def step_here(self, name: str, *arguments: object) -> None:
         """For a step that starts no job and ends soon, which is not worth a process of its own."""
-        if perform(self.session, name, *map(str, arguments)):
+        if status := perform(self.session, name, *map(str, arguments)):
+            if self._owns_session and (name == "gate" or len(self.systems) == 1):
+                self._leave(status)
             raise WorkflowError(f"the step '{name}' has said why, above")
 
+    def _leave(self, status: int) -> None:
+        """No rule may follow a no go, and Snakemake would show one that fails as a crash, always with status 1."""
+        self.session.end()
+        for lease in self.session.leases:
+            lease.release()
+        sys.stdout.flush()
+        os._exit(status)
+
     def confirm(self, log: Any, system: str) -> None:
-        self.step_here("suspect", system)
-        for batch in self.session.opened(system, again=True).batches:
-            self.step(log, "measure_again", system, batch.toolchain, batch.benchmark)
+        if self.session.opened(system).site_tests:
+            self.step(log, "site_tests", system)
+        for _ in range(ROUNDS):
+            self.step_here("suspect", system)
+            if not (batches := self.session.opened(system, again=True).batches):
+                return
+            for batch in batches:
+                self.step(log, "measure_again", system, batch.toolchain, batch.benchmark)
 
     def report(self, log: Any, system: str) -> None:
-        if self.session.opened(system).batches or self.session.opened(system, again=True).batches:
+        if self.session.opened(system).batches:
             self.step(log, "report", system)
             return
         # It is most likely up to date, and the step costs less to find that out than a process to start.

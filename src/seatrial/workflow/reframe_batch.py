@@ -1,77 +1,76 @@
-"""Running ReFrame on one batch, in this process."""
+"""The steps in which ReFrame measures: one batch of points, or the project's ordinary tests."""
 
 import logging
-import os
+import re
 import shutil
-import sys
-import tempfile
-from contextlib import suppress
-from pathlib import Path
+from collections.abc import Callable, Sequence
+from typing import Any
 
-from reframe.frontend.cli import main as reframe_main
-
-from seatrial.measure import entrance, signals
+from seatrial.measure import signals
+from seatrial.measure.backends import watch_with
+from seatrial.measure.batch import run_reframe, without
+from seatrial.measure.closing import around_session, ordinary_verdicts
+from seatrial.measure.entrance import Handed
 from seatrial.measure.recovery import recover
 from seatrial.measure.shared_queue import SharedQueue
+from seatrial.measure.site_tests import left_out
 from seatrial.measure.sitting import Sitting
-from seatrial.project import BUNDLE
 from seatrial.store.formats import Run
+from seatrial.store.runs import new_id
 from seatrial.workflow.session import Batch, Session
 
 log = logging.getLogger(__name__)
 
 
-def measure_batch(session: Session, run: Run, batch: Batch, *, again: bool = False) -> None:
-    """Failed points are no failure of this step: they are on record, and the gate judges after the report."""
-    project, store = session.project, session.store
-    sitting = Sitting(project, store, run, session.leases, session.request.retry_failed)
+def _sitting(session: Session, run: Run) -> Sitting:
+    return Sitting(session.project, session.store, run, session.leases, session.request.retry_failed)
+
+
+def measure_batch(session: Session, run: Run, batch: Batch) -> None:
+    """Failed points are no failure of this step: they are on record, and the decision follows the report."""
+    draft, sitting = session.drafts[run.system.name], _sitting(session, run)
     if batch.share < 1:
         sitting.watcher.shared = SharedQueue(session.queue_file)
-    points = [
-        planned.point
-        for planned in run.points
-        if sitting.is_pending(planned)
-        and (planned.again or not again)
-        and (planned.point.benchmark, planned.point.toolchain) == (batch.benchmark, batch.toolchain)
-    ]
+    points = [sitting.planned[name].point for name in batch.points if sitting.is_pending(sitting.planned[name])]
     # ReFrame processes that share a prefix collide.
-    name = f"{session.id}-{run.system.name}-{batch.toolchain}-{batch.benchmark}" + "-again" * again
-    prefix = project.work / "reframe" / name
-    entrance.current = entrance.Handed(sitting, points, prefix, batch.max_jobs)
-    # The other policy makes every point's folders at the start, and looks at every point after each job.
-    policy = "serial" if sitting.scheduler == "local" else "async"
-    status = _reframe(session.drafts[run.system.name].check_files[batch.benchmark], prefix, policy)
-    # ReFrame's copies of what the store holds.
-    shutil.rmtree(prefix / "output", ignore_errors=True)
+    prefix = session.project.work / "reframe" / f"{new_id()}-{run.system.name}-{batch.toolchain}-{batch.benchmark}"
+    file = draft.check_files[batch.benchmark]
+    handed = Handed(sitting, draft.system, points, prefix, batch.max_jobs)
+    status = run_reframe(handed, [file], *without(draft.site_tests.get(file, ())))
     sitting.abandon_if_interrupted()
     if signals.interruption():
         raise KeyboardInterrupt
     if sitting.stopped_by:
         return
-    recover(project, store, [attempt.submission for attempt in sitting.open.values()])
+    recover(session.project, session.store, [attempt.submission for attempt in sitting.open.values()])
     if missing := {point.id for point in points} - sitting.concluded:
         log.error("ReFrame left %d point(s) of %s unmeasured; see %s", len(missing), batch.benchmark, prefix / "log")
     elif status == 0:
         shutil.rmtree(prefix, ignore_errors=True)
 
 
-def _reframe(check_file: Path, prefix: Path, policy: str) -> object:
-    prefix.mkdir(parents=True)
-    with (prefix / "log").open("w") as output:
-        for stream in (sys.stdout, sys.stderr):
-            os.dup2(output.fileno(), stream.fileno())
-    # A user's own ReFrame settings could filter the checks or move the jobs.
-    for name in [name for name in os.environ if name.startswith("RFM_")]:
-        del os.environ[name]
-    config = BUNDLE / "config" / "reframe.py"
-    # ReFrame leaves a log file there.
-    tempfile.tempdir = str(prefix)
-    sys.argv = ["reframe", "-C", str(config), "-c", str(check_file), "--run", "--nocolor", "--exec-policy", policy]
-    try:
-        reframe_main()
-    except SystemExit as end:
-        return end.code
-    finally:
-        with suppress(OSError):
-            sys.stdout.flush()
-    return 0
+def run_site_tests(session: Session, run: Run) -> None:
+    draft, sitting = session.drafts[run.system.name], _sitting(session, run)
+    prefix = session.project.work / "reframe" / f"{new_id()}-{run.system.name}-site-tests"
+
+    def conduct(runner: Any, cases: Sequence[Any], run_cases: Callable[[], None]) -> None:
+        signals.take_over()
+        watch_with(sitting.watcher, cases)
+        run_cases()
+        tests = ordinary_verdicts(runner)
+        dropped = {"verdict": "failed", "reason": f"ReFrame has not run it; see {prefix / 'log'}"}
+        for test in left_out(session.project, run, tests):
+            tests.append(test.model_copy(update=dropped) if test.verdict == "not run" else test)
+        session.store.save_site_tests(run, tests)
+        for test in tests:
+            log.info("%s: %s: %s", run.system.name, test.name, ": ".join(filter(None, [test.verdict, test.reason])))
+
+    around_session(conduct)
+    handed = Handed(sitting, draft.system, [], prefix, run.system.max_jobs)
+    status = run_reframe(handed, draft.site_tests, f"--tag=^{re.escape(run.suite.name)}$")
+    if signals.interruption():
+        raise KeyboardInterrupt
+    if status == 0:
+        shutil.rmtree(prefix, ignore_errors=True)
+    else:
+        log.info("%s: ReFrame's own account of these tests is in %s", run.system.name, prefix / "log")

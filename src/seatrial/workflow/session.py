@@ -24,6 +24,7 @@ from seatrial.store.formats import Run
 from seatrial.store.lease import Lease, lease_systems
 from seatrial.store.runs import new_id
 from seatrial.store.store import Store
+from seatrial.upgrade.gate import withdraw_go
 from seatrial.workflow.leftovers import SESSION_FILE, remove_leftovers
 
 SESSION_VARIABLE = "SEATRIAL_SESSION"
@@ -35,6 +36,8 @@ class Batch(Model):
 
     benchmark: str
     toolchain: str
+    points: tuple[str, ...]
+    """Their ids."""
     max_jobs: int
     share: float
     """Of Snakemake's cores. At 1, no other rule runs beside it."""
@@ -43,6 +46,8 @@ class Batch(Model):
 class Opened(Model):
     run: str
     batches: tuple[Batch, ...]
+    site_tests: bool = False
+    """Whether the project's ordinary ReFrame tests are to run."""
 
     def batch(self, toolchain: str, benchmark: str) -> Batch:
         return next(batch for batch in self.batches if (batch.toolchain, batch.benchmark) == (toolchain, benchmark))
@@ -76,6 +81,8 @@ class Session(Model):
         """Takes the leases until this process ends, and makes the session known to those that it starts."""
         leases = lease_systems(self.store, [draft.system for draft in self.drafts.values()])
         remove_leftovers(self.project, self.drafts)
+        for name in self.drafts if self.results == self.project.results else ():
+            withdraw_go(self.project, name)
         session = self.model_copy(update={"leases": tuple(leases)})
         write_atomically(self.folder / SESSION_FILE, session.model_dump_json())
         os.environ[SESSION_VARIABLE] = str(self.folder)

@@ -6,17 +6,18 @@ from contextlib import suppress
 from seatrial.build import provide
 from seatrial.errors import INTERRUPTED, explained
 from seatrial.files import write_atomically
+from seatrial.grouping import grouped
 from seatrial.measure.recovery import recover as recover_jobs
 from seatrial.messages import as_text
 from seatrial.plan.point import PlannedPoint
 from seatrial.slurm import allocated_nodes
 from seatrial.store.cost import check_budget, spent_node_hours
 from seatrial.store.formats import Run
-from seatrial.store.runs import open_run, pending
+from seatrial.store.runs import Asked, are_site_tests_due, open_run, pending
 from seatrial.upgrade import judge
 from seatrial.upgrade.again import plan_again
 from seatrial.workflow.session import Batch, Opened, Session
-from seatrial.workflow.summary import COLUMNS, conclude, gate_rows, gates_of
+from seatrial.workflow.summary import COLUMNS, conclude, judged_runs, verdict_rows
 
 log = logging.getLogger(__name__)
 
@@ -44,7 +45,9 @@ def build(session: Session, system: str, toolchain: str, threads: str) -> None:
 
 def plan(session: Session, system: str, cores: str) -> None:
     store, request = session.store, session.request
-    run = open_run(store, session.drafts[system], session.manifests(system), request.label or "")
+    asked = Asked(request.label or "", request.selects, not request.only, request.retry_failed)
+    run = open_run(store, session.drafts[system], session.manifests(system), asked)
+    site_tests = asked.site_tests and are_site_tests_due(store, run, retry_failed=asked.retry_failed)
     records = store.records(system, run.id)
     points = pending(filter(request.selects, run.points), records, retry_failed=request.retry_failed)
     check_budget(run.suite, system, points, spent_node_hours(run, records))
@@ -52,15 +55,15 @@ def plan(session: Session, system: str, cores: str) -> None:
     if points:
         cost = "" if run.system.is_local else f", {sum(point.node_hours for point in points):.3g} node-hours at most"
         log.info("%s: %d of %d points to measure%s", title, len(points), len(run.points), cost)
-    else:
+    elif not site_tests:
         log.info("%s: nothing to measure; a new label measures afresh", title)
-    opened = Opened(run=run.id, batches=tuple(_batches(run, points, int(cores))))
+    opened = Opened(run=run.id, batches=tuple(_batches(run, points, int(cores))), site_tests=site_tests)
     write_atomically(session.opened_file(system), opened.model_dump_json())
 
 
 def _batches(run: Run, points: list[PlannedPoint], cores: int) -> list[Batch]:
     """Those that run side by side share the system's max_jobs between them."""
-    keys = list(dict.fromkeys((planned.point.benchmark, planned.point.toolchain) for planned in points))
+    keys = grouped(points, lambda planned: (planned.point.benchmark, planned.point.toolchain))
     one_at_a_time = run.system.max_jobs == 1 or allocated_nodes(run.system)
     # An experiment on every node would find the nodes busy with another one.
     surveys = [key for key in keys if run.experiments[key[0]].survey]
@@ -71,6 +74,7 @@ def _batches(run: Run, points: list[PlannedPoint], cores: int) -> list[Batch]:
         Batch(
             benchmark=benchmark,
             toolchain=toolchain,
+            points=tuple(planned.point.id for planned in keys[benchmark, toolchain]),
             max_jobs=jobs.get((benchmark, toolchain), 1),
             share=1 / lanes if (benchmark, toolchain) in together else 1,
         )
@@ -85,20 +89,24 @@ def measure(session: Session, system: str, toolchain: str, benchmark: str) -> No
     measure_batch(session, session.run(system), session.opened(system).batch(toolchain, benchmark))
 
 
+def site_tests(session: Session, system: str) -> None:
+    from seatrial.workflow.reframe_batch import run_site_tests
+
+    run_site_tests(session, session.run(system))
+
+
 def suspect(session: Session, system: str) -> None:
-    """Lists the jobs that measure the suspected regressions again."""
+    """Lists the jobs that measure again what was disturbed, or may have regressed."""
     store, run = session.store, session.run(system)
-    upgrade = judge(session.project, store, run, for_gate=True)
-    revised = plan_again(store, run, upgrade, filter(session.request.selects, run.points))
-    opened = Opened(run=run.id, batches=tuple(_batches(run, list(revised.points[len(run.points) :]), 1)))
+    run, points = plan_again(store, run, judge(session.project, store, run), session.request.selects)
+    opened = Opened(run=run.id, batches=tuple(_batches(run, points, 1)))
     write_atomically(session.opened_file(system, again=True), opened.model_dump_json())
 
 
 def measure_again(session: Session, system: str, toolchain: str, benchmark: str) -> None:
     from seatrial.workflow.reframe_batch import measure_batch
 
-    batch = session.opened(system, again=True).batch(toolchain, benchmark)
-    measure_batch(session, session.run(system), batch, again=True)
+    measure_batch(session, session.run(system), session.opened(system, again=True).batch(toolchain, benchmark))
 
 
 def report(session: Session, system: str) -> None:
@@ -111,6 +119,6 @@ def report(session: Session, system: str) -> None:
 def gate(session: Session) -> int:
     if not session.announces:
         return 0
-    gates = gates_of(session)
-    log.info("\n%s\n", as_text(COLUMNS, gate_rows(gates)))
-    return 0 if conclude(session, gates) else 1
+    upgrades = judged_runs(session)
+    log.info("\n%s\n", as_text(COLUMNS, [row for upgrade in upgrades for row in verdict_rows(upgrade)]))
+    return conclude(session, upgrades)

@@ -1,12 +1,12 @@
-"""The short verdict table, and the gate's decision."""
+"""The short verdict table, and the decision."""
 
 import logging
 from itertools import groupby
 
 from seatrial.analyse.verdicts import PointVerdict, Verdict, medians, tally, telling_first, worst
 from seatrial.plan.description import Description
-from seatrial.store.formats import Run
-from seatrial.upgrade.gate import Gate
+from seatrial.upgrade import Upgrade, judge
+from seatrial.upgrade.gate import VERDICT, announce, told
 from seatrial.workflow.session import Session
 
 log = logging.getLogger(__name__)
@@ -14,8 +14,9 @@ COLUMNS = ("system", "benchmark", "toolchain", "verdict", "points", "detail")
 _PROFILED = "profiled; see `seatrial profile --list`"
 
 
-def verdict_rows(run: Run, verdicts: list[PointVerdict]) -> list[tuple[str, ...]]:
-    """One for each experiment and toolchain."""
+def verdict_rows(upgrade: Upgrade) -> list[tuple[str, ...]]:
+    """One for each experiment and toolchain, and for each ordinary ReFrame test."""
+    run, verdicts = upgrade.run, upgrade.points
     order = list(run.experiments)
 
     def group_of(result: PointVerdict) -> tuple[int, str]:
@@ -32,7 +33,9 @@ def verdict_rows(run: Run, verdicts: list[PointVerdict]) -> list[tuple[str, ...]
             timed = [each for each in group if each.verdict is verdict and not each.planned.point.profiled]
             detail = _headline(run.experiments[order[index]], timed[-1]) if timed else _PROFILED
         rows.append((run.system.name, order[index], toolchain, verdict, tally(group), detail))
-    return rows
+    return rows + [
+        (run.system.name, each.name, each.environment, each.verdict, "", each.reason) for each in upgrade.site_tests
+    ]
 
 
 def _headline(description: Description, result: PointVerdict) -> str:
@@ -45,25 +48,18 @@ def _headline(description: Description, result: PointVerdict) -> str:
     return ""
 
 
-def gates_of(session: Session) -> list[Gate]:
+def judged_runs(session: Session) -> list[Upgrade]:
     """One for each system."""
-    runs = (session.run(system) for system in session.drafts)
-    return [Gate.of(session.project, session.store, run, session.request.selects) for run in runs]
+    return [judge(session.project, session.store, session.run(system)) for system in session.drafts]
 
 
-def gate_rows(gates: list[Gate]) -> list[tuple[str, ...]]:
-    return [row for gate in gates for row in verdict_rows(gate.upgrade.run, gate.points)]
-
-
-def conclude(session: Session, gates: list[Gate]) -> bool:
-    """Writes each run's JUnit XML, and says whether all pass."""
-    lines = []
-    for gate in gates:
-        name = gate.upgrade.run.system.name
-        lines.append(f"{name}: {tally(gate.points)}" + ("; no point could run" if gate.none_ran else ""))
-        if any(result.verdict is Verdict.FAILED and result.records for result in gate.selected):
-            lines.append("`seatrial run --retry-failed` tries the failed points again; their failures stay on record")
-        junit = gate.write_junit(session.project).relative_to(session.root)
-        lines += [f"  {junit.with_name('index.html')}", f"  {junit.with_name('report.pdf')}", *gate.lines()]
+def conclude(session: Session, upgrades: list[Upgrade], *, are_all: bool = True) -> int:
+    """Says and writes each run's decision, and gives the exit status."""
+    status, lines = announce(session.project, session.store, upgrades, are_all=are_all), []
+    for upgrade in upgrades:
+        name = upgrade.run.system.name
+        folder = (session.project.reports / name).relative_to(session.root)
+        lines.append(f"{name}: {tally(upgrade.points)}")
+        lines += [*(f"  {folder / file}" for file in ("index.html", "report.pdf", VERDICT)), *told(upgrade)]
     log.info("%s", "\n".join(lines))
-    return all(gate.passes for gate in gates)
+    return status

@@ -54,7 +54,7 @@ def _findings(acceptance: Acceptance) -> Iterator[Finding]:
         reasons = wording.listed(dict.fromkeys(wording.shortened(gap.reason, 120) for gap in acceptance.gaps), 3)
         text = wording.sentence(f"{_listed(hosts)}: {reasons}")
         yield Finding(text, "problem", "Not fully tested", wording.counted(len(hosts), "node"))
-    if acceptance.passes:
+    if acceptance.readings and not (acceptance.suspects or acceptance.gaps):
         yield Finding("No node or pair is slow against the others or a firm reference.", "fact", "No suspect")
     for note in acceptance.notes[:3]:
         yield Finding(wording.sentence(wording.capitalized(wording.shortened(note, 300))), "caution")

@@ -11,7 +11,7 @@ from seatrial.upgrade import Upgrade
 
 def with_upgrade(document: Document, upgrade: Upgrade) -> Document:
     """Unchanged if the run has nothing to be compared with."""
-    if upgrade.table is None or upgrade.course is None or not upgrade.table["earlier_runs"].any():
+    if upgrade.table is None or upgrade.course is None or not upgrade.has_history:
         return document
     rows = records_of(upgrade.table)
     page = opening(document, upgrade, upgrade.table, rows)

@@ -9,9 +9,9 @@ import pandas as pd
 from seatrial.analyse.regress import FAILING
 from seatrial.analyse.regress_verdicts import BEYOND_NOISE, SIZEABLE
 from seatrial.analyse.regress_words import course_text, interval_text, tally
-from seatrial.analyse.verdicts import Verdict
 from seatrial.percent import signed
 from seatrial.report import wording
+from seatrial.report.decision import headline
 from seatrial.report.document import (
     Block,
     Cell,
@@ -21,7 +21,6 @@ from seatrial.report.document import (
     Finding,
     Findings,
     Opening,
-    Outcome,
     Paragraph,
     Table,
 )
@@ -29,11 +28,10 @@ from seatrial.report.downloads import as_csv
 from seatrial.report.first_page import fits
 from seatrial.report.summary import in_turns
 from seatrial.table import csv_text
-from seatrial.upgrade import Decision, Upgrade
+from seatrial.upgrade import Upgrade
 
 Row = Mapping[str, Any]
 
-_TONES = {Decision.GO: Verdict.PASS, Decision.NO_GO: Verdict.FAILED, Decision.UNDECIDED: Verdict.WARNING}
 # The numbers of groups, series and changes to try.
 _SIZES = ((4, 10, 8), (4, 8, 6), (3, 6, 5), (3, 5, 4), (3, 4, 3), (2, 3, 3), (2, 2, 2), (1, 1, 1))
 _MOST_ROWS = 40
@@ -51,10 +49,7 @@ def run_names(upgrade: Upgrade) -> dict[str, str]:
 
 
 def opening(document: Document, upgrade: Upgrade, table: pd.DataFrame, rows: Sequence[Row]) -> Opening:
-    marks = document.outcome.marks
-    title = upgrade.decision.capitalize() + (f" ({', '.join(marks)})" if marks else "")
-    text = wording.sentences(*(wording.sentence(wording.capitalized(reason)) for reason in upgrade.reasons))
-    outcome = Outcome(_TONES[upgrade.decision], title, text, marks)
+    outcome = headline(upgrade, document.outcome.marks)
     for groups, series, changes in _SIZES:
         blocks: list[Block] = [
             _findings(upgrade, table, groups),
