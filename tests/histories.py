@@ -10,11 +10,10 @@ from seatrial.cli import baseline
 from seatrial.plan.planner import with_baseline
 from seatrial.project import Project
 from seatrial.store.formats import Bulk, Provenance, Record, Row, now
-from seatrial.store.runs import open_run, pending
+from seatrial.store.runs import Asked, open_run, pending
 from seatrial.store.store import Store
 from seatrial.upgrade import judge
 from seatrial.upgrade.again import plan_again
-from seatrial.upgrade.gate import Gate
 
 SIZES = [8, 1024, 65536, 2**20]
 EXPERIMENTS = (
@@ -43,13 +42,14 @@ class History:
         self.system, self._random = paper_system(scheduler={"kind": "pbs"}), random.Random(1)
         self.suite = {"name": "regression", "defaults": {"jobs": 2, "repeats": 3}}
 
-    def open(self, label, experiments=EXPERIMENTS, libraries=LIBRARIES, problems=None):
+    def open(self, label, experiments=EXPERIMENTS, libraries=LIBRARIES, problems=None, only=None):
         draft = with_baseline(self.project, draft_of(*experiments, system=self.system, **self.suite))
         program = Program(path="/p", sha256="1" * 64, libraries=libraries)
         programs = {need.key: program for need in draft.needs()["embedded"]}
         problems = {key: problem for key in programs for name, problem in (problems or {}).items() if name in key}
         manifest = Manifest(toolchain="embedded", source="path", programs=programs, problems=problems)
-        return open_run(self.store, draft, {"embedded": manifest}, label)
+        asked = Asked(label, lambda planned: only in (None, planned.point.benchmark))
+        return open_run(self.store, draft, {"embedded": manifest}, asked)
 
     def measure(self, run, slow=steady, noise=0.01, only=None, **provenance):
         for planned in pending(run.points, self.store.records("paper", run.id), retry_failed=False):
@@ -85,10 +85,11 @@ class History:
         return self.measure(self.open(label), slow, **keys)
 
     def again(self, run, slow=steady):
-        return self.measure(plan_again(self.store, run, self.judge(run), run.points), slow)
+        return self.measure(plan_again(self.store, run, self.judge(run), bool)[0], slow)
 
     def accept(self, *labels, **options):
         defaults = {"system": None, "suite": None, "note": None, "series": [], "regressed": False, "force": False}
+        defaults["measure"] = None
         return baseline.run(Namespace(run=list(labels), **defaults | options))
 
     def begin(self):
@@ -96,7 +97,4 @@ class History:
         self.accept(*(self.run(label).label for label in "abc"))
 
     def judge(self, run):
-        return judge(self.project, self.store, run)
-
-    def gate(self, run, selects=lambda planned: True):
-        return Gate.of(self.project, self.store, run, selects)
+        return judge(self.project, self.store, run, history="informs")

@@ -5,7 +5,7 @@ import pytest
 from plans import draft_of, paper_system
 from seatrial.build.manifest import Manifest, Program
 from seatrial.store.formats import Bulk, Provenance, Record, Row, now
-from seatrial.store.runs import open_run
+from seatrial.store.runs import Asked, open_run
 from seatrial.store.store import Store
 
 DGEMM = {"benchmark": "dgemm", "case": "single", "settings": {"orders": 1000}}
@@ -24,7 +24,7 @@ class Bench:
         manifests = {
             "embedded": Manifest(**{"toolchain": "embedded", "source": "embedded", "programs": programs} | manifest)
         }
-        return open_run(self.store, draft, manifests, label)
+        return open_run(self.store, draft, manifests, Asked(label))
 
     def record(self, run, *values, index=0, **changes):
         planned = run.points[index]

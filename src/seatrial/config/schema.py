@@ -7,7 +7,6 @@ from typing import Annotated, TypeVar, get_args
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
 from seatrial.text import printable
-from seatrial.variables import is_secret
 
 CONFIG_VERSION = 1
 Item = TypeVar("Item")
@@ -36,8 +35,6 @@ def _check_line(text: str) -> str:
 def _check_variable(text: str) -> str:
     if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", text):
         raise ValueError(f"'{text}' is no valid name for an environment variable")
-    if is_secret(text):
-        raise ValueError("this looks like a secret, and config is stored with the results; export it in your shell")
     return text
 
 
@@ -81,7 +78,8 @@ def _as_list(value: object) -> object:
 
 Name = Annotated[str, AfterValidator(check_name)]
 Line = Annotated[str, AfterValidator(_check_line)]
-Variables = dict[Annotated[str, AfterValidator(_check_variable)], Annotated[str, AfterValidator(_check_value)]]
+VariableName = Annotated[str, AfterValidator(_check_variable)]
+Variables = dict[VariableName, Annotated[str, AfterValidator(_check_value)]]
 Version = Annotated[int, AfterValidator(_check_version)]
 Count = Annotated[int, Field(ge=1), BeforeValidator(as_whole)]
 Whole = Annotated[int, Field(ge=0), BeforeValidator(as_whole)]

@@ -1,6 +1,6 @@
 """The system file: one machine, or one partition of it."""
 
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -89,6 +89,9 @@ class System(Model):
     modules: Modules = Modules()
     spack: Spack = Spack()
     data: dict[Name, Line] = Field({}, description="Absolute paths of the folders that hold input data, by name.")
+    record_variables: Many[Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]*\*?$")]] = Field(
+        (), description="More variables that affect performance, such as `HEAT_*`. Their values are stored."
+    )
     references: Many[SiteReference] = ()
 
     @model_validator(mode="after")

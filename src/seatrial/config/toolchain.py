@@ -5,7 +5,7 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
-from seatrial.config.schema import Line, Many, Model, Name, Variables
+from seatrial.config.schema import Line, Many, Model, Name, VariableName, Variables
 
 Source = Literal["spack", "module", "path", "embedded"]
 LauncherKind = Literal["srun", "openmpi", "hydra", "pals", "flux"]
@@ -62,6 +62,9 @@ class Toolchain(Model):
     modules: Many[Line] = Field((), description="Loaded before building and in each job.")
     path: Many[Line] = Field((), description="Folders put first on PATH, before building and in each job.")
     variables: Variables = Field({}, description="Set before building and in each job.")
+    secrets: Many[VariableName] = Field(
+        (), description="Variables of your shell that each rank must get. Their values are never stored."
+    )
     launcher: Launcher = Launcher()
     packages: dict[Name, Package] = Field({}, description="Overrides, by package name.")
 

@@ -26,11 +26,11 @@ def main(project: Project, store: Store) -> None:
     assert run is not None
     sitting = Sitting(project, store, run, [], retry_failed=False)
     sitting.scheduler, sitting.ended = "local", {submission.point: (submission, ending) for submission, ending in jobs}
-    system = run.system.model_copy(update={"scheduler": Scheduler()})
+    sitting.system = run.system.model_copy(update={"scheduler": Scheduler()})
     prefix = project.work / "reframe" / f"{new_id()}-collecting"
     file = load_catalog(project)[first.point.benchmark].file
     others = (test.__name__ for test in ordinary_tests(project).get(file, ()))
-    run_reframe(Handed(sitting, system, list(sitting.ended), prefix, 1), [file], *without(others))
+    run_reframe(Handed(sitting, list(sitting.ended), prefix, 1), [file], *without(others))
     if len(sitting.concluded) == len(jobs):
         shutil.rmtree(prefix, ignore_errors=True)
 

@@ -97,10 +97,10 @@ class Check(rfm.RunOnlyRegressionTest, special=True):  # type: ignore[misc, call
     def request_resources(self) -> None:
         signals.take_over()
         sitting = current_sitting()
-        system, point, planned = sitting.run.system, self.point, sitting.planned[self.point.id]
+        system, point, planned = sitting.system, self.point, sitting.planned[self.point.id]
         if not sitting.is_pending(planned):
             self._repeat_verdict()
-        experiment = _experiments[point.benchmark].create(system, planned.settings)
+        experiment = _experiments[point.benchmark].create(system, sitting.as_given(planned).settings)
         self._attempt = sitting.prepare(planned, experiment, Path(self.stagedir))
         self.num_tasks, self.num_tasks_per_node = point.ranks, point.ppn
         whole_slurm_nodes = system.scheduler.kind == "slurm" and system.scheduler.exclusive
@@ -114,16 +114,18 @@ class Check(rfm.RunOnlyRegressionTest, special=True):  # type: ignore[misc, call
 
     def _write_job(self) -> None:
         """Just before submission, since the choice of nodes depends on which are idle."""
-        run, planned, experiment = self._attempt.run, self._attempt.launched, self._attempt.experiment
+        sitting, experiment = current_sitting(), self._attempt.experiment
+        system, planned = (
+            sitting.system,
+            sitting.as_given(self._attempt.planned).on(self._attempt.submission.asked_hosts),
+        )
         hosts = ""
         if planned.hosts:
-            hosts = fold_hosts(
-                choose_hosts(run.system.network, planned.hosts, planned.point.nodes, usable_nodes(run.system))
-            )
+            hosts = fold_hosts(choose_hosts(system.network, planned.hosts, planned.point.nodes, usable_nodes(system)))
             self.job.options += [f"--nodelist={hosts}"]
-        manifest, arguments = run.manifests[planned.point.toolchain], list(experiment.arguments(planned.point))
+        manifest, arguments = sitting.manifests[planned.point.toolchain], list(experiment.arguments(planned.point))
         staging, attempt = experiment.staging(planned.point), self._attempt.submission.attempt
-        script = write_script(run.system, manifest, planned, arguments, attempt, hosts, staging)
+        script = write_script(system, manifest, planned, arguments, attempt, hosts, staging)
         texts = {**experiment.input_files(planned.point), RANK_WRAPPER: script.rank_wrapper}
         _fill(Path(self.stagedir), texts, staging.links)
         self.prerun_cmds.extend(script.before)

@@ -4,6 +4,7 @@ import logging
 import re
 import shutil
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -18,8 +19,9 @@ from seatrial.measure.transcript import Transcript
 from seatrial.measure.validity import SOFTWARE_NAMES, Valid, examine
 from seatrial.parsers.measurement import OutputError
 from seatrial.plan.experiment import Experiment
-from seatrial.plan.point import PlannedPoint
+from seatrial.plan.point import CannotRun, PlannedPoint
 from seatrial.store.formats import DISTURBED, Bulk, Provenance, Record, Run, Submission
+from seatrial.store.privacy import Privacy
 from seatrial.store.store import Store
 
 LEAST_FREE_BYTES = 2**20
@@ -55,13 +57,12 @@ Judge = Callable[[Record], Record]
 
 
 def collect(store: Store, attempt: Attempt, ending: Ending, judge: Judge) -> Record:
-    record, bulk = examined(attempt, ending)
-    record = judge(record) if record.status == "ok" else record
+    record, bulk = examined(attempt, ending, judge)
     store.save_record(record, bulk)
     return record
 
 
-def examined(attempt: Attempt, ending: Ending) -> tuple[Record, Bulk]:
+def examined(attempt: Attempt, ending: Ending, judge: Judge = lambda record: record) -> tuple[Record, Bulk]:
     transcript = Transcript.read(attempt.stage)
     run, planned, submission = attempt.run, attempt.planned, attempt.submission
     valid, failure = Valid((), {}), None
@@ -82,7 +83,7 @@ def examined(attempt: Attempt, ending: Ending) -> tuple[Record, Bulk]:
     # Shared cores are flagged as such, and a test of the nodes is there to find the work that does not belong on one.
     is_exempt = failure or "oversubscribed" in planned.flags or attempt.experiment.description.survey
     is_disturbed = not is_exempt and is_too_much(disturbances, run.system.max_disturbance_pct)
-    output = attempt.stage / STDOUT
+    output, privacy = attempt.stage / STDOUT, _privacy(attempt).of_job(transcript.script, transcript.stdout)
     record = Record(
         attempt=submission.attempt,
         system=run.system.name,
@@ -111,15 +112,24 @@ def examined(attempt: Attempt, ending: Ending) -> tuple[Record, Bulk]:
             kernel=", ".join(transcript.kernels),
             nodes={fact: across_hosts(values) for fact, values in transcript.node_facts.items()},
             modules=transcript.modules,
-            variables=transcript.variables,
+            variables=privacy.variables(transcript.variables),
             **manifest.model_dump(include=set(SOFTWARE_NAMES)) | valid.software,
         ),
         rows=valid.rows,
         disturbances=disturbances,
     )
     placement = tuple((place.host, format_cpus(place.cpus)) for place in places)
-    bulk = Bulk(script=transcript.script, stdout=transcript.stdout, stderr=transcript.stderr, placement=placement)
-    return record, bulk
+    texts = {name: privacy.text(getattr(transcript, name)) for name in ("script", "stdout", "stderr")}
+    record = judge(record) if record.status == "ok" else record
+    reasons = {name: privacy.text(getattr(record, name)) for name in ("reason", "own_reason")}
+    return record.model_copy(update=reasons), Bulk.model_validate(texts | {"placement": placement})
+
+
+def _privacy(attempt: Attempt) -> Privacy:
+    variables = [attempt.planned.variant.variables]
+    with suppress(CannotRun):
+        variables.append(attempt.experiment.staging(attempt.planned.point).variables)
+    return Privacy.of(attempt.run.system, variables)
 
 
 def across_hosts(values: dict[str, str]) -> str:

@@ -43,7 +43,6 @@ class Handed:
     """Under the DAG."""
 
     sitting: Sitting
-    system: System
     points: list[Point]
     prefix: Path
     max_jobs: int
@@ -54,7 +53,7 @@ class Handed:
         return self.sitting.project
 
     def settings(self) -> dict[str, Any]:
-        return reframe_settings([self.system], self.system, self.prefix, self.max_jobs)
+        return reframe_settings([self.sitting.system], self.sitting.system, self.prefix, self.max_jobs)
 
 
 @contextmanager
@@ -137,15 +136,18 @@ class Plain:
     def _open(self, selection: Selection, *, is_dry_run: bool) -> Sitting:
         project, draft, store = self.project, self._draft, Store(self.project.results)
         if is_dry_run:
-            return Sitting(project, store, new_run(draft, self._manifests(), ""), [], retry_failed=False)
+            manifests = self._manifests()
+            run = new_run(draft, manifests, "")
+            return Sitting(project, store, run, [], retry_failed=False).knowing(draft, manifests)
         refuse_examples([draft.system])
         check_budget(draft.suite, draft.system.name, draft.points)
         leases = lease_systems(store, [draft.system])
         withdraw_go(project, draft.system.name)
         recover(project, store, store.submissions(draft.system.name))
         label = self._request.label or f"reframe-{secrets.token_hex(4)}"
-        run = open_run(store, draft, self._manifests(), Asked(label, selection, True, self._request.retry_failed))
-        sitting = Sitting(project, store, run, leases, self._request.retry_failed)
+        manifests = self._manifests()
+        run = open_run(store, draft, manifests, Asked(label, selection, True, self._request.retry_failed))
+        sitting = Sitting(project, store, run, leases, self._request.retry_failed).knowing(draft, manifests)
         atexit.register(sitting.abandon_if_interrupted)
         return sitting
 

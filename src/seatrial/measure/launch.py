@@ -23,6 +23,7 @@ _RANK_VARIABLES = {
     "pals": "PALS_RANKID",
     "flux": "FLUX_TASK_RANK",
 }
+ENV_LIST = "OMPI_MCA_mca_base_env_list"
 _PMI = {"openmpi": "pmix", "mpich": "pmi2"}
 
 
@@ -32,6 +33,8 @@ class Launch:
     rank_variable: str
     taskset: CpuSets | None
     """The CPUs by local rank, where the launcher does not bind."""
+    exported: list[str]
+    """The variables that the launcher must be told to pass on."""
 
 
 def launcher_kind(system: System, manifest: Manifest) -> LauncherKind:
@@ -64,7 +67,6 @@ def plan_launch(
             crowded = ":oversubscribe" if "oversubscribed" in planned.flags else ""
             options = ["-n", ranks, "--map-by", f"ppr:{ppn}:node{crowded}", "--bind-to", "none"]
             options += ["--allow-run-as-root"] if os.geteuid() == 0 else []
-            options += [word for name in exported for word in ("-x", name)]
         case "pals":
             options = ["-n", ranks, "--ppn", ppn, "--cpu-bind", "none"]
         case "flux":
@@ -73,7 +75,7 @@ def plan_launch(
             options += [f"--time-limit={planned.minutes:g}m"]
     program = launcher.command or (kind if kind in ("srun", "flux") else manifest.mpiexec or "mpiexec")
     command = [program, *options, *launcher.options, *planned.variant.launcher_options]
-    return Launch(command, _RANK_VARIABLES[kind], None if own else sets)
+    return Launch(command, _RANK_VARIABLES[kind], None if own else sets, list(exported) if kind == "openmpi" else [])
 
 
 def _srun_options(system: System, point: Point, sets: CpuSets | None, pmi: str | None) -> list[str]:

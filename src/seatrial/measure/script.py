@@ -11,7 +11,7 @@ from seatrial.build.manifest import Manifest
 from seatrial.config.system import System
 from seatrial.cpusets import format_cpus
 from seatrial.measure.disturbance import accounted
-from seatrial.measure.launch import Launch, plan_launch
+from seatrial.measure.launch import ENV_LIST, Launch, plan_launch
 from seatrial.parsers.counters import EVENTS_VARIABLE, events_to_count
 from seatrial.plan.binding import openmp_variables
 from seatrial.plan.point import PlannedPoint
@@ -64,7 +64,8 @@ def write_script(
     if point.profiled and EVENTS_VARIABLE not in system.toolchains[point.toolchain].variables:
         variables[EVENTS_VARIABLE] = events_to_count()
     variables |= staging.variables | planned.variant.variables
-    exported = [*system.toolchains[point.toolchain].variables, *variables]
+    toolchain = system.toolchains[point.toolchain]
+    exported = [name for name in (*toolchain.variables, *toolchain.secrets, *variables) if name != ENV_LIST]
     launch = plan_launch(system, manifest, planned, exported=exported, hosts=hosts)
     before = [
         # The newline ends any line that a failing program left open.
@@ -74,7 +75,12 @@ def write_script(
         *(f"{{ {command}\n}} || finish $?" for command in (*manifest.setup, *program.setup)),
         f"unset {_INHERITED}",
         *(f"export {name}={shlex.quote(value)}" for name, value in variables.items()),
-        *_record_variables(list(planned.variant.variables)),
+        *_record_variables([*planned.variant.variables, *system.record_variables]),
+        *(
+            f"[[ ${name} ]] || {{ echo 'error: {name} has not reached the job' >&2; finish 1; }}"
+            for name in toolchain.secrets
+        ),
+        *_forward(launch.exported),
         'echo "@seatrial modules ${LOADEDMODULES:-}"',
         f"[[ $(sha256sum < {shlex.quote(program.path)}) == {program.sha256}* ]] ||",
         "    { echo '@seatrial changed'; finish 1; }",
@@ -82,16 +88,28 @@ def write_script(
         f"for ((repeat = 0; repeat < {planned.repeats}; repeat++)); do",
         """printf '\\n@seatrial launch %s\\n' "$repeat"; printf '\\n@seatrial launch %s\\n' "$repeat" >&2""",
     ]
-    words = [*launch.command, "/bin/bash", RANK_WRAPPER, program.path, *arguments, *planned.variant.options]
-    line, after = f"{shlex.join(words)} </dev/null || finish $?", ["done"]
+    words = [*launch.command[1:], "/bin/bash", RANK_WRAPPER, program.path, *arguments, *planned.variant.options]
+    command = " ".join(
+        [shlex.quote(launch.command[0]), *['"${forward[@]}"'] * bool(launch.exported), shlex.join(words)]
+    )
+    line, after = f"{command} </dev/null || finish $?", ["done"]
     if outputs := (*staging.outputs, *[_PROFILE] * point.profiled):
         # Some programs append, and a stale file would answer for a launch that wrote none.
         patterns = " ".join(map(_shell_pattern, outputs))
         before.append(f"rm -f -- {patterns}")
-        line = f"{shlex.join(words)} </dev/null && status=0 || status=$?"
+        line = f"{command} </dev/null && status=0 || status=$?"
         show = f'for file in {patterns}; do [[ ! -f $file ]] || {{ echo; cat -- "$file"; }}; done'
         after = [show, '((status == 0)) || finish "$status"', *after]
     return JobScript(before, line, after, "finish 0", _rank_wrapper(launch, planned, manifest, staging))
+
+
+def _forward(names: list[str]) -> list[str]:
+    """Open MPI takes the variables to pass on from -x or from its list, and refuses both together."""
+    joined = "".join(f"${{{ENV_LIST}_delimiter:-;}}{name}" for name in names)
+    options = " ".join(f"-x {name}" for name in names)
+    return (
+        [f'if [[ ${ENV_LIST} ]]; then {ENV_LIST}+="{joined}" forward=(); else forward=({options}); fi'] if names else []
+    )
 
 
 def _prepare(staging: Staging, program: str) -> list[str]:
@@ -106,10 +124,10 @@ def _shell_pattern(pattern: str) -> str:
 def _record_variables(also: list[str]) -> list[str]:
     """Globs come first, since bash compiles a regular expression anew for each name."""
     return [
-        f"secret={shlex.quote(SECRET)}",
+        f"secret={shlex.quote(SECRET)} newline=$'\\n'",
         "for name in $(compgen -e); do",
         f"    case $name in {'|'.join([*RECORDED, *also])})",
-        '        [[ ${name^^} =~ $secret ]] || echo "@seatrial variable $name=${!name}" ;;',
+        '        [[ ${name^^} =~ $secret ]] || echo "@seatrial variable $name=${!name//$newline/ }" ;;',
         "    esac",
         "done",
     ]

@@ -11,11 +11,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from seatrial.analyse.verdicts import PointVerdict, judge_point, with_own_metrics
+from seatrial.build.manifest import Manifest
 from seatrial.errors import SeatrialError
 from seatrial.measure import signals
 from seatrial.measure.collect import LEAST_FREE_BYTES, Attempt, Ending, Judge, collect
 from seatrial.measure.settings import scheduler_of
 from seatrial.measure.watch_slurm import SlurmWatcher
+from seatrial.plan.draft import Draft
 from seatrial.plan.experiment import Experiment
 from seatrial.plan.point import PlannedPoint, Point
 from seatrial.project import Project
@@ -39,6 +41,8 @@ class Sitting:
         """The ids of the points that got a record in this sitting."""
         self.ended: dict[Point, tuple[Submission, Ending]] = {}
         """The jobs of an earlier start that this sitting only judges."""
+        self.system, self.manifests = run.system, run.manifests
+        self._drafted: dict[Point, PlannedPoint] = {}
         self.stopped_by = ""
         """Why nothing more is submitted, if so."""
         self.retry_failed = retry_failed
@@ -49,6 +53,16 @@ class Sitting:
             self._records[record.point.id].append(record)
         self._pending = {planned.point.id for planned in pending(run.points, records, retry_failed=retry_failed)}
         self._count_points()
+
+    def knowing(self, draft: Draft, manifests: dict[str, Manifest]) -> "Sitting":
+        """Jobs are written from the config as it was given, since the stored plan hides what may be a secret."""
+        self.system, self.manifests = draft.system, manifests
+        self._drafted = {planned.point.first_job: planned for planned in draft.points}
+        return self
+
+    def as_given(self, planned: PlannedPoint) -> PlannedPoint:
+        drafted = self._drafted.get(planned.point.first_job, planned)
+        return planned.model_copy(update={"variant": drafted.variant, "settings": drafted.settings})
 
     def _count_points(self) -> None:
         runnable = {key for key, planned in self.planned.items() if planned.is_runnable}

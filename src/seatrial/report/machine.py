@@ -12,6 +12,7 @@ from seatrial.report import wording
 from seatrial.report.document import Cell, Code, Column, Paragraph, Section, Table, facts
 from seatrial.report.experiment import toolchains_of
 from seatrial.store.formats import Record, Run
+from seatrial.variables import shown
 
 _STATISTICS = (
     "A point is one combination of case, toolchain, layout, binding and variant. Its layout is nodes × ranks per node "
@@ -132,14 +133,14 @@ def provenance_section(run: Run, records: Sequence[Record]) -> Section:
         Section("repeat", "How to repeat the run", [Paragraph(how), Code(shlex.join(command))]),
         Section("statistics", "Terms and statistics", [Paragraph(_STATISTICS)]),
     ]
-    return Section("provenance", "Provenance", [facts("This run", values), *_programs(records)], parts)
+    return Section("provenance", "Provenance", [facts("This run", values), *_programs(run, records)], parts)
 
 
 def _distinct(values: Iterable[str]) -> str:
     return wording.listed(dict.fromkeys(filter(None, values)), 8)
 
 
-def _programs(records: Sequence[Record]) -> list[Table]:
+def _programs(run: Run, records: Sequence[Record]) -> list[Table]:
     programs: dict[tuple[str, str, str, str], None] = {}
     variables: dict[str, dict[str, list[str]]] = {}
     for record in records:
@@ -148,7 +149,9 @@ def _programs(records: Sequence[Record]) -> list[Table]:
             libraries = ", ".join(filter(None, [provenance.mpi, provenance.blas]))
             programs[toolchain, provenance.program.rpartition("/")[2], provenance.program_sha256[:16], libraries] = None
         for name, value in provenance.variables.items():
-            variables.setdefault(toolchain, {}).setdefault(name, []).append(value)
+            variables.setdefault(toolchain, {}).setdefault(name, []).append(
+                shown(name, value, run.system.record_variables)
+            )
     settings = [
         [Cell(toolchain), Cell(name), Cell(wording.shortened(_distinct(values), 300))]
         for toolchain, own in variables.items()

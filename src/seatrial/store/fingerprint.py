@@ -11,6 +11,7 @@ from seatrial.build.manifest import Manifest
 from seatrial.config.system import System
 from seatrial.files import digest
 from seatrial.store.formats import Fingerprint
+from seatrial.variables import alike
 
 _TUNABLES = {
     "huge pages": "/sys/kernel/mm/transparent_hugepage/enabled",
@@ -53,12 +54,17 @@ def take_fingerprint(system: System, manifests: Iterable[Manifest]) -> Fingerpri
 
 def differences(before: Fingerprint, after: Fingerprint) -> list[str]:
     """A toolchain or program that only one side uses is no difference."""
-    return [
-        f"{group}: {fact} was {before[group].get(fact) or 'unset'}, is {after[group].get(fact) or 'unset'}"
+    pairs = (
+        (group, fact, alike(fact, before[group].get(fact, ""), after[group].get(fact, "")))
         for group in after
         if group in before
         for fact in before[group] | after[group]
         if before[group].get(fact) != after[group].get(fact)
+    )
+    return [
+        f"{group}: {fact} was {old or 'unset'}, is {new or 'unset'}"
+        for group, fact, (old, new) in pairs
+        if old != new or not old
     ]
 
 

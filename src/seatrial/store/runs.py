@@ -1,6 +1,7 @@
 """Deciding whether a start carries on an earlier run or begins a new one, and what is left to measure."""
 
 import logging
+import os
 import secrets
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -19,6 +20,7 @@ from seatrial.plan.software import needs_of
 from seatrial.store.coverage import has_nodes_left
 from seatrial.store.fingerprint import differences, take_fingerprint
 from seatrial.store.formats import SITE_TESTS_LEFT, Lost, Record, Run, now, sequence_of
+from seatrial.store.privacy import for_the_store
 from seatrial.store.store import Store
 
 log = logging.getLogger(__name__)
@@ -42,6 +44,10 @@ def latest_run(store: Store, draft: Draft, label: str) -> Run | None:
 
 
 def new_run(draft: Draft, manifests: Mapping[str, Manifest], label: str, earlier: Iterable[str] = ()) -> Run:
+    for name in draft.needs():
+        if absent := [each for each in draft.system.toolchains[name].secrets if not os.environ.get(each)]:
+            raise UsageError(f"the toolchain {name} passes the secret {absent[0]} to its jobs, so export that first")
+    draft, manifests = for_the_store(draft, manifests)
     return Run(
         id=new_id([*earlier, *draft.baseline_runs]),
         label=label,

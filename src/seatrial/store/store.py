@@ -32,6 +32,7 @@ from seatrial.store.formats import (
     Submission,
     sequence_of,
 )
+from seatrial.store.privacy import Privacy
 from seatrial.store.reading import Damage, examine, read, read_all, warn_once, write_stored
 
 Plan = TypeVar("Plan", bound=Run)
@@ -134,7 +135,9 @@ class Store:
             for name, path in manifest.keep.items():
                 with suppress(FileExistsError):
                     kept = folder / "software" / manifest.toolchain / name
-                    write_atomically(kept, Path(path).read_bytes(), replace=False)
+                    data = Path(path).read_bytes()
+                    data = Privacy.of(run.system, ()).yaml(data) if kept.suffix == ".yaml" else data
+                    write_atomically(kept, data, replace=False)
         write_stored(folder / f"plan-{run.revision:04}-{digest(run)}.json.gz", run)
 
     def records(self, system: str, run_id: str = "*") -> list[Record]:
@@ -208,7 +211,10 @@ class Store:
         return None if found is None else list(found.values())
 
     def save_site_tests(self, run: Run, tests: Iterable[SiteTest]) -> None:
-        folder, content = self.root / run.system.name / run.id, SiteTests(digest=run.site_tests, tests=tuple(tests))
+        folder, content = (
+            self.root / run.system.name / run.id,
+            SiteTests(digest=run.site_tests, tests=tuple(map(Privacy.of(run.system, ()).model, tests))),
+        )
         number = 1 + max((int(path.name.split("-")[2]) for path in folder.glob(SITE_TESTS)), default=0)
         write_stored(folder / f"site-tests-{number:04}-{digest(content)}.json", content)
 

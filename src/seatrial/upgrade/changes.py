@@ -10,6 +10,7 @@ from seatrial.grouping import grouped
 from seatrial.plan.point import PlannedPoint, Point
 from seatrial.store.formats import Record, Run
 from seatrial.upgrade.outcome import Change
+from seatrial.variables import alike, shown
 
 Facts = dict[str, str]
 HOSTS = "hosts"
@@ -36,7 +37,11 @@ def facts_by_point(run: Run, records: Iterable[Record]) -> dict[Point, Facts]:
         of_system, of_build = of_software(planned.point.toolchain, planned.program)
         return of_system | _of_settings(planned) | of_build
 
-    return {point: _of_jobs(jobs) | of_plan(planned[point]) for point, jobs in valid.items() if point in planned}
+    return {
+        point: _of_jobs(jobs, run.system.record_variables) | of_plan(planned[point])
+        for point, jobs in valid.items()
+        if point in planned
+    }
 
 
 def _of_settings(planned: PlannedPoint) -> Facts:
@@ -72,8 +77,8 @@ def _library_name(file: str) -> str:
     return re.sub(r"(-r?[0-9a-f.]+)?\.so.*", "", file)
 
 
-def _of_jobs(jobs: Sequence[Record]) -> Facts:
-    facts, *others = map(_of_job, jobs)
+def _of_jobs(jobs: Sequence[Record], kept: tuple[str, ...]) -> Facts:
+    facts, *others = (_of_job(job, kept) for job in jobs)
     if any(other != facts for other in others):
         stated = grouped((pair for own in (facts, *others) for pair in own.items()), lambda pair: pair[0])
         facts = {name: " or ".join(sorted({value for _, value in pairs})) for name, pairs in stated.items()}
@@ -86,13 +91,13 @@ def _together(hostlists: frozenset[str]) -> str:
     return fold_hosts(filter(None, hostlists))
 
 
-def _of_job(job: Record) -> Facts:
+def _of_job(job: Record, kept: tuple[str, ...]) -> Facts:
     own = job.provenance
     facts = {"kernel": own.kernel, **own.nodes, "compiler": own.compiler, "MPI": own.mpi, "BLAS": own.blas}
     if own.modules is not None:
         facts["modules"] = " ".join(own.modules) or "none"
     facts = {name: " ".join(value.split()) for name, value in facts.items() if value}
-    return facts | {f"variable {name}": value or "empty" for name, value in own.variables.items()}
+    return facts | {f"variable {name}": shown(name, value, kept) or "empty" for name, value in own.variables.items()}
 
 
 def changes_between(before: Mapping[str, str], after: Mapping[str, str]) -> tuple[Change, ...]:
@@ -112,7 +117,7 @@ def _change(topic: str, before: str, after: str) -> Change:
     if topic == "modules":
         old, new = before.split(), after.split()
         before, after = (" ".join(name for name in own if name not in other) for own, other in ((old, new), (new, old)))
-    return Change(topic, before, after)
+    return Change(topic, *alike(topic.removeprefix("variable "), before, after))
 
 
 def is_of_the_problem(change: Change) -> bool:

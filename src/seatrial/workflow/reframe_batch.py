@@ -23,7 +23,8 @@ log = logging.getLogger(__name__)
 
 
 def _sitting(session: Session, run: Run) -> Sitting:
-    return Sitting(session.project, session.store, run, session.leases, session.request.retry_failed)
+    sitting = Sitting(session.project, session.store, run, session.leases, session.request.retry_failed)
+    return sitting.knowing(session.drafts[run.system.name], session.manifests(run.system.name))
 
 
 def measure_batch(session: Session, run: Run, batch: Batch) -> None:
@@ -35,7 +36,7 @@ def measure_batch(session: Session, run: Run, batch: Batch) -> None:
     # ReFrame processes that share a prefix collide.
     prefix = session.project.work / "reframe" / f"{new_id()}-{run.system.name}-{batch.toolchain}-{batch.benchmark}"
     file = draft.check_files[batch.benchmark]
-    handed = Handed(sitting, draft.system, points, prefix, batch.max_jobs)
+    handed = Handed(sitting, points, prefix, batch.max_jobs)
     status = run_reframe(handed, [file], *without(draft.site_tests.get(file, ())))
     sitting.abandon_if_interrupted()
     if signals.interruption():
@@ -66,7 +67,7 @@ def run_site_tests(session: Session, run: Run) -> None:
             log.info("%s: %s: %s", run.system.name, test.name, ": ".join(filter(None, [test.verdict, test.reason])))
 
     around_session(conduct)
-    handed = Handed(sitting, draft.system, [], prefix, run.system.max_jobs)
+    handed = Handed(sitting, [], prefix, run.system.max_jobs)
     status = run_reframe(handed, draft.site_tests, f"--tag=^{re.escape(run.suite.name)}$")
     if signals.interruption():
         raise KeyboardInterrupt
