@@ -44,7 +44,11 @@ class Testbed:
     def judged(self, label: str) -> Upgrade:
         store = Store(self.project.results)
         runs = [run for run in store.runs("testbed") if run.label == label]
-        return judge(self.project, store, runs[-1]) if runs else sys.exit(f"ReFrame stored no run {label}")
+        return (
+            judge(self.project, store, runs[-1], history="informs")
+            if runs
+            else sys.exit(f"ReFrame stored no run {label}")
+        )
 
 
 @contextmanager

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import json
 import os
 import signal
 import subprocess
@@ -113,6 +114,10 @@ class Folder:
 
     def journal(self):
         return [job for system in self.store.systems() for job in self.store.submissions(system)]
+
+    def verdict(self, system):
+        path = self.root / "reports" / system / "verdict.json"
+        return json.loads(path.read_bytes()) if path.exists() else None
 
     def report(self, system):
         return (self.root / "reports" / system / "index.html").read_text()

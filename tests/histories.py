@@ -3,17 +3,20 @@
 import random
 import secrets
 from argparse import Namespace
+from xml.etree import ElementTree
 
 from plans import draft_of, paper_system
 from seatrial.build.manifest import Manifest, Program
 from seatrial.cli import baseline
 from seatrial.plan.planner import with_baseline
 from seatrial.project import Project
-from seatrial.store.formats import Bulk, Provenance, Record, Row, now
+from seatrial.store.formats import DISTURBED, Bulk, Disturbance, Provenance, Record, Row, now
 from seatrial.store.runs import Asked, open_run, pending
 from seatrial.store.store import Store
 from seatrial.upgrade import judge
 from seatrial.upgrade.again import plan_again
+from seatrial.upgrade.gate import announce
+from seatrial.upgrade.junit import junit_xml
 
 SIZES = [8, 1024, 65536, 2**20]
 EXPERIMENTS = (
@@ -21,6 +24,7 @@ EXPERIMENTS = (
     {"benchmark": "pingpong", "case": ["same-node", "other-node"], "settings": {"bytes": SIZES}},
 )
 LIBRARIES = {"/opt/mpi/libmpi.so.40.1": "a" * 64, "/lib/libc.so.6": "c" * 64}
+BUSY = {"hypervisor_pct": 0, "seconds": 1, "host": "n1", "cpus": "0", "load": 17}
 
 
 def steady(point, size):
@@ -51,7 +55,7 @@ class History:
         asked = Asked(label, lambda planned: only in (None, planned.point.benchmark))
         return open_run(self.store, draft, {"embedded": manifest}, asked)
 
-    def measure(self, run, slow=steady, noise=0.01, only=None, **provenance):
+    def measure(self, run, slow=steady, noise=0.01, only=None, busy_pct=0, **provenance):
         for planned in pending(run.points, self.store.records("paper", run.id), retry_failed=False):
             point = planned.point
             if only in (None, point.benchmark):
@@ -61,7 +65,8 @@ class History:
                     **{"system": "paper", "suite": run.suite.name, "run": run.id, "label": run.label},
                     **{"point": point, "recipe": planned.recipe, "time": now(), "seconds": 60, "rows": rows},
                     **({"status": "ok"} if rows else {"status": "failed", "reason": "broken \x07"}),
-                    flags=("simulated", *planned.flags),
+                    flags=("simulated", *planned.flags, *[DISTURBED] * bool(busy_pct)),
+                    disturbances=[Disturbance(other_work_pct=busy_pct, **BUSY)],
                     hosts="n[1-2]" if point.nodes > 1 else "n1",
                     provenance=Provenance(**{"seatrial": "0", "kernel": "6.1", "mpi": "Open MPI 4"} | provenance),
                 )
@@ -84,8 +89,8 @@ class History:
     def run(self, label, slow=steady, **keys):
         return self.measure(self.open(label), slow, **keys)
 
-    def again(self, run, slow=steady):
-        return self.measure(plan_again(self.store, run, self.judge(run), bool)[0], slow)
+    def again(self, run, slow=steady, **keys):
+        return self.measure(plan_again(self.store, run, self.judge(run), bool)[0], slow, **keys)
 
     def accept(self, *labels, **options):
         defaults = {"system": None, "suite": None, "note": None, "series": [], "regressed": False, "force": False}
@@ -95,6 +100,16 @@ class History:
     def begin(self):
         """Three steady runs become the baseline."""
         self.accept(*(self.run(label).label for label in "abc"))
+
+    def announce(self, run):
+        """The exit status, as a start would end with it."""
+        return announce(self.project, self.store, [self.judge(run)])
+
+    def marked(self, run, outcome):
+        """The names of the JUnit test cases with this outcome."""
+        root = ElementTree.fromstring(junit_xml(self.judge(run)))
+        assert root.get("failures") == str(len(root.findall(".//failure")))
+        return [case.get("name") for case in root.iter("testcase") if case.find(outcome) is not None]
 
     def judge(self, run):
         return judge(self.project, self.store, run, history="informs")

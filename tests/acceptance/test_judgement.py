@@ -8,10 +8,12 @@ import pytest
 from acceptance.simulation import BENCHMARKS, Faults, Simulation, machine
 from plans import NODE
 from seatrial.analyse.verdicts import Verdict, judge_run
+from seatrial.project import Project
 from seatrial.report.compose import compose
 from seatrial.report.document import Figure
 from seatrial.store.runs import pending
 from seatrial.store.store import Store
+from seatrial.upgrade import judge
 
 UNRATED = {name: value for name, value in NODE.items() if name not in ("memory_bandwidth_gbs", "clock_ghz")}
 
@@ -19,6 +21,14 @@ UNRATED = {name: value for name, value in NODE.items() if name not in ("memory_b
 @pytest.fixture
 def simulate(tmp_path):
     return lambda leaves=4, size=6, **changes: Simulation(machine(leaves, size, **changes), Store(tmp_path))
+
+
+def judged(simulation, found):
+    return judge(Project(simulation.store.root), simulation.store, found.run)
+
+
+def passes(simulation, found):
+    return judged(simulation, found).decision.exit_status == 0
 
 
 def named(found):
@@ -32,7 +42,7 @@ def verdicts(simulation, found):
 def test_a_sound_machine_passes(simulate):
     simulation = simulate()
     found = simulation.run(Faults())
-    assert found.passes
+    assert passes(simulation, found)
     assert len(found.sound_hosts) == 24
     assert verdicts(simulation, found) == [Verdict.PASS] * 4
 
@@ -82,7 +92,7 @@ def test_absent_nodes_cost_no_other_and_are_tested_once_they_are_back(simulate, 
     assert (len(found.sound_hosts), verdicts(simulation, found)) == (22, [Verdict.FAILED])
     assert pending(found.run.points, simulation.records, retry_failed=False)
 
-    assert simulation.carry_on(found.run, Faults()).passes
+    assert passes(simulation, simulation.carry_on(found.run, Faults()))
     assert simulation.records[-1].nodes <= 6
     assert not pending(found.run.points, simulation.records, retry_failed=True)
 
@@ -116,7 +126,8 @@ def test_a_lone_node_is_held_against_stored_peers_and_never_passes_without(simul
     simulation.run(slow)
     assert named(simulation.run(slow, hosts="n5")) == {("node", "n5")}
     repaired = simulation.run(Faults(), hosts="n5")
-    assert repaired.passes
+    assert (repaired.sound_hosts, judged(simulation, repaired).decision) == ({"n5"}, "undecided")
+    assert passes(simulation, simulation.run(Faults(), hosts="n[4-6]"))
     assert [note.split(":")[0] for note in repaired.notes] == [
         "links not tested",
         "held against 23 other nodes as measured in run run-1",
@@ -128,15 +139,15 @@ def test_a_lone_node_is_held_against_stored_peers_and_never_passes_without(simul
 
 def test_a_lone_node_is_held_against_the_references(simulate):
     simulation = simulate()
-    assert simulation.run(Faults(), hosts="n5").passes
+    assert simulation.run(Faults(), hosts="n5").sound_hosts == {"n5"}
     assert named(simulation.run(Faults({("node-dgemm", "n5"): 0.4}), hosts="n5")) == {("node", "n5")}
 
 
 def test_the_report_maps_every_node(simulate):
     simulation = simulate(2, 2)
     found = simulation.run(Faults({("node-stream", "n2"): 0.7}, {"n4": "drained"}))
-    document = compose(found.run, simulation.records, simulation.store.bulk, found)
-    assert document.outcome.title == "Suspect nodes (simulated)"
+    document = compose(found.run, simulation.records, simulation.store.bulk, judged(simulation, found))
+    assert document.outcome.title == "No go: suspect nodes (simulated)"
     assert [finding.topic for finding in document.summary[0].items] == ["Slow in memory", "Not fully tested"]
     (figure,) = (block for block in document.walk() if isinstance(block, Figure))
     assert [(row["host"], row["switch"], row["state"]) for row in csv.DictReader(io.StringIO(figure.data.csv))] == [

@@ -5,6 +5,7 @@ import gzip
 import io
 import json
 import logging
+import re
 import shutil
 
 import pytest
@@ -14,9 +15,9 @@ from report.reading import Page
 from seatrial.cli import main
 from seatrial.plan.baseline import baseline_file
 from seatrial.project import Project
-from seatrial.store.reading import warn_once
+from seatrial.store.reading import warn_once, with_checksum
 from seatrial.store.store import Store, _read_outline
-from seatrial.upgrade.gate import Gate
+from seatrial.upgrade import judge
 
 RECORDS, PLANS = "records/*.json", "plan-*"
 
@@ -28,8 +29,19 @@ def cut(path):
 def changed(**keys):
     def change(path):
         is_packed = path.suffix == ".gz"
-        data = json.dumps(json.loads(gzip.decompress(path.read_bytes()) if is_packed else path.read_bytes()) | keys)
-        path.write_bytes(gzip.compress(data.encode()) if is_packed else data.encode())
+        content = json.loads(gzip.decompress(path.read_bytes()) if is_packed else path.read_bytes())
+        del content["checksum"]
+        data = with_checksum(json.dumps(content | keys).encode())
+        path.write_bytes(gzip.compress(data) if is_packed else data)
+
+    return change
+
+
+def edited(pattern, new):
+    def change(path):
+        data, count = re.subn(pattern, new, path.read_bytes())
+        assert count
+        path.write_bytes(data)
 
     return change
 
@@ -38,8 +50,6 @@ def changed(**keys):
 def original(tmp_path_factory):
     history = History(tmp_path_factory.mktemp("original"))
     with pytest.MonkeyPatch.context() as patch:
-        # Without its plan, a run of the same second might be the later one.
-        patch.setattr("seatrial.store.runs.new_id", lambda: "20240301T000000Z-000000")
         runs = [history.measure(history.open("good", EXPERIMENTS[:1]))]
         patch.chdir(history.project.root)
         history.accept("good")
@@ -65,6 +75,7 @@ def seatrial(monkeypatch, capsys, caplog):
     monkeypatch.setattr("seatrial.cli.calm_the_collector", lambda: None)
     monkeypatch.setattr("seatrial.cli.show_messages", lambda stream: None)
     monkeypatch.setattr(logging.getLogger("seatrial"), "propagate", True)
+    caplog.set_level(logging.INFO, "seatrial")
 
     def call(command):
         # A command is a new process, which has not warned yet.
@@ -81,7 +92,7 @@ def seatrial(monkeypatch, capsys, caplog):
 def passes_the_gate():
     project = Project.here()
     store = Store(project.results)
-    return Gate.of(project, store, store.latest("paper"), lambda planned: True).passes
+    return judge(project, store, store.latest("paper")).decision.exit_status == 0
 
 
 @pytest.mark.parametrize(
@@ -89,6 +100,9 @@ def passes_the_gate():
     [
         (RECORDS, cut, 48),
         (RECORDS, changed(time=5), 48),
+        (RECORDS, edited(rb'"value":2', b'"value":3'), 48),
+        (RECORDS, edited(rb'"checksum":"\w+",', b""), 48),
+        (RECORDS, edited(rb'^{"', b'{\n  "'), 48),
         (PLANS, cut, 96),
         (PLANS, changed(points=[]), 96),
         (PLANS, lambda path: path.unlink(), 96),
@@ -99,7 +113,7 @@ def test_damage_is_named_and_nothing_passes(original, damage, seatrial, pattern,
     export, status, regress = outcomes = [seatrial(command) for command in ("export", "status", "regress")]
     assert [(code, f"results/paper/{original[1]['slow']}" in said) for code, _, said in outcomes] == [
         (0, True),
-        (0, True),
+        (1, True),
         (1, True),
     ]
     assert sum(row["status"] == "ok" for row in export[1]) == values
@@ -127,4 +141,4 @@ def test_a_history_that_is_lost_clears_nothing(damage, seatrial, patterns):
     for pattern in patterns:
         damage("good", pattern, cut)
     code, rows, said = seatrial("regress")
-    assert (code, {row["verdict"] for row in rows}, "8 series cannot be cleared" in said) == (1, {"new"}, True)
+    assert (code, {row["verdict"] for row in rows}, "restore" in said) == (3, {"new"}, True)

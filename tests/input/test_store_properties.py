@@ -12,6 +12,7 @@ from histories import EXPERIMENTS, History
 from seatrial.analyse.verdicts import judge_run
 from seatrial.store.export import store_table
 from seatrial.store.formats import Bulk, Lost, Provenance, Record, Row
+from seatrial.store.reading import with_checksum
 from seatrial.store.runs import pending
 from seatrial.store.store import Store
 from seeded import seeded
@@ -88,11 +89,23 @@ def test_a_record_that_is_cut_or_mistyped_fails_its_point_alone(tmp_path_factory
         path.write_bytes(path.read_bytes()[: data.draw(st.integers(0, path.stat().st_size - 1))])
     else:
         content = json.loads(path.read_bytes())
+        del content["checksum"]
         holder, key = data.draw(st.sampled_from(list(places_in(content))))
         kind = float if type(holder[key]) is int else type(holder[key])
         holder[key] = data.draw(st.sampled_from([each for each in (True, 0.5, "1", [], {}) if type(each) is not kind]))
-        path.write_text(json.dumps(content))
+        path.write_bytes(with_checksum(json.dumps(content).encode()))
     records = store.records("paper")
     assert [each for each in records if not isinstance(each, Lost)] == [kept]
     assert "cannot be read" in judge_run(run, records)[1].reason
     assert pending(run.points[:2], records, retry_failed=False) == [run.points[1]]
+
+
+@seeded(100)
+@given(rows=st.lists(ROWS, min_size=1, max_size=2), data=st.data())
+def test_no_flipped_bit_goes_unseen(tmp_path_factory, run, rows, data):
+    store = new_store(tmp_path_factory, run)
+    (path,) = store.root.rglob(f"{saved(store, run, 0, 0, rows).attempt}.json")
+    content = bytearray(path.read_bytes())
+    content[data.draw(st.integers(0, len(content) - 1))] ^= 1 << data.draw(st.integers(0, 7))
+    path.write_bytes(content)
+    assert [type(record) for record in store.records("paper")] == [Lost]

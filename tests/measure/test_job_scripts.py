@@ -70,7 +70,7 @@ def test_a_failed_qstat_does_not_lose_the_job(folder):
             True,
         ),
         ("slurm", "mpich", "srun --mpi=pmi2", True),
-        ("pbs", "openmpi", "mpiexec -n 4 --map-by ppr:2:node --bind-to none -x OMP_NUM_THREADS", False),
+        ("pbs", "openmpi", "mpiexec -n 4 --map-by ppr:2:node --bind-to none", False),
         ("pbs", "cray", "mpiexec -n 4 --ppn 2 --cpu-bind none", False),
         ("flux", "mpich", "flux run --nodes=2 --ntasks=4 --exclusive --setopt=cpu-affinity=off", False),
     ],
@@ -81,4 +81,5 @@ def test_launch_lines(scheduler, family, command, binds_itself):
     manifest = Manifest(toolchain="embedded", source="path", mpi_family=family)
     launch = plan_launch(system, manifest, planned, exported=["OMP_NUM_THREADS"])
     assert set(shlex.split(command)) <= set(launch.command)
+    assert launch.exported == ["OMP_NUM_THREADS"] * ((scheduler, family) == ("pbs", "openmpi"))
     assert launch.taskset == (None if binds_itself else [{0, 1}, {16, 17}])

@@ -49,16 +49,17 @@ def test_a_missed_reference_fails_the_gate_and_reframe_alike(folder, puppets):
     assert (done.returncode, rows_of(done)[0]["verdict"]) == (1, "missed")
     assert puppets.outcomes() == [("good", "ok")]
     assert "1 missed" in folder.report("box")
-    plain = folder.reframe("-r")
-    assert plain.returncode == 1
-    assert "failed to meet reference" in plain.stdout
 
     puppets.system(references=[reference | {"tolerance_pct": 20}])
     done = folder.seatrial("run")
     assert (done.returncode, rows_of(done)[0]["verdict"]) == (0, "pass")
     assert "1 missed" not in folder.report("box")
-    assert puppets.launches() == ["good", "good"]
+    assert puppets.launches() == ["good"]
     assert folder.reframe("-r").returncode == 0
+    puppets.system(references=[reference])
+    plain = folder.reframe("-r")
+    assert plain.returncode == 1
+    assert "failed to meet reference" in plain.stdout
 
 
 def test_absent_software_is_no_pass(folder, puppets):

@@ -18,8 +18,7 @@ def dial(folder, puppets):
 
     turn(50.1, 50.2, 50.3)
     first = folder.reframe("-t", "regression", "-r")
-    assert first.returncode == 0
-    assert "box: UNDECIDED\n  the suite regression has no baseline" in first.stderr
+    assert (first.returncode, folder.verdict("box")["decision"]) == (3, "undecided")
     assert folder.seatrial("baseline").returncode == 0
     return turn
 
@@ -50,11 +49,11 @@ def test_a_regression_fails_each_way_in_until_it_is_accepted(folder, puppets, di
     path = folder.root / "config" / "baselines" / "box.yaml"
     path.write_text(path.read_text().replace("tolerance_pct: ", "tolerance_pct: 1"))
     above_the_floor = folder.reframe("-t", "regression", "-r", SEATRIAL_LABEL="after")
-    assert ("PASSED" in above_the_floor.stdout, above_the_floor.returncode) == (True, 1)
-    launches = puppets.launches()
-    assert folder.snakemake("--config", "suite=regression", "label=after").returncode == 1
+    assert ("PASSED" in above_the_floor.stdout, above_the_floor.returncode) == (False, 1)
+    assert folder.snakemake("--config", "suite=regression", "label=next").returncode == 1
     assert folder.seatrial("regress").returncode == 1
     assert folder.seatrial("baseline", "--regressed", "--note", "a safer setting").returncode == 0
-    assert folder.reframe("-t", "regression", "-r", SEATRIAL_LABEL="after").returncode == 0
-    assert folder.seatrial("run", "--suite", "regression", "--label", "after").returncode == 0
-    assert puppets.launches() == launches
+    dial(41.1, 41.2, 41.3)
+    assert folder.reframe("-t", "regression", "-r").returncode == 0
+    dial(41.1, 41.2, 41.3)
+    assert folder.seatrial("run", "--suite", "regression").returncode == 0

@@ -41,16 +41,16 @@ def test_the_baseline_the_gate_and_regress_pass_over_profiles(history, capsys):
     assert [run.label for run in baseline.runs.values()] == ["a"]
     values = [series.value for point in baseline.points for series in point.series]
     assert values == pytest.approx([300] * 8, rel=0.1)
-    assert regress.run(Namespace(tables=[], system=None, run=None)) == 0
+    assert regress.run(Namespace(tables=[], system=None, run=None)) == 3
 
     history.suite["name"] = "regression"
-    gate = history.gate(history.measure(history.open("b", BOTH), slowed(100)))
-    assert (gate.passes, gate.alarms, len(gate.upgrade.table)) == (True, [], 8)
-    (stream,) = experiments_of(gate.upgrade.run, gate.points)
+    upgrade = history.judge(history.measure(history.open("b", BOTH), slowed(100)))
+    assert (upgrade.decision, upgrade.alarms, len(upgrade.table)) == ("go", (), 8)
+    (stream,) = experiments_of(upgrade.run, upgrade.points)
     assert [result.median for result in stream.results] == pytest.approx([300] * 8, rel=0.1)
 
-    failed = history.gate(history.measure(history.open("c", BOTH), slowed(None)))
-    assert (failed.passes, failed.alarms) == (False, [])
+    failed = history.judge(history.measure(history.open("c", BOTH), slowed(None)))
+    assert (failed.decision, failed.alarms) == ("no go", ())
 
 
 def test_a_profile_answers_for_no_timed_point(history):

@@ -39,7 +39,7 @@ def test_a_regression_opens_the_report_and_fails_the_command(history, capsys, mo
     for text in ("No go (simulated)", "8 regressed", "messages between nodes", "Open MPI 4 Open MPI 5", "+10"):
         assert squeezed(text) in first
         assert squeezed(text) in Page(page).text
-    assert "SummaryReferencemissed" in second
+    assert "SummaryNogo:referencemissed" in second
     assert "note:asdelivered" in Page(page).text
     assert {"paper-verdicts.csv", "paper-history-moved.csv"} <= set(Page(page).values("download"))
 

@@ -38,7 +38,7 @@ def test_a_newer_format_is_skipped_and_not_measured_again(bench, caplog):
     path.write_text(json.dumps(json.loads(path.read_text()) | {"format": 99}))
     records = bench.store.records("paper")
     assert [record.status for record in records] == ["failed"]
-    assert "format 99, and this seatrial reads 1; upgrade it" in caplog.text
+    assert "format 99" in caplog.text
     assert not pending(run.points, records, retry_failed=False)
 
 

@@ -1,27 +1,25 @@
 """Simulated runs that must not pass for a go."""
 
+import shutil
 from argparse import Namespace
 from datetime import timedelta
-from xml.etree import ElementTree
+from itertools import cycle
 
 import pytest
 
 from acceptance.simulation import Faults, Simulation, machine
 from histories import EXPERIMENTS, between_nodes
+from plans import NODE, paper_system
+from seatrial.analyse.regress import regress as regress_table
 from seatrial.cli import regress
-from seatrial.plan.baseline import load_baseline
+from seatrial.errors import UsageError
 from seatrial.report.compose import compose
 from seatrial.report.upgrade import with_upgrade
+from seatrial.store.export import store_table
 from seatrial.store.formats import now
-from seatrial.upgrade.comparison import as_rows
-from seatrial.upgrade.decision import decide
-from seatrial.upgrade.past import Past
-from seatrial.upgrade.rows import series_id
+from seatrial.upgrade.again import plan_again
 
-
-def failures(history, gate):
-    root = ElementTree.parse(gate.write_junit(history.project)).getroot()
-    return [case.get("name") for case in root.iterfind(".//testcase[failure]")]
+UNRATED = {name: value for name, value in NODE.items() if name != "memory_bandwidth_gbs"}
 
 
 def regress_status():
@@ -31,39 +29,34 @@ def regress_status():
 def test_a_baseline_that_no_longer_applies_fails_the_gate(history):
     history.accept(history.run("a").label)
     run = history.measure(history.open("b", [{"benchmark": "stream", "ppn": [8]}, EXPERIMENTS[1]]))
-    gate = history.gate(run)
-    assert (gate.upgrade.decision, gate.passes, len(failures(history, gate))) == ("no go", False, 9)
-    assert "this run lacks 2 points of the baseline" in gate.upgrade.reasons[1]
-    assert {alarm.detail for alarm in gate.upgrade.alarms} == {"missing: its point is no longer planned"}
+    upgrade = history.judge(run)
+    assert (upgrade.decision, history.announce(run), len(history.marked(run, "failure"))) == ("no go", 1, 9)
+    assert "this run lacks 2 points of the baseline" in upgrade.reasons[1]
+    assert {alarm.detail for alarm in upgrade.alarms} == {"missing: its point is no longer planned"}
 
 
-@pytest.mark.long
-@pytest.mark.parametrize(("only", "passes"), [("stream", False), ("pingpong", True)])
-def test_a_point_that_is_gone_counts_where_its_benchmark_was_asked_for(history, only, passes):
+def test_a_part_of_the_suite_is_undecided_until_the_rest_is_measured(history):
     history.accept(history.run("a").label)
-    run = history.measure(history.open("b", [{"benchmark": "stream", "ppn": [8]}, EXPERIMENTS[1]]), only=only)
-    gate = history.gate(run, lambda planned: planned.point.benchmark == only)
-    assert (gate.passes, not failures(history, gate)) == (passes, passes)
+    run = history.measure(history.open("b", only="stream"), only="stream")
+    assert (history.announce(run), regress_status(), history.judge(run).alarms) == (3, 3, ())
+    assert (history.marked(run, "error"), history.marked(run, "failure")) == (["go or no go"], [])
+    whole = history.run("b")
+    assert (whole.id, history.announce(whole)) == (run.id, 0)
 
 
 @pytest.mark.long
 def test_a_run_with_nothing_in_common_with_the_baseline_is_a_no_go_everywhere(history):
     history.accept(history.run("a").label)
     run = history.measure(history.open("b", [{"benchmark": "stream", "ppn": [8]}]))
-    assert (history.gate(run).passes, regress_status()) == (False, 1)
+    assert (history.announce(run), regress_status()) == (1, 1)
     document = compose(run, history.store.records("paper", run.id), history.store.bulk)
     assert with_upgrade(document, history.judge(run)).opening.outcome.title.startswith("No go")
 
 
-@pytest.mark.long
-def test_a_run_does_not_vouch_for_itself_and_tells_its_age(history, monkeypatch):
-    history.accept(history.run("").id)
-    gate = history.gate(history.run("", between_nodes(10)))
-    assert (gate.upgrade.decision, gate.passes) == ("undecided", True)
-    assert "this run is the baseline" in gate.upgrade.reasons[0]
-    assert next(gate.lines()) == "paper: UNDECIDED"
-    monkeypatch.setattr("seatrial.upgrade.gate.now", lambda: now() + timedelta(days=1))
-    assert f"run {gate.upgrade.run.id} was measured from" in next(gate.lines())
+def test_a_run_does_not_vouch_for_itself(history):
+    run = history.run("")
+    history.accept(run.id)
+    assert history.announce(run) == 3
 
 
 @pytest.mark.long
@@ -75,18 +68,63 @@ def test_another_problem_is_no_evidence(history):
     assert "2 points ran with other settings than in the baseline" in upgrade.reasons[0]
 
 
-@pytest.mark.long
-@pytest.mark.parametrize(
-    ("change", "again", "decision"), [(30, "", "go"), (30, "not confirmed", "undecided"), (80, "", "undecided")]
-)
-def test_a_bad_figure_with_a_wide_interval_is_not_passed_over(history, change, again, decision):
+def scattered(*factors):
+    """The repeats of each of stream's series take these factors in turn."""
+    turns = cycle(factors)
+    return lambda point, size: next(turns) if point.benchmark == "stream" and point.ppn == 16 else 1
+
+
+@pytest.mark.parametrize(("second", "status", "verdict"), [((1,), 0, "pass"), ((1.5,), 1, "missed")])
+def test_a_loss_that_may_be_chance_is_no_pass_and_is_measured_again(history, second, status, verdict):
+    def verdicts(run):
+        return {each.verdict for each in history.judge(run).points if each.planned.point.ppn == 16}
+
+    history.suite["defaults"] = {"repeats": 3}
+    history.system = paper_system(scheduler={"kind": "pbs"}, node=UNRATED)
     history.accept(history.run("a").label)
-    run = history.run("b")
-    past, gate = Past(history.store, load_baseline(history.project, "paper"), run), history.gate(run)
-    rows = as_rows(gate.upgrade.table)
-    slower = {"better": "lower", "change_pct": change, "change_low_pct": -10, "change_high_pct": 300}
-    rows[0] |= slower | {"verdict": "inconclusive", "measured_again": again}
-    assert decide(past, gate.points, [(series_id(row), row) for row in rows])[0] == decision
+    first = history.run("b", scattered(1, 1.15, 1.3))
+    assert (history.announce(first), verdicts(first)) == (3, {"inconclusive"})
+    run = history.again(first, scattered(*second))
+    assert [planned.point.ppn for planned in run.points if planned.again] == [16]
+    assert (history.announce(run), verdicts(run)) == (status, {verdict})
+
+
+@pytest.mark.parametrize(("again_pct", "status"), [(0, 0), (40, 3)])
+def test_a_busy_machine_has_not_regressed_and_gets_no_go_ahead(history, again_pct, status):
+    history.accept(history.run("a").label)
+    first = history.run("b", lambda point, size: 2.5, busy_pct=60)
+    assert (history.announce(first), history.judge(first).alarms) == (3, ())
+    run = history.again(first, lambda point, size: 1.7 if again_pct else 1, busy_pct=again_pct)
+    upgrade = history.judge(run)
+    assert (history.announce(run), upgrade.alarms, run.points) == (status, (), first.points)
+    counted = {record.disturbance.pct for record in upgrade.records if record.status == "ok"}
+    assert (counted, len(upgrade.records)) == ({again_pct}, 2 * len(run.points))
+    assert plan_again(history.store, run, upgrade, bool) == (run, [])
+
+
+def test_a_busy_run_is_no_baseline(history):
+    with pytest.raises(UsageError, match="busy machine"):
+        history.accept(history.run("a", busy_pct=60).label)
+
+
+@pytest.mark.parametrize(("slow", "status"), [(1, 0), (3, 3)])
+def test_without_a_gate_a_busy_machine_passes_unless_it_has_missed_a_firm_reference(history, slow, status):
+    history.suite["name"] = "mine"
+    assert history.announce(history.run("a", lambda point, size: slow, busy_pct=60)) == status
+
+
+@pytest.mark.parametrize("has_store", [True, False])
+def test_a_clock_that_is_set_back_changes_no_order(history, monkeypatch, has_store):
+    history.accept(history.run("a").label)
+    if not has_store:
+        shutil.rmtree(history.store.root)
+    for module in ("seatrial.store.runs", "histories"):
+        monkeypatch.setattr(f"{module}.now", lambda: now() - timedelta(days=400))
+    run = history.run("b", between_nodes(2))
+    assert (history.store.latest("paper").id, history.announce(run), regress_status()) == (run.id, 1, 1)
+    if has_store:
+        table = store_table(history.store, ["paper"]).sample(frac=1, random_state=1)
+        assert set(regress_table(table)["run"]) == {run.id}
 
 
 @pytest.mark.long
@@ -100,14 +138,14 @@ def test_a_series_that_looked_worse_and_then_regressed_has_regressed(history):
 def test_a_suspect_node_is_a_no_go(history):
     simulation = Simulation(machine(1, 6), history.store)
     run = simulation.run(Faults(speed={("node-stream", "n2"): 0.8}), ["node-stream"]).run
-    gate = history.gate(run)
-    assert (gate.upgrade.decision, gate.passes) == ("no go", False)
-    assert gate.upgrade.reasons[0] == "1 point found a suspect node or link"
+    upgrade = history.judge(run)
+    assert (upgrade.decision, history.announce(run)) == ("no go", 1)
+    assert upgrade.reasons[0] == "1 point found a suspect node or link"
 
 
 @pytest.mark.long
 def test_a_later_test_of_the_nodes_does_not_answer_for_the_upgrade(history):
     history.begin()
     history.run("d", between_nodes(2))
-    assert Simulation(machine(1, 6), history.store).run(Faults(), ["node-stream"]).passes
+    assert len(Simulation(machine(1, 6), history.store).run(Faults(), ["node-stream"]).sound_hosts) == 6
     assert regress_status() == 1

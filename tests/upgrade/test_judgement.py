@@ -1,7 +1,6 @@
 """Go or no go on simulated runs. The gate, the points' verdicts and JUnit must all say the same."""
 
 import shutil
-from xml.etree import ElementTree
 
 import pytest
 
@@ -10,31 +9,24 @@ from seatrial.analyse.verdicts import judge_run
 from seatrial.build.manifest import Problem
 
 
-def marked(history, gate, outcome):
-    root = ElementTree.parse(gate.write_junit(history.project)).getroot()
-    assert root.get("failures") == str(len(root.findall(".//failure")))
-    return [case.get("name") for case in root.iter("testcase") if case.find(outcome) is not None]
-
-
 @pytest.mark.long
 def test_without_a_baseline_history_informs_and_is_no_go_ahead(history):
     first = history.judge(history.run("a"))
     assert (first.decision, first.table) == ("undecided", None)
     assert "has no baseline" in first.reasons[0]
     slow = history.run("b", between_nodes(3))
-    upgrade, gate = history.judge(slow), history.gate(slow)
-    assert (upgrade.decision, len(upgrade.alarms), upgrade.gates) == ("undecided", 8, False)
-    assert gate.passes
-    assert gate.upgrade.table is None
+    upgrade = history.judge(slow)
+    assert (upgrade.decision, len(upgrade.alarms), history.announce(slow)) == ("undecided", 8, 3)
     assert history.again(slow) == slow
 
 
 @pytest.mark.long
 def test_an_unchanged_run_is_a_go(history):
     history.begin()
-    gate = history.gate(history.run("d"))
-    assert (gate.upgrade.decision, gate.upgrade.changes, gate.passes) == ("go", (), True)
-    assert marked(history, gate, "failure") == marked(history, gate, "skipped") == []
+    run = history.run("d")
+    upgrade = history.judge(run)
+    assert (upgrade.decision, upgrade.changes, history.announce(run)) == ("go", (), 0)
+    assert history.marked(run, "failure") == history.marked(run, "error") == history.marked(run, "skipped") == []
 
 
 @pytest.mark.parametrize("store", [pytest.param("kept", marks=pytest.mark.long), "empty"])
@@ -45,27 +37,27 @@ def test_a_regression_is_named_with_its_cause_also_in_a_fresh_clone(history, sto
     run = history.open("b", libraries={"/opt/mpi/libmpi.so.40.2": "b" * 64, "/lib/libc.so.6": "c" * 64})
     changed = {"nodes": {"governor": "powersave", "microcode": "0x2"}, "modules": ("gcc/12", "mpi/5")}
     history.measure(run, between_nodes(2), variables={"UCX_TLS": "tcp"}, **changed)
-    gate = history.gate(run)
-    (group,) = gate.upgrade.groups
+    upgrade = history.judge(run)
+    (group,) = upgrade.groups
     assert group.shared == "all 8 involve messages between nodes, unlike all 16 series that held"
-    assert [str(change) for change in gate.upgrade.changes] == [
+    assert [str(change) for change in upgrade.changes] == [
         "governor was performance, is powersave",
         "modules was mpi/4, is mpi/5",
         "variable UCX_TLS was unset, is tcp",
         "library libmpi was libmpi.so.40.1 (aaaaaaaa), is libmpi.so.40.2 (bbbbbbbb)",
     ]
-    assert set(group.alarms[0].changes) == set(gate.upgrade.changes)
-    assert (gate.upgrade.decision, gate.passes) == ("no go", False)
-    assert all("other-node" in name or name == "go or no go" for name in marked(history, gate, "failure"))
+    assert set(group.alarms[0].changes) == set(upgrade.changes)
+    assert (upgrade.decision, history.announce(run)) == ("no go", 1)
+    assert all("other-node" in name or name == "go or no go" for name in history.marked(run, "failure"))
 
 
 def test_regress_has_the_last_word_above_the_floor_too(history):
     history.begin()
     run = history.run("d", between_nodes(1.14))
     assert {result.verdict for result in judge_run(run, history.store.records("paper", run.id))} <= {"pass", "warning"}
-    gate = history.gate(run)
-    assert {result.planned.point.case for result in gate.points if result.verdict == "missed"} == {"other-node"}
-    assert not gate.passes
+    upgrade = history.judge(run)
+    assert {result.planned.point.case for result in upgrade.points if result.verdict == "missed"} == {"other-node"}
+    assert history.announce(run) == 1
 
 
 @pytest.mark.long
@@ -80,7 +72,7 @@ def test_the_floor_stands_where_there_is_too_little_for_regress(history):
     history.suite["defaults"] = {"repeats": 1}
     history.accept(history.run("a").label)
     assert history.judge(history.run("b")).decision == "undecided"
-    assert not history.gate(history.run("c", between_nodes(10))).passes
+    assert history.announce(history.run("c", between_nodes(10))) == 1
 
 
 @pytest.mark.long
@@ -102,11 +94,11 @@ def test_a_second_measurement_confirms_once_also_across_restarts(history):
 def test_a_passing_disturbance_is_on_record_and_no_alarm(history):
     history.begin()
     run = history.again(history.run("d", between_nodes(3)))
-    gate = history.gate(run)
-    assert (gate.upgrade.decision, gate.passes, marked(history, gate, "failure")) == ("go", True, [])
-    assert list(gate.upgrade.table["measured_again"]).count("not confirmed") == 8
-    assert [result.verdict for result in gate.points if "no regression" in result.reason] == ["warning"] * 2
-    assert sum(record.point.case == "other-node" for record in gate.upgrade.records) == 4
+    upgrade = history.judge(run)
+    assert (upgrade.decision, history.announce(run), history.marked(run, "failure")) == ("go", 0, [])
+    assert list(upgrade.table["measured_again"]).count("not confirmed") == 8
+    assert [result.verdict for result in upgrade.points if "no regression" in result.reason] == ["warning"] * 2
+    assert sum(record.point.case == "other-node" for record in upgrade.records) == 4
 
 
 @pytest.mark.long
@@ -145,11 +137,9 @@ def test_a_series_that_does_not_deliver_is_missing(history, fault):
         run = history.run("d", lambda point, size: 1 if point.benchmark == "stream" else None)
     else:
         run = history.run("d", only="stream")
-    gate = history.gate(run)
-    assert [alarm.verdict for alarm in gate.upgrade.alarms] == ["missing"] * 16
-    assert (gate.upgrade.decision, gate.passes, len(marked(history, gate, "error"))) == ("no go", False, 4)
-    partial = history.gate(run, lambda planned: planned.point.benchmark == "stream")
-    assert (partial.passes, marked(history, partial, "failure"), marked(history, partial, "error")) == (True, [], [])
+    upgrade = history.judge(run)
+    assert [alarm.verdict for alarm in upgrade.alarms] == ["missing"] * 16
+    assert (upgrade.decision, history.announce(run), len(history.marked(run, "error"))) == ("no go", 1, 4)
 
 
 @pytest.mark.long

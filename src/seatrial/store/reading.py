@@ -97,7 +97,9 @@ def _explained(path: Path, data: bytes, error: Exception) -> Damage:
     with suppress(ValueError, KeyError, TypeError, RecursionError):
         # An error of another kind is the checksum's, and then the format itself may be what has changed.
         if isinstance(error, ValidationError) and (stated := json.loads(data)["format"]) > FORMAT:
-            return Damage(path, f"it has format {stated}, and this seatrial reads {FORMAT}; upgrade it", is_later=True)
+            return Damage(
+                path, f"it has format {stated}, and this seatrial reads up to {FORMAT}; upgrade it", is_later=True
+            )
     if not data:
         return Damage(path, "it is empty")
     if not isinstance(error, ValidationError):

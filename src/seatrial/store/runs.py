@@ -115,7 +115,7 @@ def _leaving(run: Run, records: list[Record], asked: Asked) -> Run:
 
 def _why_over(store: Store, earlier: Run, run: Run, draft: Draft, records: list[Record], asked: Asked) -> str:
     """What keeps this start from giving its decision on the earlier run's results; empty if nothing does."""
-    last = max((record.ended or record.time for record in records), default=now())
+    last = max((record.ended or record.time for record in records if not isinstance(record, Lost)), default=now())
     # After the clock was set back, nothing tells how old they are.
     is_old = abs(now() - last) > ANSWERS_FOR
     is_complete = not has_work(store, run, records, retry_failed=asked.retry_failed)

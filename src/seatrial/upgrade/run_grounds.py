@@ -6,7 +6,7 @@ from typing import Any
 from seatrial.acceptance import Acceptance
 from seatrial.analyse.verdicts import PointVerdict, Verdict
 from seatrial.grouping import grouped
-from seatrial.plan.baseline import SeriesId
+from seatrial.plan.baseline import SeriesId, series_name
 from seatrial.plan.gating import has_site_reference
 from seatrial.plan.point import Point
 from seatrial.store.formats import SITE_TESTS_LEFT, Record, Run, SiteTest
@@ -106,6 +106,10 @@ def baseline_grounds(past: Past, points: Sequence[PointVerdict], verdicts: Verdi
     if new := {key[0] for key, row in verdicts if row["verdict"] == "new"} - known:
         reason = f"the baseline lacks {counted(len(new), 'point')} of this run"
         yield Ground("doubt", reason, accept, examples(sorted(map(str, new))))
+    compared = {key for key, row in verdicts if row["verdict"] != "new"}
+    if unseen := past.judging.keys() - compared:
+        reason = f"{len(unseen):,} series of the baseline could not be compared with this run"
+        yield Ground("doubt", reason, accept, examples(sorted(map(series_name, unseen))))
     if reset := _with_other_settings(past, records):
         reason = f"{counted(len(reset), 'point')} ran with other settings than in the baseline"
         yield Ground("doubt", reason, accept, examples(sorted(map(str, reset))))
