@@ -130,7 +130,7 @@ def test_history_starts_afresh_where_a_change_was_accepted():
 
 
 def test_runs_go_by_time_and_can_be_named():
-    late = rows("a", [1.5], time="2026-01-01T23:00:00-05:00", label="after")
+    late = rows("a", [1.5], run="late", time="2026-01-01T23:00:00-05:00", label="after")
     early = [rows("a", [1], first=hour, time=f"2026-01-02T0{hour}:00:00Z") for hour in (1, 2)]
     assert verdicts(late, *early) == verdicts(late, *early, run="after") == {"a": "regressed"}
     assert verdicts(late, *early, run="r2") == {"a": "ok"}

@@ -115,7 +115,6 @@ def test_cells_that_could_mean_two_things_are_refused(column, name, delimiter, c
     [
         ("bytes", "1.05E+06", "rounded by a spreadsheet"),
         ("node", "1|2", "if it means 'nodes'"),
-        ("date", "2024-03-01", "if it means 'time'"),
         ("result", "FAILED", "if it means 'status'"),
         ("system", "a|", "t.csv:3: column 'system': an empty cell does not repeat"),
         ("case", "512|512.0", "different names"),

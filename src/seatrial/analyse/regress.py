@@ -61,7 +61,7 @@ def regression(
     for any value, as does an empty `metric`, `bytes`, `x`, `host` or `peer`.
     `details` holds the (benchmark, metric) pairs that are shown and not judged.
     """
-    data = measured(table, details)
+    data = measured(table, details, run)
     judged = judged_runs(data.runs, run)
     cells = counted_cells(data, judged, earlier, since)
     latest = cells[cells["is_latest"]].set_index("series")
@@ -103,7 +103,7 @@ def noise(table: pd.DataFrame, details: Collection[tuple[str, str]] = ()) -> pd.
     `value` is its level, `noise_pct` the standard deviation of a run's median, and `limit_pct` how far from that
     level, to the worse side, the next run would be called regressed.
     """
-    data = measured(table, details)
+    data = measured(table, details, strict=False)
     cells = data.cells[data.series["is_judged"].to_numpy()[data.cells["series"]]]
     found, _ = judge_all(data.series, cells.assign(is_latest=False))
     amounts = cells.groupby("series").agg(runs=("repeats", "size"), repeats=("repeats", "sum"))

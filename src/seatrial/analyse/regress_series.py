@@ -9,9 +9,9 @@ import scipy
 
 from seatrial.analyse.estimates import LEAST_REPEATS
 from seatrial.analyse.regress_noise import Floats, Places
+from seatrial.analyse.run_order import ordered_runs
 from seatrial.analyse.series import common_units, flag_words
 from seatrial.columns import KEY_COLUMNS
-from seatrial.errors import UsageError
 
 KEYS = list(KEY_COLUMNS)
 _DISTURBED_REPEAT = 0.15
@@ -21,7 +21,7 @@ _COARSEST_TIMER = 0.08
 @dataclass(frozen=True)
 class Measured:
     runs: pd.DataFrame
-    """`system`, `run`, `label`, `suite` and `time`. The index is a run's `order`, oldest first."""
+    """`system`, `run`, `label`, `suite` and `time`. The index is a run's `order`, each system's oldest first."""
     series: pd.DataFrame
     """The key columns, `unit`, `better`, `flags`, `sign` (1 if more is worse), `tick` and `is_judged`."""
     cells: pd.DataFrame
@@ -30,11 +30,13 @@ class Measured:
     """The rows that are not ok, with their run's `order`."""
 
 
-def measured(table: pd.DataFrame, details: Collection[tuple[str, str]]) -> Measured:
-    """Profiled rows are left out: a profiler slows what it watches."""
+def measured(
+    table: pd.DataFrame, details: Collection[tuple[str, str]], run: str | None = None, *, strict: bool = True
+) -> Measured:
+    """Profiled rows are left out: a profiler slows what it watches. `run` and `strict` are as for `ordered_runs`."""
     if profiled := [text for text in table["flags"].unique() if "profiled" in flag_words(text)]:
         table = table[~table["flags"].isin(profiled)]
-    runs, order = _runs(table)
+    runs, order = ordered_runs(table, run, strict=strict)
     is_ok = (table["status"] == "ok").to_numpy()
     rows = table[[*KEYS, "value", "unit", "better", "flags"]]
     rows = rows if is_ok.all() else rows[is_ok]
@@ -45,19 +47,6 @@ def measured(table: pd.DataFrame, details: Collection[tuple[str, str]]) -> Measu
     jobs = pd.factorize(table["attempt"])[0][is_ok] if "attempt" in table else 0
     cells = _cells(samples.assign(job=jobs), series["sign"].to_numpy(float))
     return Measured(runs, series, cells, table[~is_ok].assign(order=order[~is_ok]))
-
-
-def _runs(table: pd.DataFrame) -> tuple[pd.DataFrame, Places]:
-    """By their first time. Those without one come first, as they stand in the table."""
-    codes, texts = pd.factorize(table["time"])
-    times = pd.to_datetime(texts, format="ISO8601", utc=True, errors="coerce")
-    if len(wrong := texts[times.isna() & (texts != "")]):
-        raise UsageError(f"column 'time': '{wrong[0]}' is no ISO 8601 time, such as 2024-03-31T14:30:00Z")
-    rows = table[["system", "run", "suite"]].assign(label=table.get("label", ""), time=times.take(codes).array)
-    groups = rows.groupby(["system", "run"], sort=False)
-    runs = groups.agg(label=("label", "first"), suite=("suite", "first"), time=("time", "min")).reset_index()
-    runs = runs.sort_values("time", kind="stable", na_position="first")
-    return runs.reset_index(drop=True), np.argsort(runs.index)[groups.ngroup().to_numpy()]
 
 
 def _series(rows: pd.DataFrame, details: Collection[tuple[str, str]]) -> tuple[pd.DataFrame, Places, Floats]:

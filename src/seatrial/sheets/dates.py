@@ -36,6 +36,15 @@ def times(cells: Cells, name: str) -> "pd.Series[str]":
     return found
 
 
+def is_date(text: str) -> bool:
+    return any(_as_iso(text, order) for order in (_DAY_FIRST, _MONTH_FIRST))
+
+
+def is_clear(text: str) -> bool:
+    """Whether it means the same, whichever of the day and the month comes first."""
+    return _as_iso(text, _DAY_FIRST) == _as_iso(text, _MONTH_FIRST)
+
+
 def _as_iso(text: str, order: str) -> str:
     """Empty if it is no date."""
     with suppress(ValueError):
@@ -43,6 +52,8 @@ def _as_iso(text: str, order: str) -> str:
             return text if 1700 < datetime.fromisoformat(text).year < 2200 else ""
         if re.fullmatch(r"[12]\d{9}(\.\d+)?", text):
             return datetime.fromtimestamp(float(text), UTC).isoformat()
+        if re.fullmatch(r"[12]\d{12}", text):
+            return datetime.fromtimestamp(int(text) / 1000, UTC).isoformat()
         if re.fullmatch(r"\d{8}(T\d{4,6}(Z|[+-]\d{4})?)?", text):
             return _as_iso((datetime if "T" in text else date).fromisoformat(text).isoformat(), order)
         clock = _CLOCK.search(text)

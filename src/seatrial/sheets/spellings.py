@@ -20,7 +20,7 @@ _CASELESS = ("system", "benchmark", "metric", "toolchain", "binding", "host", "p
 # -O2 and -o2 may be two variants.
 _EXACT = ("case", "variant", "size", "run", "suite")
 _TOTALS = ("total", "totals", "grand total", "subtotal", "sum", "average", "mean", "median")
-_MEANT = {"hostname": "host", "date": "time", "timestamp": "time", "message_size": "bytes"}
+_MEANT = {"hostname": "host", "message_size": "bytes"}
 _MEANT |= dict.fromkeys(("cores", "cpus", "np", "nprocs", "procs", "processes", "tasks", "ntasks"), "ranks")
 _MEANT |= dict.fromkeys(("result", "state", "outcome", "passed", "valid"), "status")
 
