@@ -18,7 +18,7 @@ from seatrial.sheets import dates, numerals
 from seatrial.sheets.cells import Cells, is_numeric, mapped, read_cells
 from seatrial.sheets.spellings import refuse_totals, warn_of_gaps, warn_of_lookalikes, with_one_spelling
 from seatrial.text import FORMULA, guarded
-from seatrial.units import better_of
+from seatrial.units import implied_direction
 
 REQUIRED = ("system", "benchmark", "metric", "value", "unit")
 _LEAST_COUNTS = {"nodes": 1, "ppn": 1, "ranks": 1, "threads": 1, "bytes": 0, "repeat": 0}
@@ -103,10 +103,15 @@ def _choice(cells: Cells, name: str, choices: tuple[str, ...]) -> "pd.Series[str
 
 
 def with_defaults(table: pd.DataFrame) -> pd.DataFrame:
-    """Fills in what follows from other columns. A layout that a row does not give stays unknown."""
+    """Fills in what follows from other columns. A layout that a row does not give stays unknown.
+
+    `better` stays empty where neither the row nor its unit says, which is not the same as `neither`.
+    """
     nodes, ppn, ranks = table["nodes"], table["ppn"], table["ranks"]
-    codes, units = pd.factorize(table["unit"])
-    implied = pd.array([better_of(unit) for unit in units], dtype="string").take(np.asarray(codes))
+    (rows_metric, metrics), (rows_unit, units) = pd.factorize(table["metric"]), pd.factorize(table["unit"])
+    codes, pairs = pd.factorize(rows_metric * len(units) + rows_unit)
+    directions = [implied_direction(metrics[pair // len(units)], units[pair % len(units)]) for pair in pairs]
+    implied = pd.array(directions, dtype="string").take(np.asarray(codes))
     return table.assign(
         nodes=nodes.fillna((ranks // ppn).where((ranks % ppn == 0).fillna(False))),
         ppn=ppn.fillna((ranks // nodes).where((ranks % nodes == 0).fillna(False))),

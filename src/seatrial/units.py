@@ -48,19 +48,52 @@ _COUNTED = {
 _SHORT_RATES = r"(?i)(.*?(?:flop|op|up))s|([kmgtpe]i?b(?:it)?)ps"
 _STEP = r"(?i)(time-?)?steps?|iter(ation)?s?"
 _SHARES = {"core": "core|cpu", "rank": "rank|proc(ess(or)?)?|task", "thread": "thread", "node": "node"}
+# By kind: which way is better, and the factor of each spelling, which may take a prefix.
+_SCALED: dict[str, tuple[Better, dict[str, float]]] = {
+    "J": ("lower", {r"j(oules?)?": 1, r"w(att)?[-*·]?h((ou)?rs?)?": 3600}),
+    "cycle": ("lower", {r"(cpu|clock)?-?cycles?|(clock)?ticks?|clocks|cy": 1}),
+    "Hz": ("higher", {r"hz|hertz": 1}),
+    "IO/s": ("higher", {r"iops|i/?o(ps?|s)?/s(ec)?": 1}),
+    "TE/s": ("higher", {r"teps": 1}),
+}
+_SMALL_PREFIXES = {"p": 1e-12, "n": 1e-9, "u": 1e-6, "m": 1e-3, "K": 1e3, "g": 1e9}
+_OTHER_RATES = r"(?i)[kmgt]?(fps|[pqrt]ps|i?bps|mips|ipc)"
+_OTHER_COSTS = r"(?i)cpi|(node|core|cpu|gpu|wall(clock|time)?)[-_*·]?(h((ou)?rs?)?|min(ute)?s?|s(ec(ond)?s?)?)"
+_WATTS = r"(?i)[kmg]?w(atts?)?"
+# More of these in a given time is worse.
+_MISHAPS = (
+    r"err(or)?s?(?![a-z])|(?<!de)fault|fail|miss(es|ed)?(?![a-z])|retr(y|ies|ans)|drop|lost|loss(es)?(?![a-z])|(?<!in)stall"
+    r"|timeout|collision|discard|conflict|mispredict|abort|crash"
+)
+# Of these, a rate may be a cost as well as a gain.
+_EITHER_WAY = r"interrupt|irq|switch|swap|detour|wakeup|migration|^(%|°?[ck]|[$€£]|usd|eur|gbp|sus?)$"
+_PROGRESS = r"(?i)1?|.*(step|iter|frame|job|run|solve|epoch|day|year|month|hour).*|its?"
 _SIMULATED_YEARS = r"(?i)sypd|(sim(ulated|ulation)?-?)?y(ea)?rs?/day"
 
 
 @cache
 def unit_of(text: str) -> Unit:
-    """A unit that is not known is a kind of its own, in which neither more nor less is better."""
+    """A unit that is not known is a kind of its own, and has no direction."""
     plain = unicodedata.normalize("NFKC", text).replace("\N{GREEK SMALL LETTER MU}", "u").strip(" .[]()")
     plain = re.sub(r"[ .*·⋅](s|sec)\^?[-−]1$", "/s", plain)
-    return _known(re.sub(r"\s+", "", re.sub(r"(?i)[\s_]per[\s_]", "/", plain))) or Unit(text.strip(), text.strip())
+    plain = re.sub(r"^(s|sec)\^?[-−]1$", "1/s", plain)
+    plain = re.sub(r"\s+", "", re.sub(r"(?i)(^|[\s_])per[\s_]", "/", plain))
+    # Tried first, since kIOPS would pass for kibi-operations.
+    return _scaled(plain, text.strip()) or _known(plain) or _quotient(plain, text.strip())
 
 
 def better_of(unit: str) -> Better:
+    """`neither` where the unit does not say."""
     return unit_of(unit).better
+
+
+def implied_direction(metric: str, unit: str) -> Literal["higher", "lower", ""]:
+    """Empty where the unit does not say, or where the metric's name casts doubt on it, as for `errors` in 1/s."""
+    found = unit_of(unit)
+    is_work = found.kind.split("/")[0] in _COUNTED
+    if found.better == "higher" and not is_work and re.search(f"{_MISHAPS}|{_EITHER_WAY}", metric.lower()):
+        return ""
+    return "" if found.better == "neither" else found.better
 
 
 def factor_between(unit: str, wanted: str) -> float | None:
@@ -82,8 +115,10 @@ def is_time(unit: str) -> bool:
 
 def is_throughput(unit: str) -> bool:
     """Whether it counts work per second, as Gflop/s does. Steps and simulated time count progress instead."""
-    counted, *per = unit_of(unit).kind.split("/")
-    return counted in _COUNTED and counted != "step" and per[:1] == ["s"]
+    found = unit_of(unit)
+    counted, *per = found.kind.split("/")
+    is_progress = counted != "atom-step" and re.fullmatch(_PROGRESS, counted)
+    return found.better == "higher" and per[:1] == ["s"] and not is_progress
 
 
 def _known(text: str) -> Unit | None:
@@ -100,10 +135,44 @@ def _known(text: str) -> Unit | None:
         return Unit(f"{time}/step", "s/step", _SECONDS[time], "lower")
     if per := _time(bottom):
         return _pace(time, per) if time else _rate(top, per)
-    share = next((name for name, words in _SHARES.items() if re.fullmatch(words, bottom.lower())), None)
-    if share and (whole := _known(top)):
+    if (share := _share(bottom)) and (whole := _known(top)):
         return Unit(f"{whole.name}/{share}", f"{whole.kind}/{share}", whole.factor, whole.better)
     return None
+
+
+def _scaled(text: str, name: str) -> Unit | None:
+    for kind, (better, spellings) in _SCALED.items():
+        for words, factor in spellings.items():
+            if found := re.fullmatch(rf"([pnumkKMGgTP]?)(?i:{words})", text):
+                # In lower case throughout, m may be milli or mega.
+                if found[1] == "m" and (text.islower() or kind != "J"):
+                    return Unit(name, name, 1, better)
+                return Unit(name, kind, factor * (_PREFIXES | _SMALL_PREFIXES)[found[1]], better)
+    return None
+
+
+def _quotient(text: str, name: str) -> Unit:
+    """Any other unit. Less of a cost is better, whatever it is for, and so is more of a gain for a given cost."""
+    top, slash, bottom = text.rpartition("/")
+    if not slash:
+        is_rate, is_cost = re.fullmatch(_OTHER_RATES, text), re.fullmatch(_OTHER_COSTS, text)
+        return Unit(name, name, 1, "higher" if is_rate else "lower" if is_cost else "neither")
+    above, below = unit_of(top), unit_of(bottom)
+    is_per_cost = below.better == "lower" or re.fullmatch(_WATTS, bottom)
+    better = above.better
+    if above.better == "lower" and is_per_cost:
+        better = "neither"
+    elif above.better == "neither" and is_per_cost and not re.search(_EITHER_WAY, top.lower()) and "/" not in top:
+        better = "lower" if re.search(_MISHAPS, top.lower()) else "neither" if re.fullmatch(_WATTS, top) else "higher"
+    if below.kind == "s" and better != "neither":
+        return Unit(name, f"{top or 1}/s", 1 / below.factor, better)
+    if (share := _share(bottom)) and better != "neither":
+        return Unit(name, f"{above.kind}/{share}", above.factor, better)
+    return Unit(name, name, 1, better)
+
+
+def _share(text: str) -> str | None:
+    return next((name for name, words in _SHARES.items() if re.fullmatch(words, text.lower())), None)
 
 
 def _time(text: str) -> str | None:

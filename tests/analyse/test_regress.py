@@ -49,8 +49,10 @@ CASES = {
     "too small to matter": ("ok", [*STEADY, 1.03], {}),
     "a rate that falls": ("regressed", [*STEADY, 0.8], {"unit": "GB/s"}),
     "a rate that rises": ("improved", [*STEADY, 1.2], {"unit": "GB/s"}),
+    "operations that fall": ("regressed", [*STEADY, 0.8], {"unit": "IOPS"}),
+    "errors that rise": ("regressed", [*STEADY, 1.2], {"unit": "errors/s"}),
     "a stated direction": ("regressed", [*STEADY, 0.8], {"better": "higher"}),
-    "no direction": ("inconclusive", [*STEADY, 3], {"unit": "count"}),
+    "no direction": ("inconclusive", [*STEADY, 3], {"unit": "count", "better": "neither"}),
     "one disturbed repeat": ("ok", [*STEADY, [1, 1, 1.8]], {}),
     "most repeats disturbed": ("inconclusive", [*STEADY, [1, 1.5, 1.8]], {}),
     "slower and scattered": ("regressed", [1, [6, 9, 14]], {}),
@@ -138,6 +140,22 @@ def test_runs_go_by_time_and_can_be_named():
         verdicts(late, run="r7")
     with pytest.raises(UsageError, match="'yesterday' is no date"):
         verdicts(rows("a", [1], time="yesterday"))
+
+
+@pytest.mark.parametrize(("metric", "unit"), [("made", "widgets"), ("efficiency", "%"), ("dropped_packets", "1/s")])
+def test_a_metric_without_a_direction_is_refused_unless_its_rows_say_so(metric, unit):
+    unstated = rows("a", [1, 1, 3], metric=metric, unit=unit, host="n1")
+    for judge in (tables.regress, tables.outliers):
+        with pytest.raises(UsageError, match=f"a {metric} .unit '{unit}'.*`better`"):
+            judge(table(rows("b", [1, 1, 1]), unstated))
+        assert judge(table(unstated).assign(better="neither"))["verdict"].tolist() == ["inconclusive"]
+    assert verdicts([row | {"better": "lower"} for row in unstated]) == {"a": "regressed"}
+    assert tables.compare(table(unstated), "run", "r0")["verdict"].tolist() == ["baseline", *["not judged"] * 2]
+
+
+def test_rows_that_disagree_on_the_direction_are_refused():
+    with pytest.raises(UsageError, match="disagree"):
+        verdicts(rows("a", [1, 1]), rows("a", [3], first=2, better="higher"))
 
 
 def test_units_convert_and_profiled_rows_and_rehearsals_stay_out():

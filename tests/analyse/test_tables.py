@@ -128,7 +128,7 @@ def test_compare_converts_units_and_knows_which_way_is_better():
     assert cells(found[found["variant"] == "new"], "change_pct", "speedup", "verdict") == [
         (-50, 2, "better"),
         (-50, 0.5, "worse"),
-        (-50, None, ""),
+        (-50, None, "not judged"),
         (None, None, "no baseline"),
     ]
 

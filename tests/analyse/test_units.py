@@ -1,6 +1,6 @@
 import pytest
 
-from seatrial.units import better_of, convert, factor_between
+from seatrial.units import better_of, convert, factor_between, implied_direction, is_throughput
 
 
 @pytest.mark.parametrize(
@@ -30,6 +30,12 @@ from seatrial.units import better_of, convert, factor_between
         ("us/day", "ns/day", 1e3),
         ("days/ns", "hours/ns", 24),
         ("SYPD", "simulated years per day", 1),
+        ("kIOPS", "IO/s", 1e3),
+        ("kWh", "MJ", 3.6),
+        ("mJ", "joules", 1e-3),
+        ("GHz", "MHz", 1e3),
+        ("Mcycles", "cycles", 1e6),
+        ("jobs/min", "jobs per hour", 60),
         ("furlongs", "furlongs", 1),
     ],
 )
@@ -47,6 +53,8 @@ def test_units_of_one_kind_convert(unit, wanted, factor):
         ("Mop/s", "Mflop/s"),
         ("Mop/s/core", "Mop/s"),
         ("ns/day", "years/day"),
+        ("mwh", "kWh"),
+        ("files/s", "jobs/s"),
         ("furlongs", "miles"),
     ],
 )
@@ -54,7 +62,26 @@ def test_units_of_different_kinds_do_not(unit, other):
     assert factor_between(unit, other) is None
 
 
-def test_what_is_better_follows_from_the_unit():
-    assert {better_of(unit) for unit in ("usec", "s/step", "days/ns")} == {"lower"}
-    assert {better_of(unit) for unit in ("MB/s", "Gflops", "ns/day", "timesteps/s", "MLUPS")} == {"higher"}
-    assert {better_of(unit) for unit in ("", "%", "flop/B", "MB", "furlongs")} == {"neither"}
+DIRECTIONS = {
+    "lower": "usec, s/step, days/ns, cycles, cycles/byte, ns/op, s/epoch, J, kWh, Wh, pJ/flop, node-hours, core hours, "
+    "CPI, errors/s, page faults per second, retransmits/min, cache misses/cycle, s/simulated year",
+    "higher": "MB/s, mb/s, Gflops, ns/day, timesteps/s, MLUPS, IOPS, kIOPS, IOPS/node, files/s, samples per second, "
+    "1/s, /s, s^-1, it/s, tokens/s/GPU, jobs/hour, jobs/day, ops/min, Hz, GHz, fps, GTEPS, Mpps, Gflop/s/W, GFLOPS/Watt, "
+    "images/J, flop/cycle, IPC, Mcells/s, transmissions/s",
+    "": ", %, flop/B, MB, furlongs, count, W, J/s, cycles/s, ms/s, $/h, interrupts/s, node-hours/day, W/node, °C/min",
+}
+
+
+@pytest.mark.parametrize(("unit", "way"), [(unit, way) for way in DIRECTIONS for unit in DIRECTIONS[way].split(", ")])
+def test_what_is_better_follows_from_the_unit(unit, way):
+    assert (implied_direction("figure", unit), better_of(unit)) == (way, way or "neither")
+
+
+def test_a_rate_of_what_the_metric_calls_a_mishap_has_no_direction():
+    assert {implied_direction(metric, "1/s") for metric in ("link_errors", "page_faults", "interrupts")} == {""}
+    assert implied_direction("cache_miss_bandwidth", "GB/s") == implied_direction("default_rate", "1/s") == "higher"
+
+
+def test_work_and_progress_are_told_apart():
+    assert all(map(is_throughput, ("Gflop/s", "Matom-step/s", "IOPS", "cells/s", "samples/s/node")))
+    assert not any(map(is_throughput, ("steps/s", "iterations/s", "it/s", "1/s", "Hz", "ns/day", "errors/s")))

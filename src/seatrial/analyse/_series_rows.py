@@ -86,6 +86,8 @@ def compare(results: Sequence[Result], by: str, baseline: object) -> Iterator[Ro
     }
     if alone := [result for base, result in pairs if base is None]:
         log.warning("%s: no like series has %s '%s'", named(alone), by, baseline)
+    unjudged = [own for base, own in pairs if base and base.key != own.key and own.key not in duels]
+    warn_of_gaps(unjudged, "the baseline is zero, or differs in `better`")
     for base, result in pairs:
         row = series_row(result, base) | ({by: result.key.note} if field_of(by) == "note" else {})
         if base is None:
@@ -98,8 +100,10 @@ def compare(results: Sequence[Result], by: str, baseline: object) -> Iterator[Ro
         elif duel := duels.get(result.key):
             row |= ratio_row("change_pct", duel.change, 100, 1) | ratio_row("speedup", duel.speedup)
             row["verdict"] = judged(duel.speedup, duel.winner is not None, "better", "worse")
-        elif base.median:
-            row |= ratio_row("change_pct", ratio(result.estimate, base.estimate) or Ratio(0), 100, 1)
+        else:
+            row["verdict"] = "not judged"
+            if base.median:
+                row |= ratio_row("change_pct", ratio(result.estimate, base.estimate) or Ratio(0), 100, 1)
         yield row
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from seatrial.analyse.directions import require_directions
 from seatrial.analyse.regress_choice import absent_series, counted_cells, judged_runs
 from seatrial.analyse.regress_series import KEYS, Measured, measured
 from seatrial.analyse.regress_verdicts import judge_all
@@ -65,12 +66,16 @@ def regression(
     judged = judged_runs(data.runs, run)
     cells = counted_cells(data, judged, earlier, since)
     latest = cells[cells["is_latest"]].set_index("series")
-    is_judged = data.series["is_judged"]
+    delivered, is_judged = data.series.loc[latest.index], data.series["is_judged"]
+    require_directions(delivered[delivered["is_unstated"]])
+    # A store's runs each keep what their check said at the time, and nobody can edit those.
+    if "attempt" not in table:
+        require_directions(delivered[delivered["is_contradicted"]], "the rows disagree on")
     found, marks = judge_all(
         data.series, cells[cells["series"].isin(latest.index.intersection(is_judged[is_judged].index))]
     )
 
-    rows = data.series.loc[latest.index].join(latest[["value", "repeats"]]).join(found)
+    rows = delivered.join(latest[["value", "repeats"]]).join(found)
     rows = pd.concat([rows, absent_series(data, judged, cells, planned)]).sort_index()
     rows = rows.reindex(columns=[*KEYS, *_VERDICT_COLUMNS]).astype({"verdict": _TEXT, "reason": _TEXT})
     before = (

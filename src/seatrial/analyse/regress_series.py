@@ -23,7 +23,10 @@ class Measured:
     runs: pd.DataFrame
     """`system`, `run`, `label`, `suite` and `time`. The index is a run's `order`, each system's oldest first."""
     series: pd.DataFrame
-    """The key columns, `unit`, `better`, `flags`, `sign` (1 if more is worse), `tick` and `is_judged`."""
+    """The key columns, `unit`, `better`, `flags`, `sign` (1 if more is worse), `tick` and `is_judged`.
+
+    `better` is also `neither` where no row gives it (`is_unstated`), or where the rows disagree (`is_contradicted`).
+    """
     cells: pd.DataFrame
     """`series`, `order`, `value`, `low`, `high`, `repeats`; and in logarithms `level`, `best`, `worst`, `error`."""
     failures: pd.DataFrame
@@ -60,7 +63,9 @@ def _series(rows: pd.DataFrame, details: Collection[tuple[str, str]]) -> tuple[p
     heads["unit"] = pd.array([unit for unit, _ in targets], dtype="string")
     numbers = heads.groupby([*KEYS, "unit"], sort=False, dropna=False).ngroup()
     series = heads.loc[~numbers.duplicated(), [*KEYS, "unit"]].reset_index(drop=True)
-    higher, lower = ((heads["better"] == way).groupby(numbers).any().to_numpy(bool) for way in ("higher", "lower"))
+    ways = ("higher", "lower", "neither")
+    higher, lower, neither = ((heads["better"] == way).groupby(numbers).any().to_numpy(bool) for way in ways)
+    series["is_unstated"], series["is_contradicted"] = ~(higher | lower | neither), higher & lower
     series["better"] = np.select([higher & ~lower, lower & ~higher], ["higher", "lower"], "neither")
     series["sign"] = np.where(series["better"] == "higher", -1.0, 1.0)
     texts = [""] * len(series)

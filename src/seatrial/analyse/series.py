@@ -142,7 +142,7 @@ class _Gathered:
     flags: frozenset[str] = frozenset()
 
     def result(self, key: Key) -> Result:
-        stated = self.directions - {"neither"}
+        stated = self.directions - {"neither", ""}
         estimate = Estimate(tuple(map(tuple, self.jobs.values())))
         runs = tuple(run for run, _ in self.jobs)
         return Result(key, stated.pop() if len(stated) == 1 else "neither", estimate, self.flags, runs)

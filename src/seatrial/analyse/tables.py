@@ -15,6 +15,7 @@ from seatrial.analyse import _profile_rows as profile_rows
 from seatrial.analyse import _series_rows as series_rows
 from seatrial.analyse._rows import SERIES, frame, series_row
 from seatrial.analyse._selection import results_of, side_named, timings_of
+from seatrial.analyse.directions import require_directions
 from seatrial.analyse.regress import regression
 from seatrial.analyse.series import Result
 from seatrial.config.loading import load
@@ -83,6 +84,9 @@ def anomalies(table: pd.DataFrame) -> pd.DataFrame:
 
 def outliers(table: pd.DataFrame) -> pd.DataFrame:
     """A row per host and series, with `verdict`: `ok` or `slow` among the other hosts, or else `inconclusive`."""
+    rows = as_table(table)
+    is_judged = (rows["host"] != "") & (rows["status"] == "ok") & ~rows["flags"].str.contains("profiled")
+    require_directions(rows[is_judged & (rows["better"] == "")])
     return frame(host_rows.outliers(timings_of(table)), host_rows.OUTLIERS)
 
 
