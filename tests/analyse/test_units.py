@@ -66,8 +66,8 @@ DIRECTIONS = {
     "lower": "usec, s/step, days/ns, cycles, cycles/byte, ns/op, s/epoch, J, kWh, Wh, pJ/flop, node-hours, core hours, "
     "CPI, errors/s, page faults per second, retransmits/min, cache misses/cycle, s/simulated year",
     "higher": "MB/s, mb/s, Gflops, ns/day, timesteps/s, MLUPS, IOPS, kIOPS, IOPS/node, files/s, samples per second, "
-    "1/s, /s, s^-1, it/s, tokens/s/GPU, jobs/hour, jobs/day, ops/min, Hz, GHz, fps, GTEPS, Mpps, Gflop/s/W, GFLOPS/Watt, "
-    "images/J, flop/cycle, IPC, Mcells/s, transmissions/s",
+    "1/s, /s, s^-1, it/s, tokens/s/GPU, jobs/hour, jobs/day, ops/min, Hz, GHz, fps, GTEPS, Mpps, Gflop/s/W, "
+    "GFLOPS/Watt, images/J, flop/cycle, IPC, Mcells/s, transmissions/s",
     "": ", %, flop/B, MB, furlongs, count, W, J/s, cycles/s, ms/s, $/h, interrupts/s, node-hours/day, W/node, °C/min",
 }
 

@@ -182,8 +182,67 @@ def test_imports_get_a_report_alone_or_beside_a_run(seatrial, tmp_path):
     seatrial("import", "more.csv", "--system", "b")
     assert has(write_index(project, store, project.reports), "Out of date")
     assert write_imports(project, store, "c", project.reports) == []
-    assert "take the place" not in seatrial("report", "more.csv", "--out", "apart")[1]
-    assert f"stored results in {index}, {project.reports / 'b' / 'index.html'}." in seatrial("report", "more.csv")[1]
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def test_reports_from_tables_never_take_the_place_of_the_stores(seatrial, tmp_path):
+    project = Project(tmp_path)
+    seatrial("init", ".")
+    stored(project, "a", 10)
+    assert seatrial("report", "--out", "web")[0] == 0
+    (tmp_path / "t.csv").write_text(f"{HEADER}a,app,time,1,s\nweb,app,time,2,s\n")
+    before = contents(tmp_path)
+    for out in ("reports", "reports/a", "web", "."):
+        status, messages = seatrial("report", "t.csv", "--out", out)
+        assert (status, "stored results" in messages, contents(tmp_path)) == (2, True, before)
+    assert seatrial("report", "t.csv")[0] == seatrial("report")[0] == 0
+    assert has(project.reports / "tables" / "a" / "index.html", "1.00 s")
+    assert before.items() <= contents(tmp_path).items()
+
+
+@pytest.mark.parametrize(
+    "name", ["index.html", "report.pdf", ".card.json", "_data", "b", "b/index.html", "b/report.pdf"]
+)
+@pytest.mark.parametrize("source", [["t.csv"], []])
+def test_nothing_is_written_where_somebody_elses_file_is_in_the_way(seatrial, tmp_path, name, source):
+    seatrial("init", ".")
+    (tmp_path / "t.csv").write_text(f"{HEADER}a,app,time,1,s\nb,app,time,2,s\n")
+    seatrial("import", "t.csv")
+    (path := tmp_path / "web" / name).parent.mkdir(parents=True)
+    path.write_text("the centre's own")
+    status, messages = seatrial("report", *source, "--out", "web")
+    assert (status, f"web/{name}" in messages) == (2, True)
+    assert contents(tmp_path / "web") == {path: b"the centre's own"}
+
+
+def test_an_edited_page_is_kept_and_other_files_stay_beside_ours(seatrial, tmp_path):
+    (tmp_path / "t.csv").write_text(f"{HEADER}a,app,time,1,s\n")
+    theirs = [tmp_path / "web" / name for name in ("report.pdf", "_data/1-staff.csv", "a/_data/0123456789ab-x.csv")]
+    for path in theirs:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text("the centre's own")
+    assert [seatrial("report", "t.csv", "--out", "web")[0] for _ in range(2)] == [0, 0]
+    assert {path.read_text() for path in theirs} == {"the centre's own"}
+    for page in (tmp_path / "web" / "index.html", tmp_path / "web" / "a" / "index.html"):
+        page.write_text(page.read_text().replace("</main>", "<p>A remark</p></main>"))
+        assert (seatrial("report", "t.csv", "--out", "web")[0], has(page, "A remark")) == (2, True)
+        page.unlink()
+
+
+@pytest.mark.parametrize("with_card", [True, False])
+def test_reports_from_before_there_were_signatures_are_replaced(seatrial, tmp_path, monkeypatch, with_card):
+    (tmp_path / "t.csv").write_text(f"{HEADER}a,app,time,1,s\n")
+    with monkeypatch.context() as patch:
+        patch.setattr("seatrial.report.publish.signature", lambda name, content: "")
+        seatrial("report", "t.csv")
+    if not with_card:
+        (tmp_path / "reports" / "a" / ".card.json").unlink()
+    (tmp_path / "t.csv").write_text(f"{HEADER}a,app,time,7,s\n")
+    assert seatrial("report", "t.csv")[0] == 0
+    assert all(has(tmp_path / "reports" / name, "7.00 s") for name in ("index.html", "a/index.html", "a/report.pdf"))
 
 
 def test_each_published_table_is_credited():

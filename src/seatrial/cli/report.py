@@ -7,7 +7,7 @@ from pathlib import Path
 from seatrial.cli.selection import latest_runs, named_systems, stored_systems
 from seatrial.errors import UsageError
 from seatrial.project import BUNDLE, Project
-from seatrial.report import write_imports, write_index, write_report, write_tables
+from seatrial.report import check_reports, write_imports, write_index, write_report, write_tables
 from seatrial.store.store import Store
 
 log = logging.getLogger(__name__)
@@ -29,10 +29,9 @@ def _from_tables(arguments: Namespace) -> list[Path]:
     wanted = {"system": named_systems(arguments)}
     wanted |= {column: [value] for column in ("suite", "label") if (value := getattr(arguments, column))}
     evidence = from_tables(project, [*arguments.tables, *examples], wanted)
-    # The example's machines are not the project's, and would stay in its index.
-    return write_tables(
-        project, evidence, arguments.out or (project.reports / "example" if examples else project.reports)
-    )
+    # A project's own folder of reports is for its stored results.
+    apart = "example" if examples else "tables" if project.exists else ""
+    return write_tables(project, evidence, arguments.out or project.reports / apart)
 
 
 def _from_store(arguments: Namespace) -> list[Path]:
@@ -43,6 +42,7 @@ def _from_store(arguments: Namespace) -> list[Path]:
         raise UsageError("results/ holds no run; `seatrial run` makes one, and `seatrial report --example` needs none")
     needs_runs = arguments.suite or arguments.label or any(map(store.outlines, systems))
     runs = latest_runs(project, arguments) if needs_runs else []
+    check_reports(store, out, [latest.system.name for latest in runs], systems)
     paths = [path for latest in runs for path in write_report(project, store, latest, out)]
     paths += [path for system in systems for path in write_imports(project, store, system, out)]
     return [*paths, write_index(project, store, out)]

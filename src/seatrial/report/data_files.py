@@ -1,5 +1,6 @@
 """Data that would make a page too large goes into files beside it."""
 
+import hashlib
 import re
 from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
@@ -7,12 +8,13 @@ from typing import Any
 
 from seatrial.files import write_atomically
 from seatrial.report.document import Document, Download, Figure, Opening, Section, Table
+from seatrial.report.ownership import DATA
 
-FOLDER = "_data"
 MOST_EMBEDDED = 4_000_000
 """Characters of CSV in one page."""
 MOST_WITH_PICTURES = 10_000_000
 """Of CSV and pictures together. Embedding adds a third, and with its text the page stays under 15 MB."""
+_DIGITS = 12
 
 
 @dataclass
@@ -28,7 +30,7 @@ class DataFiles:
         for data in sorted(downloads, key=lambda data: len(data.csv)):
             if (size := size + len(data.csv)) > room:
                 name = re.sub(r"[^A-Za-z0-9.-]+", "-", data.name)[-100:]
-                found.paths.setdefault(data, f"{FOLDER}/{len(found.paths) + 1}-{name}")
+                found.paths.setdefault(data, f"{DATA}/{_prefix(data.csv.encode())}{name}")
         return found
 
     def linked(self, part: Any) -> Any:
@@ -41,10 +43,17 @@ class DataFiles:
         return [self.linked(each) for each in part] if isinstance(part, list | tuple) else part
 
     def write(self, folder: Path) -> None:
-        for earlier in (folder / FOLDER).glob("*.csv"):
-            earlier.unlink()
+        """In place of the earlier ones. A file that does not match the digest in its name is somebody else's."""
+        for earlier in (folder / DATA).glob(f"{'[0-9a-f]' * _DIGITS}-*.csv"):
+            if earlier.is_file() and earlier.name.startswith(_prefix(earlier.read_bytes())):
+                earlier.unlink()
         for data, path in self.paths.items():
-            write_atomically(folder / path, data.csv)
+            if not (folder / path).exists():
+                write_atomically(folder / path, data.csv)
+
+
+def _prefix(content: bytes) -> str:
+    return f"{hashlib.sha256(content).hexdigest()[:_DIGITS]}-"
 
 
 def _size_of_pictures(document: Document) -> int:

@@ -3,14 +3,15 @@
 What composes a document takes seconds to import, so each function imports it only when there is something to write.
 """
 
-import logging
-from collections.abc import Iterable, Sequence
-from dataclasses import asdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import asdict, replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from seatrial.acceptance.samples import surveyed
-from seatrial.files import digest, file_sha256, write_atomically
+from seatrial.errors import UsageError
+from seatrial.files import digest, file_sha256, shown, write_atomically
 from seatrial.plan.baseline import baseline_file
 from seatrial.project import Project
 from seatrial.report.cards import (
@@ -27,6 +28,7 @@ from seatrial.report.cards import (
 )
 from seatrial.report.data_files import DataFiles
 from seatrial.report.document import Document
+from seatrial.report.ownership import PAGE, PDF, is_of_store, is_ours, require_room, signature
 from seatrial.report.render import render_html, render_index, render_pdf
 from seatrial.store.formats import Run
 from seatrial.store.store import IMPORTS, PLANS, RECORDS, Store, file_state
@@ -34,7 +36,14 @@ from seatrial.store.store import IMPORTS, PLANS, RECORDS, Store, file_state
 if TYPE_CHECKING:
     from seatrial.report.evidence import Evidence
 
-log = logging.getLogger(__name__)
+
+def check_reports(store: Store, out: Path, runs_of: Iterable[str], imports_of: Iterable[str]) -> None:
+    """Raises if the reports on these systems' runs and imports, or the index, would replace somebody else's file."""
+    folders = [out / system for system in runs_of]
+    folders += [folder for system in imports_of if (folder := _imports_folder(store, system, out))]
+    reported = {entry.system for entry in _entries(out)} & set(store.systems())
+    is_compared = len(reported | {folder.relative_to(out).parts[0] for folder in folders}) > 1
+    require_room([*((folder, FILES) for folder in folders), (out, FILES if is_compared else [PAGE])])
 
 
 def write_report(project: Project, store: Store, run: Run, out: Path) -> list[Path]:
@@ -61,9 +70,8 @@ def write_report(project: Project, store: Store, run: Run, out: Path) -> list[Pa
 
 def write_imports(project: Project, store: Store, system: str, out: Path) -> list[Path]:
     """The report on what was imported for a system, if anything was. Beside a run, it has a folder of its own."""
-    if not any((store.root / system).glob(IMPORTS)):
+    if not (folder := _imports_folder(store, system, out)):
         return []
-    folder = out / system / IMPORTED if store.outlines(system) else out / system
     results = _stored_digest(project, store, system)
     if not is_current(folder, results, layout_digest(project)):
         from seatrial.report.from_table import compose_from_table
@@ -78,22 +86,20 @@ def write_tables(project: Project, evidence: "Evidence", out: Path) -> list[Path
     """A report on each system of the tables, and their comparison."""
     from seatrial.report.from_table import compose_from_table
 
-    of_store = [folder for folder in (out, *out.glob("*/")) if (card := read_card(folder)) and card.results]
-    entries: list[IndexEntry] = []
+    names: dict[str, str] = {}
     for system in evidence.names:
-        folder = folder_name(system)
+        name = folder_name(system)
         # Some file systems take A and a for the same folder.
-        if folder.lower() in (entry.folder.lower() for entry in entries):
-            folder = f"{folder}-{digest(system)}"
-        card = _write_machine(project, out / folder, compose_from_table(evidence.of(system), system), "", "")
-        entries.append(IndexEntry(system, folder, card))
-    if of_store:
-        replaced = [out, *(out / entry.folder for entry in entries if out / entry.folder in of_store)]
-        log.warning(
-            "the tables take the place of the stored results in %s. `seatrial report` brings those back, "
-            "and `--out DIR` keeps the two apart",
-            ", ".join(str(folder / FILES[0]) for folder in replaced),
-        )
+        names[system] = f"{name}-{digest(system)}" if name.lower() in map(str.lower, names.values()) else name
+    folders = [out / name for name in names.values()]
+    for folder in (out, *folders):
+        if is_of_store(folder) or (folder.resolve() == project.reports.resolve() and Store(project.results).systems()):
+            raise UsageError(f"{shown(folder)} is for the reports on stored results; give tables another --out DIR")
+    require_room([*((folder, FILES) for folder in folders), (out, FILES if len(folders) > 1 else [PAGE])])
+    entries = []
+    for system, name in names.items():
+        card = _write_machine(project, out / name, compose_from_table(evidence.of(system), system), "", "")
+        entries.append(IndexEntry(system, name, card))
     paths = [out / entry.page(name) for entry in entries for name in FILES]
     if len(entries) == 1:
         return [*paths, _write_list(project, entries, out)]
@@ -103,13 +109,7 @@ def write_tables(project: Project, evidence: "Evidence", out: Path) -> list[Path
 
 def write_index(project: Project, store: Store, out: Path) -> Path:
     """Writes index.html in `out`, with an entry for each report there. It compares those that the store holds."""
-    entries = []
-    for folder in sorted(page.parent for page in out.glob(f"*/{FILES[0]}")):
-        card, has_pdf = read_card(folder), (folder / FILES[1]).is_file()
-        if card or has_pdf or (folder / CARD).exists():
-            system, imported = (card and card.system) or folder.name, (folder / IMPORTED / FILES[0]).is_file()
-            caveat = _caveat(project, store, folder.name, card)
-            entries.append(IndexEntry(system, folder.name, card, has_pdf, caveat, imported))
+    entries = [replace(entry, caveat=_caveat(project, store, entry.folder, entry.card)) for entry in _entries(out)]
     stored = sorted(set(store.systems()) & {entry.system for entry in entries})
     if len(stored) < 2:
         return _write_list(project, entries, out)
@@ -118,14 +118,26 @@ def write_index(project: Project, store: Store, out: Path) -> Path:
         from seatrial.report.gathering import from_store
 
         _write_comparison(project, from_store(project, store, stored), entries, out, results)
-    return out / FILES[0]
+    return out / PAGE
+
+
+def _imports_folder(store: Store, system: str, out: Path) -> Path | None:
+    if not any((store.root / system).glob(IMPORTS)):
+        return None
+    return out / system / IMPORTED if store.outlines(system) else out / system
+
+
+def _entries(out: Path) -> Iterator[IndexEntry]:
+    """Of the reports on stored results, and of those that have been damaged."""
+    for folder in sorted(page.parent for page in out.glob(f"*/{PAGE}")):
+        card, has_pdf = read_card(folder), (folder / PDF).is_file()
+        if card.results if card else (folder / CARD).exists() or is_ours(folder / PDF):
+            system, imported = (card and card.system) or folder.name, (folder / IMPORTED / PAGE).is_file()
+            yield IndexEntry(system, folder.name, card, has_pdf, imported=imported)
 
 
 def _write_machine(project: Project, folder: Path, document: Document, run: str, results: str) -> Card:
-    files = DataFiles.of(document)
-    page, pdf = render_html(project, files.linked(document)), render_pdf(project, document)
-    files.write(folder)
-    return save(folder, document, page, pdf, run=run, results=results, layout=layout_digest(project))
+    return _write(project, folder, document, partial(render_html, project), run=run, results=results)
 
 
 def _write_comparison(
@@ -134,21 +146,30 @@ def _write_comparison(
     from seatrial.report.comparison import compose_comparison
 
     document = compose_comparison(evidence, entries)
+    _write(project, out, document, partial(render_index, project, entries), run="", results=results)
+
+
+def _write(
+    project: Project, folder: Path, document: Document, render: Callable[[Document], str], **made_from: str
+) -> Card:
     files = DataFiles.of(document)
-    page, pdf = render_index(project, entries, files.linked(document)), render_pdf(project, document)
-    files.write(out)
-    save(out, document, page, pdf, run="", results=results, layout=layout_digest(project))
+    page, pdf = render(files.linked(document)), render_pdf(project, document)
+    require_room([(folder, FILES)])
+    files.write(folder)
+    page, pdf = page + signature(PAGE, page.encode()), pdf + signature(PDF, pdf).encode()
+    return save(folder, document, page, pdf, layout=layout_digest(project), **made_from)
 
 
 def _write_list(project: Project, entries: Sequence[IndexEntry], out: Path) -> Path:
     page = render_index(project, entries)
+    require_room([(out, [PAGE])])
     # The PDF and the data of an earlier comparison would outlive its page.
-    if read_card(out):
-        for name in (FILES[1], CARD):
-            (out / name).unlink(missing_ok=True)
-        DataFiles().write(out)
-    write_atomically(out / FILES[0], page)
-    return out / FILES[0]
+    earlier = [out / name for name in (PDF, CARD) if is_ours(out / name)]
+    write_atomically(out / PAGE, page + signature(PAGE, page.encode()))
+    for path in earlier:
+        path.unlink(missing_ok=True)
+    DataFiles().write(out)
+    return out / PAGE
 
 
 def _caveat(project: Project, store: Store, system: str, card: Card | None) -> str:

@@ -1,0 +1,84 @@
+"""Which files in a folder of reports are seatrial's own. It replaces and deletes no others.
+
+A page and a PDF end in a comment with their own digest. That survives a copy, a kill and two writers at once, which a
+list of files beside them would not.
+"""
+
+import hashlib
+import json
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+from seatrial.errors import UsageError
+from seatrial.files import shown
+from seatrial.report.cards import CARD, FILES, folder_name
+
+PAGE, PDF = FILES
+DATA = "_data"
+_COMMENTS = {PAGE: "\n<!-- seatrial {} -->\n", PDF: "\n% seatrial {}\n"}
+# A page from before there were signatures has these, whichever blocks a site has changed.
+_UNSIGNED_HEAD, _UNSIGNED_END = b'<link rel="icon" href="data:,">\n<title>', b"</script>\n</body>\n</html>"
+
+
+def signature(name: str, content: bytes) -> str:
+    """What to append to the page or the PDF."""
+    return _COMMENTS[name].format(hashlib.sha256(content).hexdigest())
+
+
+def is_ours(path: Path) -> bool:
+    """Whether seatrial wrote this page, PDF or card, and nobody has changed it since."""
+    if path.is_symlink() or not path.is_file():
+        return False
+    card = _card(path.parent)
+    if path.name == CARD:
+        return bool(card) or is_ours(path.with_name(PAGE))
+    content, length = path.read_bytes(), len(signature(path.name, b""))
+    if content[-length:] == signature(path.name, content[:-length]).encode():
+        return True
+    if card:
+        # A crash may leave a file empty.
+        return not content or hashlib.sha256(content).hexdigest() in card["files"]
+    if path.name == PDF:
+        return b"Typst" in content and _is_unsigned(path.with_name(PAGE))
+    return _is_unsigned(path)
+
+
+def require_room(wanted: Iterable[tuple[Path, Sequence[str]]]) -> None:
+    """For folders, each with the names of the files that are to be written in it."""
+    foreign: list[Path] = []
+    for folder, names in wanted:
+        folders = [folder / DATA] * (PDF in names) + [folder, *folder.parents]
+        foreign += [path for path in folders if _is_taken(path) and not path.is_dir()]
+        files = [folder / name for name in (*names, *[CARD] * (PDF in names))]
+        foreign += [path for path in files if _is_taken(path) and not is_ours(path)]
+    if foreign:
+        listed = ", ".join(str(shown(path)) for path in dict.fromkeys(foreign))
+        raise UsageError(
+            f"the report would replace what seatrial did not write, or what was changed since: {listed}. "
+            "Move that away, or write the reports elsewhere with `seatrial report --out DIR`"
+        )
+
+
+def is_of_store(folder: Path) -> bool:
+    """Whether it holds a report on stored results, or is where their index belongs."""
+    machines = (card for each in folder.glob("*/") if folder_name((card := _card(each)).get("system", "")) == each.name)
+    return any(card.get("results") for card in (_card(folder), *machines))
+
+
+def _is_taken(path: Path) -> bool:
+    return path.is_symlink() or path.exists()
+
+
+def _is_unsigned(page: Path) -> bool:
+    content = page.read_bytes() if page.is_file() else b""
+    return _UNSIGNED_HEAD in content and content.rstrip().endswith(_UNSIGNED_END)
+
+
+def _card(folder: Path) -> dict[str, Any]:
+    """Of any version, and whether or not the files beside it are still its own."""
+    try:
+        card = json.loads((folder / CARD).read_bytes())
+    except (OSError, ValueError):
+        return {}
+    return card if isinstance(card, dict) and {"files", "results", "layout"} <= card.keys() else {}
