@@ -1,12 +1,16 @@
 """Atomic writes and digests."""
 
+import errno
 import hashlib
 import json
 import os
 import secrets
+from contextlib import suppress
 from pathlib import Path
 
 from pydantic_core import to_jsonable_python
+
+_NO_HARD_LINKS = (errno.EPERM, errno.EOPNOTSUPP, errno.ENOSYS, errno.EMLINK, errno.EXDEV)
 
 
 def write_atomically(path: Path, content: bytes | str, *, replace: bool = True) -> None:
@@ -21,12 +25,24 @@ def write_atomically(path: Path, content: bytes | str, *, replace: bool = True) 
         if replace:
             draft.replace(path)
         else:
-            # A hard link is the one exclusive create that also holds on NFS and Lustre.
-            os.link(draft, path)
+            _create(path, draft)
     except OSError as error:
         raise OSError(error.errno, error.strerror, str(path)) from error
     finally:
-        draft.unlink(missing_ok=True)
+        # Its error would hide the one above.
+        with suppress(OSError):
+            draft.unlink()
+
+
+def _create(path: Path, draft: Path) -> None:
+    """Both ways are exclusive, also on NFS and Lustre. Without hard links, the file is empty for a moment."""
+    try:
+        os.link(draft, path)
+    except OSError as error:
+        if error.errno not in _NO_HARD_LINKS:
+            raise
+        path.touch(exist_ok=False)
+        draft.replace(path)
 
 
 def shown(path: Path) -> Path:

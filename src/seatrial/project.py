@@ -1,9 +1,11 @@
 """Where things are: in the user's project folder, and in the installed package."""
 
+import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from seatrial.errors import UsageError
+from seatrial.errors import UsageError, why_denied
+from seatrial.sharing import share_with_group
 from seatrial.text import printable
 
 _PACKAGE = Path(__file__).resolve().parent
@@ -24,7 +26,22 @@ class Project:
         root = Path.cwd()
         if not cls(root).exists:
             raise UsageError(f"{root} is not a project folder; change to one, or make one with `seatrial init DIR`")
+        cls(root).require_readable()
         return cls(root)
+
+    def share(self, out: Path | None = None) -> None:
+        """If it is a group's project. A command whose `out` lies elsewhere keeps the user's own umask."""
+        if self.exists and (out is None or out.resolve().is_relative_to(self.root.resolve())):
+            share_with_group(self.root)
+
+    def require_readable(self) -> None:
+        """A search passes over a folder that it may not read, and an older run would then answer for the latest."""
+        runs = [*self.results.glob("[!.]*/[!.]*/")]
+        folders = [self.root / "config" / name for name in ("applications", "baselines", "suites", "systems")]
+        folders += [self.root / "reframe_checks", self.results]
+        for folder in (*folders, *self.results.glob("[!.]*/"), *runs, *(run / "records" for run in runs)):
+            if not os.access(folder, os.R_OK | os.X_OK) and folder.exists() and folder.name != "lost+found":
+                raise UsageError(why_denied(folder))
 
     def require_usable_paths(self) -> None:
         """For building and measuring. Results can be read and reported on in any folder."""

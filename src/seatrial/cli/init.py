@@ -6,6 +6,7 @@ from pathlib import Path
 
 from seatrial.errors import UsageError
 from seatrial.project import BUNDLE, Project
+from seatrial.sharing import share_paths
 
 log = logging.getLogger(__name__)
 
@@ -35,6 +36,7 @@ include_installed_checks(globals())
 ''',
     ".gitignore": "/.snakemake/\n/work/\n__pycache__/\n",
 }
+_FOLDERS = ("config", "config/applications", "config/systems", "config/suites", "reframe_checks", "site")
 _COPIED = ("config/reframe.py", "site/config.yaml", "site/run.yaml")
 
 
@@ -43,15 +45,16 @@ def run(arguments: Namespace) -> int:
     if root.exists() and not root.is_dir():
         raise UsageError(f"{root} is a file, not a folder")
     Project(root).require_usable_paths()
-    for folder in ("config/applications", "config/systems", "config/suites"):
+    new = [root / name for name in (*_FOLDERS, *_POINTERS, *_COPIED) if not (root / name).exists()]
+    for folder in _FOLDERS:
         (root / folder).mkdir(parents=True, exist_ok=True)
     for name, content in (_POINTERS | {name: (BUNDLE / name).read_text() for name in _COPIED}).items():
         path = root / name
         if not path.exists():
-            path.parent.mkdir(exist_ok=True)
             path.write_text(content)
         elif path.read_text(errors="replace") != content:
             log.warning("kept your %s", path)
+    share_paths(root, new)
     log.info(
         "%s is ready. There, `seatrial run` evaluates this machine, and `seatrial probe` drafts a system file.", root
     )

@@ -37,6 +37,14 @@ def _start_ticks(pid: int) -> str:
     return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[19]
 
 
+def _is_another_users(pid: int) -> bool:
+    try:
+        os.kill(pid, 0)
+    except OSError as error:
+        return isinstance(error, PermissionError)
+    return False
+
+
 class Holder(Model):
     host: str
     space: str
@@ -54,8 +62,9 @@ class Holder(Model):
             return None
         try:
             return _start_ticks(self.pid) == self.start and psutil.Process(self.pid).status() != psutil.STATUS_ZOMBIE
-        except (OSError, psutil.NoSuchProcess):
-            return False
+        except (OSError, psutil.Error):
+            # Login nodes often hide the processes of other users in /proc.
+            return None if _is_another_users(self.pid) else False
 
     def __str__(self) -> str:
         return f"process {self.pid} on {self.host}"
@@ -123,10 +132,17 @@ def _newest(folder: Path) -> Path | None:
 
 def _read(path: Path) -> Holder | None:
     try:
-        return Holder.model_validate_json(path.read_bytes())
+        # On a file system without hard links, a new lease is empty for a moment.
+        deadline = time.monotonic() + HEARTBEAT_SECONDS
+        while not (content := path.read_bytes()) and time.monotonic() < deadline:
+            time.sleep(HEARTBEAT_SECONDS / 100)
+        return Holder.model_validate_json(content)
     except (ValueError, IsADirectoryError):
         Damage(path, "it names no holder, so the lease counts as free").report()
         return None
+    except PermissionError:
+        # Its holder may well be at work.
+        raise
     except OSError:
         return None
 
