@@ -8,6 +8,7 @@ from pathlib import Path
 from seatrial import __version__
 from seatrial.errors import explained
 from seatrial.messages import show_messages
+from seatrial.project import Project
 from seatrial.startup import calm_the_collector
 
 
@@ -20,7 +21,14 @@ def main() -> int:
         if isinstance(value, str) and any("\udc80" <= sign <= "\udcff" for sign in value):
             parser.error(f"--{name} is not UTF-8 text")
     show_messages(sys.stderr)
-    return explained(lambda: importlib.import_module(f"seatrial.cli.{arguments.command}").run(arguments))
+    return explained(lambda: _run(arguments))
+
+
+def _run(arguments: argparse.Namespace) -> int | None:
+    given = vars(arguments)
+    Project(given.get("project") or Path.cwd()).share(given.get("out") or given.get("directory"))
+    status: int | None = importlib.import_module(f"seatrial.cli.{arguments.command}").run(arguments)
+    return status
 
 
 def _parser() -> argparse.ArgumentParser:

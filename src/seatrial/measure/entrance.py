@@ -76,6 +76,7 @@ class Plain:
         self._failure: SeatrialError | None = None
         show_messages(sys.stderr, logging.WARNING)
         with _exiting_on_error():
+            project.share()
             project.require_usable_paths()
             self.suite_tag = suite_tag(project, sys.argv[1:])
             self._request = Request.resolve(project, {"suite": self.suite_tag or None})
