@@ -122,12 +122,21 @@ def _timed(project: Path, *arguments: str) -> Cost:
                     peaks[process.pid] = _peak_gb(process.pid)
             if sum(peaks.values()) > _STOP_AT_GB:
                 print(f"stopped at {_STOP_AT_GB} GB", file=messages, flush=True)
-                for process in processes:
-                    with suppress(psutil.NoSuchProcess):
-                        process.kill()
+                _kill(processes)
             time.sleep(0.05)
     seconds, pages = time.monotonic() - start, [page.read_text() for page in (project / "reports").rglob("*.html")]
     return Cost(seconds, sum(peaks.values()), status, files[0].read_text(), files[1].read_text(), pages)
+
+
+def _kill(processes: list[psutil.Process]) -> None:
+    """Returns once they have ended, since the next command would be timed beside one that still frees its memory."""
+    for process in processes:
+        with suppress(psutil.NoSuchProcess):
+            process.kill()
+    for process in processes:
+        with suppress(psutil.NoSuchProcess):
+            while process.status() != psutil.STATUS_ZOMBIE:
+                time.sleep(0.01)
 
 
 def _peak_gb(pid: int) -> float:

@@ -17,11 +17,13 @@ if sys.argv[1] == "regress":
 pathlib.Path("reports").mkdir()
 pathlib.Path("reports/index.html").write_text("<figure>They come from halo")
 """
+# The child gives its id before it takes the memory, which may end both at once.
 OUTGROWS = """
-import pathlib, subprocess, sys
-child = subprocess.Popen([sys.executable, "-c", "import time; held = b'x' * 300_000_000; time.sleep(60)"])
-pathlib.Path(sys.argv[1] + ".pid").write_text(str(child.pid))
-child.wait()
+import os, pathlib, sys, time
+if not os.fork():
+    pathlib.Path(sys.argv[1] + ".pid").write_text(str(os.getpid()))
+    held = b"x" * 300_000_000
+time.sleep(600)
 """
 
 
@@ -69,4 +71,5 @@ def test_a_command_that_outgrows_the_memory_is_stopped_with_its_children(measure
     assert "stopped at 0.2 GB" in rows["report"].note
     children = [int(file.read_text()) for file in tmp_path.glob("*/*.pid")]
     assert len(children) == 4
-    assert all(psutil.Process(pid).status() == psutil.STATUS_ZOMBIE for pid in children if psutil.pid_exists(pid))
+    states = {process.info["status"] for process in psutil.process_iter(["status"]) if process.pid in children}
+    assert states <= {psutil.STATUS_ZOMBIE, psutil.STATUS_DEAD}

@@ -1,9 +1,11 @@
+import errno
 import os
 import subprocess
 import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import pytest
 
@@ -48,7 +50,13 @@ def test_a_living_holder_keeps_the_lease_and_a_killed_one_loses_it(store):
     assert lease.acquire(store, "s").is_held()
 
 
-def test_of_simultaneous_starts_one_wins(store):
+@pytest.mark.parametrize("refusal", [None, errno.EPERM, errno.EOPNOTSUPP])
+def test_of_simultaneous_starts_one_wins_also_without_hard_links(store, monkeypatch, refusal):
+    def link(*paths):
+        raise OSError(refusal, os.strerror(refusal))
+
+    if refusal:
+        monkeypatch.setattr(os, "link", link)
     barrier = threading.Barrier(8)
 
     def start():
@@ -58,6 +66,7 @@ def test_of_simultaneous_starts_one_wins(store):
     with ThreadPoolExecutor(8) as pool:
         errors = [future.exception() for future in [pool.submit(start) for _ in range(8)]]
     assert sorted(type(error).__name__ for error in errors) == ["NoneType", *["UsageError"] * 7]
+    assert [path.name for path in (store.root / ".leases" / "s").iterdir()] == ["000001"]
 
 
 def test_a_silent_holder_elsewhere_is_replaced_and_learns_of_it(store, foreign):
@@ -66,8 +75,21 @@ def test_a_silent_holder_elsewhere_is_replaced_and_learns_of_it(store, foreign):
     assert not foreign.is_held()
 
 
-def test_a_holder_elsewhere_that_beats_keeps_the_lease_though_its_clock_is_behind(store, foreign):
+def test_a_holder_elsewhere_that_beats_keeps_the_lease_though_its_clock_is_behind(store, foreign, monkeypatch):
+    def beat_meanwhile(seconds):
+        os.utime(foreign.path, (time.time() - 9,) * 2)
+
     os.utime(foreign.path, (time.time() - 10,) * 2)
-    threading.Timer(0.3, os.utime, [foreign.path, (time.time() - 9,) * 2]).start()
+    monkeypatch.setattr(lease, "time", SimpleNamespace(time=time.time, monotonic=lambda: 0, sleep=beat_meanwhile))
     with pytest.raises(UsageError, match="login2"):
         lease.acquire(store, "s")
+
+
+def test_a_holder_that_proc_hides_from_this_user_is_not_taken_for_dead(monkeypatch):
+    def refuse(pid, signal):
+        raise PermissionError
+
+    hidden = lease.Holder.this_process().model_copy(update={"pid": 2**22 + 1})
+    assert hidden.is_alive() is False
+    monkeypatch.setattr(os, "kill", refuse)
+    assert hidden.is_alive() is None
