@@ -16,7 +16,7 @@ from seatrial.limits import MOST_TITLE_ROWS
 from seatrial.messages import write_output
 from seatrial.sheets import dates, numerals
 from seatrial.sheets.cells import Cells, is_numeric, mapped, read_cells
-from seatrial.sheets.spellings import refuse_totals, warn_of_gaps, warn_of_lookalikes, with_one_spelling
+from seatrial.sheets.spellings import check_lookalikes, refuse_gaps, refuse_totals, with_one_spelling
 from seatrial.text import FORMULA, guarded
 from seatrial.units import implied_direction
 
@@ -44,7 +44,9 @@ def read_table(path: Path | str) -> pd.DataFrame:
 
     The result has the form that `make_table` gives. A `UsageError` names the file, line and column of any fault.
     """
-    return table_of(read_cells(Path(path), REQUIRED))
+    table = table_of(cells := read_cells(Path(path), REQUIRED))
+    refuse_gaps(cells)
+    return table
 
 
 def table_of(cells: Cells) -> pd.DataFrame:
@@ -52,8 +54,7 @@ def table_of(cells: Cells) -> pd.DataFrame:
     if {*REQUIRED} <= {*cells.names}:
         refuse_totals(cells)
     table = with_one_spelling(_checked(cells))
-    warn_of_gaps(cells)
-    warn_of_lookalikes(table, cells)
+    check_lookalikes(table, cells)
     return table
 
 

@@ -3,6 +3,7 @@
 import pandas as pd
 import pytest
 
+from seatrial.analyse import tables
 from seatrial.analyse.regress import regression
 from seatrial.errors import UsageError
 from seatrial.table import as_table, join_tables
@@ -122,3 +123,18 @@ def test_each_system_and_table_may_show_its_order_in_its_own_way():
     assert found[["run", "verdict"]].to_numpy().tolist() == [["gull", "regressed"], ["run-11", "regressed"]]
     with pytest.raises(UsageError, match=r"^other: "):
         regression(join_tables([timed, history(system="other", run=WORDS)]))
+
+
+def test_an_analysis_takes_the_latest_run_where_runs_differ():
+    assert tables.summary(history((3, 2, 1, 0), run=NUMBERED))["value"].tolist() == pytest.approx([14.077])
+    with pytest.raises(UsageError, match="--run"):
+        tables.summary(history(run=WORDS))
+    launches = history(run=WORDS, date=[DAYS[0], *[DAYS[3]] * 3])[::3]
+    assert tables.summary(launches)["repeats"].tolist() == [3]
+    assert tables.summary(launches.drop(columns="date"))["repeats"].tolist() == [4]
+
+
+def test_earlier_surveys_do_not_hide_a_node_that_has_slowed():
+    slowed = history(run=DAYS)[::3].assign(host="n0")
+    sound = [slowed.assign(host=f"n{number}", value=10 + number / 100) for number in range(1, 6)]
+    assert tables.outliers(join_tables([slowed, *sound]))["verdict"].tolist() == ["slow", *["ok"] * 5]

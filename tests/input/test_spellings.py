@@ -114,9 +114,9 @@ def test_cells_that_could_mean_two_things_are_refused(column, name, delimiter, c
     ("name", "cells", "words"),
     [
         ("bytes", "1.05E+06", "rounded by a spreadsheet"),
-        ("node", "1|2", "if it means 'nodes'"),
-        ("result", "FAILED", "if it means 'status'"),
-        ("system", "a|", "t.csv:3: column 'system': an empty cell does not repeat"),
+        ("node", "2|2", "if it means 'nodes'"),
+        ("hostname", "n1|n2", "if it means 'host'"),
+        ("result", "PASSED", "if it means 'status'"),
         ("case", "512|512.0", "different names"),
         ("variant", "O2|o2", "different names"),
         ("unit", "MB/s|Mb/s", "kept apart"),
@@ -126,6 +126,14 @@ def test_cells_that_could_mean_two_things_are_refused(column, name, delimiter, c
 def test_what_may_be_a_slip_gets_a_warning(column, warnings, name, cells, words):
     column(name, cells)
     assert words in warnings.text
+
+
+@pytest.mark.parametrize(
+    ("name", "cells"), [("node", "1|2"), ("np", "8|16"), ("result", "ok|FAILED"), ("system", "a|")]
+)
+def test_a_slip_that_would_change_a_median_is_refused(column, name, cells):
+    with pytest.raises(UsageError, match=f"t.csv:3: column '{name}'"):
+        column(name, cells)
 
 
 def test_a_clean_table_gets_none(read, warnings):

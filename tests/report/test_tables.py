@@ -12,6 +12,7 @@ from seatrial.cli import main
 from seatrial.project import BUNDLE, Project
 from seatrial.report import write_imports, write_index, write_report
 from seatrial.report.cards import folder_name
+from seatrial.report.gathering import from_tables
 from seatrial.report.probes import probe_findings
 from seatrial.store.store import Store
 
@@ -65,7 +66,7 @@ def test_tables_give_a_report_on_each_machine_and_a_comparison(compared):
 
 
 def test_any_name_stays_text_and_inside_the_folder(seatrial, tmp_path):
-    names = ["../up", "index.html", "Big", "big.", "<i>x</i>", ""]
+    names = ["../up", "index.html", "Big", "big.", "<i>x</i>"]
     (tmp_path / "t.csv").write_text(HEADER + "".join(f"{name},<i>#b {name},m,1,s\n" for name in names))
     assert seatrial("report", "t.csv", "--out", "out")[0] == 0
     assert sorted(path.name for path in tmp_path.iterdir()) == ["out", "t.csv"]
@@ -73,7 +74,27 @@ def test_any_name_stays_text_and_inside_the_folder(seatrial, tmp_path):
     page = Page(tmp_path / "out" / "index.html")
     assert all((tmp_path / "out" / link).is_file() for link in page.values("href") if link.startswith("./"))
     assert "i" not in {tag for tag, _ in page.tags}
-    assert "unnamed" in page.text
+
+
+def test_a_table_that_names_no_system_gets_a_report(seatrial, tmp_path):
+    (tmp_path / "t.csv").write_text(f"{HEADER},app,time,1,s\n")
+    assert seatrial("report", "t.csv")[0] == 0
+    assert (tmp_path / "reports" / "unnamed" / "index.html").is_file()
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["run,date", "new,2024-04-02", "old,2024-03-01"],
+        ["run", "2024-04-02", "2024-03-01"],
+        ["date", "2024-04-02", "2024-03-01"],
+        ["run,suite,time,sequence", "x,quick,2024-03-01T09:00Z,2", "y,quick,2024-03-01T10:00Z,1"],
+    ],
+)
+def test_a_history_is_reported_by_its_latest_run(tmp_path, lines):
+    starts = [HEADER.strip(), "a,app,time,14,s", "a,app,time,10,s"]
+    (path := tmp_path / "t.csv").write_text("".join(f"{a},{b}\n" for a, b in zip(starts, lines, strict=True)))
+    assert [result.median for result in from_tables(Project(tmp_path), [path], {}).results] == [14]
 
 
 @pytest.mark.parametrize(

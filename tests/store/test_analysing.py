@@ -58,7 +58,7 @@ def test_earlier_runs_can_be_compared_and_asked_for(upgraded, analyse):
     found, _ = analyse("compare", "--by", "label", "--baseline", "a")
     assert dict(zip(found["label"], found["speedup"], strict=True)) == {"a": 1, "b": 2, "c": 4, "d": 4.2}
     found, said = analyse("ppn-gap", "--run", "a", "--run", "b")
-    assert (found["value"].item(), "runs that differ" in said) == (15, True)
+    assert (found["value"].item(), "left out" in said) == (20, True)
 
 
 def test_the_store_knows_its_system_without_a_file(upgraded, analyse):

@@ -53,7 +53,7 @@ def first_spans(times: "pd.Series[str]", groups: Places) -> dict[int, Span]:
         raise UsageError(f"column 'time': '{wrong[0]}' is no ISO 8601 time, such as 2024-03-31T14:30:00Z")
     first = parsed.as_unit("us").to_numpy("int64", na_value=0)
     last = first + np.where(texts.str.len() == len("2024-03-31"), _DAY - 1, 0)
-    rows = pd.DataFrame({"first": first[codes], "last": last[codes]}, index=groups)[~parsed.isna()[codes]]
+    rows = pd.DataFrame({"first": first[codes], "last": last[codes]}, index=groups)[np.asarray(parsed.notna())[codes]]
     return {group: Span(*ends) for group, *ends in rows.groupby(level=0).min().itertuples()}
 
 

@@ -49,7 +49,7 @@ def ordered_runs(table: pd.DataFrame, name: str | None = None, *, strict: bool =
     dated, complaints = date_columns(table)
     notes = {note: table.get(note, "") for note in ("label", "file", "point", "sequence")}
     rows = table[["system", "suite", "flags"]].assign(**notes, run=_run_names(table, dated))
-    numbers = rows.groupby(["system", "run"], sort=False).ngroup().to_numpy()
+    numbers = np.asarray(rows.groupby(["system", "run"], sort=False).ngroup(), np.intp)
     heads = rows.iloc[np.unique(numbers, return_index=True)[1]].reset_index(drop=True)
     heads["last_row"] = len(rows) - np.unique(numbers[::-1], return_index=True)[1]
     runs = list(_runs(heads, {f"the column '{column}'": first_spans(each, numbers) for column, each in dated.items()}))
@@ -62,6 +62,11 @@ def ordered_runs(table: pd.DataFrame, name: str | None = None, *, strict: bool =
     heads["time"] = pd.to_datetime(times, unit="us", utc=True)
     found = heads.loc[order, ["system", "run", "label", "suite", "time"]].reset_index(drop=True)
     return found, np.argsort(order)[numbers]
+
+
+def with_run_names(table: pd.DataFrame) -> pd.DataFrame:
+    """As `ordered_runs` names them."""
+    return table.assign(run=_run_names(table, date_columns(table)[0]))
 
 
 def _run_names(table: pd.DataFrame, dated: dict[str, "pd.Series[str]"]) -> "pd.Series[str]":

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from seatrial.analyse.run_order import ordered_runs
 from seatrial.config.loading import load, yaml_files
 from seatrial.config.system import System
 from seatrial.config.yaml_text import read_yaml
@@ -39,7 +40,7 @@ def from_tables(project: Project, paths: Sequence[Path], wanted: Mapping[str, Se
         table = table[table[column].isin(values)] if values else table
     if table.empty:
         raise UsageError(f"{wording.listed(map(str, files), 3)}: no rows to report on")
-    table = latest(table)
+    table = _latest(table)
     foreign = set(table.loc[table["run"] == "", "benchmark"])
     described = {name: _plain_times(each) if name in foreign else each for name, each in _declared(project).items()}
     return Evidence(table, load_systems(paths, table["system"].unique()), described)
@@ -58,17 +59,28 @@ def from_store(project: Project, store: Store, names: Sequence[str]) -> Evidence
             descriptions |= run.experiments
     if set(table["benchmark"]) - descriptions.keys():
         descriptions = _declared(project) | descriptions
-    return Evidence(latest(table), _hardware(project, store, names), descriptions, "the stored results")
+    return Evidence(_latest(table), _hardware(project, store, names), descriptions, "the stored results")
 
 
 def from_imports(project: Project, store: Store, name: str) -> Evidence:
     imports = current_imports(store, name)
     table = make_table(imported_rows(imports, store.run_ids(name)))
     source = wording.counted(len(imports), "imported file")
-    found = Evidence(latest(table), _hardware(project, store, [name]), _declared(project), source)
+    found = Evidence(_latest(table), _hardware(project, store, [name]), _declared(project), source)
     if found.study.profiles and store.runs(name):
         return replace(found, background=from_store(project, store, [name]).results)
     return found
+
+
+def _latest(table: pd.DataFrame) -> pd.DataFrame:
+    """`latest` goes by `time`, so it is given times that follow the runs' order, also after a clock was set back."""
+    table = table.reset_index(drop=True)
+    runs, places = ordered_runs(table, strict=False)
+    highest = runs.groupby("system")["time"].cummax()
+    times = highest + pd.to_timedelta(runs.index * (runs["time"] < highest), unit="us")
+    texts = times.dt.strftime("%Y-%m-%dT%H:%M:%S.%fZ").fillna("")
+    found = latest(table.assign(run=runs["run"].array.take(places), time=texts.array.take(places)))
+    return found.assign(run=table["run"], time=table["time"]) if len(found) else found
 
 
 def _hardware(project: Project, store: Store, names: Sequence[str]) -> dict[str, System]:

@@ -20,6 +20,7 @@ _CASELESS = ("system", "benchmark", "metric", "toolchain", "binding", "host", "p
 # -O2 and -o2 may be two variants.
 _EXACT = ("case", "variant", "size", "run", "suite")
 _TOTALS = ("total", "totals", "grand total", "subtotal", "sum", "average", "mean", "median")
+_FAILURES = r"fail\w*|error|abort\w*|crash\w*|cancel\w*|time-?out|invalid|skip\w*|no|false|0"
 _MEANT = {"hostname": "host", "message_size": "bytes"}
 _MEANT |= dict.fromkeys(("cores", "cpus", "np", "nprocs", "procs", "processes", "tasks", "ntasks"), "ranks")
 _MEANT |= dict.fromkeys(("result", "state", "outcome", "passed", "valid"), "status")
@@ -53,12 +54,15 @@ def refuse_totals(cells: Cells) -> None:
             cells.refuse(is_total, name, "marks a row of totals, which is no measurement; delete that row")
 
 
-def warn_of_lookalikes(table: pd.DataFrame, cells: Cells) -> None:
+def check_lookalikes(table: pd.DataFrame, cells: Cells) -> None:
+    """A note that may mean a column is refused where, taken for a note, it would let wrong values into a median."""
     absent = [name for name in (*KEY_COLUMNS, "time", "status") if name not in cells.names]
     if table["ranks"].notna().any():
         absent = [name for name in absent if name != "ranks"]
     for note in (name for name in cells.names if name not in COLUMNS):
         if meant := get_close_matches(_MEANT.get(note, note), absent, n=1, cutoff=0.8):
+            problem = f"would be ignored, as the column is only a note; rename it to '{meant[0]}', or to 'note_{note}'"
+            cells.refuse(_is_misread(table, note, meant[0]).set_axis(cells.frame.index), note, problem)
             log.warning("%s: the column '%s' is only a note; if it means '%s', rename it", cells.source, note, meant[0])
     for name in ("case", "variant"):
         for twins in _twins(table[name].unique(), lambda text: text.casefold().removesuffix(".0")):
@@ -68,11 +72,22 @@ def warn_of_lookalikes(table: pd.DataFrame, cells: Cells) -> None:
             log.warning("%s: %s are kept apart, as B is a byte and b a bit", cells.source, _listed(twins))
 
 
-def warn_of_gaps(cells: Cells) -> None:
+def refuse_gaps(cells: Cells) -> None:
     """A spreadsheet saves merged cells as one that is filled and others that are empty."""
-    is_empty = cells.text("system") == ""
-    if not is_empty.all() and (complaint := cells.complaint(is_empty, "system", "does not repeat the name above it")):
-        log.warning("%s", complaint)
+    if not (is_empty := cells.text("system") == "").all():
+        cells.refuse(is_empty & (cells.text("value") != ""), "system", "does not repeat the name above it; fill it in")
+
+
+def _is_misread(table: pd.DataFrame, note: str, meant: str) -> "pd.Series[bool]":
+    """The rows that the note calls failed, or sets apart from the first of their series."""
+    if meant == "status":
+        return table[note].str.fullmatch(_FAILURES, case=False)
+    # The repeats of a series may well have run on several hosts, and at several times.
+    is_count = table[note].str.fullmatch(r"[0-9.]*").all()
+    if meant in ("host", "peer", "time") or (meant == "nodes" and not is_count):
+        return pd.Series(False, index=table.index)
+    series = table.groupby(list(KEY_COLUMNS), sort=False, dropna=False)[note]
+    return table[note] != series.transform("first")
 
 
 def _is_exported(table: pd.DataFrame) -> "pd.Series[bool]":
