@@ -12,6 +12,7 @@ from seatrial.cli import main
 from seatrial.project import BUNDLE, Project
 from seatrial.report import write_imports, write_index, write_report
 from seatrial.report.cards import folder_name
+from seatrial.report.gathering import from_tables
 from seatrial.report.probes import probe_findings
 from seatrial.store.store import Store
 
@@ -65,7 +66,7 @@ def test_tables_give_a_report_on_each_machine_and_a_comparison(compared):
 
 
 def test_any_name_stays_text_and_inside_the_folder(seatrial, tmp_path):
-    names = ["../up", "index.html", "Big", "big.", "<i>x</i>", ""]
+    names = ["../up", "index.html", "Big", "big.", "<i>x</i>"]
     (tmp_path / "t.csv").write_text(HEADER + "".join(f"{name},<i>#b {name},m,1,s\n" for name in names))
     assert seatrial("report", "t.csv", "--out", "out")[0] == 0
     assert sorted(path.name for path in tmp_path.iterdir()) == ["out", "t.csv"]
@@ -73,7 +74,27 @@ def test_any_name_stays_text_and_inside_the_folder(seatrial, tmp_path):
     page = Page(tmp_path / "out" / "index.html")
     assert all((tmp_path / "out" / link).is_file() for link in page.values("href") if link.startswith("./"))
     assert "i" not in {tag for tag, _ in page.tags}
-    assert "unnamed" in page.text
+
+
+def test_a_table_that_names_no_system_gets_a_report(seatrial, tmp_path):
+    (tmp_path / "t.csv").write_text(f"{HEADER},app,time,1,s\n")
+    assert seatrial("report", "t.csv")[0] == 0
+    assert (tmp_path / "reports" / "unnamed" / "index.html").is_file()
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["run,date", "new,2024-04-02", "old,2024-03-01"],
+        ["run", "2024-04-02", "2024-03-01"],
+        ["date", "2024-04-02", "2024-03-01"],
+        ["run,suite,time,sequence", "x,quick,2024-03-01T09:00Z,2", "y,quick,2024-03-01T10:00Z,1"],
+    ],
+)
+def test_a_history_is_reported_by_its_latest_run(tmp_path, lines):
+    starts = [HEADER.strip(), "a,app,time,14,s", "a,app,time,10,s"]
+    (path := tmp_path / "t.csv").write_text("".join(f"{a},{b}\n" for a, b in zip(starts, lines, strict=True)))
+    assert [result.median for result in from_tables(Project(tmp_path), [path], {}).results] == [14]
 
 
 @pytest.mark.parametrize(
@@ -182,8 +203,67 @@ def test_imports_get_a_report_alone_or_beside_a_run(seatrial, tmp_path):
     seatrial("import", "more.csv", "--system", "b")
     assert has(write_index(project, store, project.reports), "Out of date")
     assert write_imports(project, store, "c", project.reports) == []
-    assert "take the place" not in seatrial("report", "more.csv", "--out", "apart")[1]
-    assert f"stored results in {index}, {project.reports / 'b' / 'index.html'}." in seatrial("report", "more.csv")[1]
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def test_reports_from_tables_never_take_the_place_of_the_stores(seatrial, tmp_path):
+    project = Project(tmp_path)
+    seatrial("init", ".")
+    stored(project, "a", 10)
+    assert seatrial("report", "--out", "web")[0] == 0
+    (tmp_path / "t.csv").write_text(f"{HEADER}a,app,time,1,s\nweb,app,time,2,s\n")
+    before = contents(tmp_path)
+    for out in ("reports", "reports/a", "web", "."):
+        status, messages = seatrial("report", "t.csv", "--out", out)
+        assert (status, "stored results" in messages, contents(tmp_path)) == (2, True, before)
+    assert seatrial("report", "t.csv")[0] == seatrial("report")[0] == 0
+    assert has(project.reports / "tables" / "a" / "index.html", "1.00 s")
+    assert before.items() <= contents(tmp_path).items()
+
+
+@pytest.mark.parametrize(
+    "name", ["index.html", "report.pdf", ".card.json", "_data", "b", "b/index.html", "b/report.pdf"]
+)
+@pytest.mark.parametrize("source", [["t.csv"], []])
+def test_nothing_is_written_where_somebody_elses_file_is_in_the_way(seatrial, tmp_path, name, source):
+    seatrial("init", ".")
+    (tmp_path / "t.csv").write_text(f"{HEADER}a,app,time,1,s\nb,app,time,2,s\n")
+    seatrial("import", "t.csv")
+    (path := tmp_path / "web" / name).parent.mkdir(parents=True)
+    path.write_text("the centre's own")
+    status, messages = seatrial("report", *source, "--out", "web")
+    assert (status, f"web/{name}" in messages) == (2, True)
+    assert contents(tmp_path / "web") == {path: b"the centre's own"}
+
+
+def test_an_edited_page_is_kept_and_other_files_stay_beside_ours(seatrial, tmp_path):
+    (tmp_path / "t.csv").write_text(f"{HEADER}a,app,time,1,s\n")
+    theirs = [tmp_path / "web" / name for name in ("report.pdf", "_data/1-staff.csv", "a/_data/0123456789ab-x.csv")]
+    for path in theirs:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text("the centre's own")
+    assert [seatrial("report", "t.csv", "--out", "web")[0] for _ in range(2)] == [0, 0]
+    assert {path.read_text() for path in theirs} == {"the centre's own"}
+    for page in (tmp_path / "web" / "index.html", tmp_path / "web" / "a" / "index.html"):
+        page.write_text(page.read_text().replace("</main>", "<p>A remark</p></main>"))
+        assert (seatrial("report", "t.csv", "--out", "web")[0], has(page, "A remark")) == (2, True)
+        page.unlink()
+
+
+@pytest.mark.parametrize("with_card", [True, False])
+def test_reports_from_before_there_were_signatures_are_replaced(seatrial, tmp_path, monkeypatch, with_card):
+    (tmp_path / "t.csv").write_text(f"{HEADER}a,app,time,1,s\n")
+    with monkeypatch.context() as patch:
+        patch.setattr("seatrial.report.publish.signature", lambda name, content: "")
+        seatrial("report", "t.csv")
+    if not with_card:
+        (tmp_path / "reports" / "a" / ".card.json").unlink()
+    (tmp_path / "t.csv").write_text(f"{HEADER}a,app,time,7,s\n")
+    assert seatrial("report", "t.csv")[0] == 0
+    assert all(has(tmp_path / "reports" / name, "7.00 s") for name in ("index.html", "a/index.html", "a/report.pdf"))
 
 
 def test_each_published_table_is_credited():
