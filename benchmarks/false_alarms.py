@@ -95,14 +95,11 @@ def main() -> None:
         parser.error("it takes at least one run of each kind")
     with testbed(arguments.keep) as bed:
         bed.call("seatrial", "build", "--suite", "regression")
-        labels = [f"baseline-{number + 1}" for number in range(arguments.baseline_runs)]
-        for label in labels:
-            bed.call(*REFRAME, label=label)
-        bed.call("seatrial", "baseline", "--force", "--run", ",".join(labels))
+        bed.call("seatrial", "baseline", "--force", "--measure", str(arguments.baseline_runs))
         rows = [trial(bed, f"unchanged-{number + 1}") for number in range(arguments.runs)]
     print_table(COLUMNS, rows)
     alarmed, failed = (sum(bool(row[COLUMNS.index(name)]) for row in rows) for name in ("alarms", "status"))
-    print(f"of {len(rows)} unchanged runs, {alarmed} raised an alarm and {failed} exited 1", file=sys.stderr)
+    print(f"of {len(rows)} unchanged runs, {alarmed} raised an alarm and {failed} got no go-ahead", file=sys.stderr)
 
 
 if __name__ == "__main__":

@@ -15,7 +15,7 @@ NODE_BENCHMARKS = ("dgemm", "stream")
 def test_a_capped_link_fails_the_network_series_and_a_changed_setting_is_named(cluster, tmp_path, shared_software):
     folder = folder_on(cluster, tmp_path, shared_software)
     before = folder.seatrial("run", "--suite", "regression", "--label", "before")
-    assert (before.returncode, "testbed: UNDECIDED" in before.stderr) == (0, True)
+    assert (before.returncode, "testbed: UNDECIDED" in before.stderr) == (3, True)
     # The nodes share their cores, and may be noisy.
     assert folder.seatrial("baseline", "--force").returncode == 0
 

@@ -48,3 +48,11 @@ def test_a_reader_that_leaves_early_does_not_change_the_status(tmp_path):
     with subprocess.Popen([BIN / "seatrial", "regress", path], stdout=subprocess.PIPE) as process:
         process.stdout.close()
     assert process.returncode == 1
+
+
+@pytest.mark.parametrize("busy", ["r0", "r1"])
+def test_a_run_on_a_busy_machine_neither_regresses_nor_vouches(tmp_path, busy):
+    path = table(tmp_path / "t.csv", tern=[[30, 30.1, 30.2] if busy == "r0" else STEADY[0], [30, 30.2, 30.1]])
+    header, *lines = path.read_text().splitlines()
+    path.write_text("\n".join([f"{header},flags", *(f"{line},{'disturbed' * (busy in line)}" for line in lines)]))
+    assert regress.run(Namespace(tables=[path], system=None, run=None)) == 3

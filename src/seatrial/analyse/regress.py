@@ -14,6 +14,7 @@ from seatrial.analyse.regress_verdicts import judge_all
 VERDICTS = ("regressed", "missing", "inconclusive", "improved", "new", "ok")
 """From worst to best."""
 FAILING = ("regressed", "missing")
+BUSY = "it ran on a busy machine"
 
 _TEXT, _NUMBER, _COUNT, _FLAG = "string", "Float64", "Int64", "boolean"
 _VERDICT_COLUMNS = {
@@ -93,6 +94,7 @@ def regression(
     rows.loc[is_left, "verdict"] = "inconclusive"
     rows.loc[is_left, "reason"] = "a detail, which is not judged"
     rows.loc[is_left & (rows["better"] == "neither"), "reason"] = "neither higher nor lower is better"
+    rows.loc[latest.index[latest["is_busy"]], ["verdict", "reason"]] = ["inconclusive", BUSY]
     plain = 100 * (rows["value"] / rows["baseline"].where(rows["baseline"] > 0) - 1)
     rows["change_pct"] = rows["change_pct"].fillna(plain)
     rows["run"] = rows["system"].map(judged["run"])

@@ -8,13 +8,13 @@ import pandas as pd
 
 from seatrial.analyse.regress_noise import Places
 from seatrial.analyse.regress_series import KEYS, Measured
+from seatrial.columns import WITHIN_JOB
 from seatrial.errors import UsageError, unknown
 from seatrial.plan.rehearsal import SUFFIX
 
 Key = dict[str, Any]
 
-_WITHIN_JOB = ("metric", "bytes", "x", "host", "peer")
-_POINT = [name for name in KEYS if name not in _WITHIN_JOB]
+_POINT = [name for name in KEYS if name not in WITHIN_JOB]
 
 
 def judged_runs(runs: pd.DataFrame, name: str | None) -> pd.DataFrame:
@@ -48,6 +48,7 @@ def counted_cells(
             if first is not None and first <= order[first]:
                 start[row] = max(start[row], first)
     is_history = counts[data.cells["order"]] & (data.cells["order"] >= start[data.cells["series"]])
+    is_history &= ~data.cells["is_busy"]
     return data.cells.assign(is_latest=is_latest)[is_latest | is_history]
 
 
@@ -69,7 +70,7 @@ def _matches(rows: pd.DataFrame, patterns: pd.DataFrame) -> pd.DataFrame:
         numbers: dict[object, int] = {"": 0}
         ours[name], theirs[name] = _numbered(rows[name], numbers), _numbered(patterns[name], numbers)
     pairs = [pd.DataFrame({"row": [], "pattern": []}, dtype=int)]
-    for _, own in theirs.groupby([theirs[name] > 0 for name in ("all", *_WITHIN_JOB) if name in theirs]):
+    for _, own in theirs.groupby([theirs[name] > 0 for name in ("all", *WITHIN_JOB) if name in theirs]):
         stated = ["all", *(name for name in names if name in _POINT or own[name].any())]
         pairs.append(ours[["row", *stated]].merge(own[["pattern", *stated]], on=stated)[["row", "pattern"]])
     return pd.concat(pairs, ignore_index=True)

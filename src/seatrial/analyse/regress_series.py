@@ -28,7 +28,7 @@ class Measured:
     `better` is also `neither` where no row gives it (`is_unstated`), or where the rows disagree (`is_contradicted`).
     """
     cells: pd.DataFrame
-    """`series`, `order`, `value`, `low`, `high`, `repeats`; and in logarithms `level`, `best`, `worst`, `error`."""
+    """`series`, `order`, `value`, `low`, `high`, `repeats`, `is_busy`; in logarithms `level`, `best`, `worst`, `error`."""
     failures: pd.DataFrame
     """The rows that are not ok, with their run's `order`."""
 
@@ -49,6 +49,9 @@ def measured(
     series["tick"] = np.fmax(pd.Series(_last_digit(values) * factors).groupby(numbers).min(), _timer_steps(samples))
     jobs = pd.factorize(table["attempt"])[0][is_ok] if "attempt" in table else 0
     cells = _cells(samples.assign(job=jobs), series["sign"].to_numpy(float))
+    is_busy = rows["flags"].isin([text for text in rows["flags"].unique() if "disturbed" in flag_words(text)])
+    busy = pd.MultiIndex.from_frame(samples.loc[is_busy.to_numpy(), ["series", "order"]])
+    cells["is_busy"] = pd.MultiIndex.from_frame(cells[["series", "order"]]).isin(busy) if len(busy) else False
     return Measured(runs, series, cells, table[~is_ok].assign(order=order[~is_ok]))
 
 

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import pandas as pd
 
-from seatrial.analyse.regress import Regression, regression
+from seatrial.analyse.regress import BUSY, Regression, regression
 from seatrial.percent import signed
 from seatrial.plan.baseline import SeriesId, floor_of
 from seatrial.plan.point import Point
@@ -60,7 +60,7 @@ class Comparer:
         if row["verdict"] == "missing" and point in self.past.left_for_later:
             return row | {"verdict": "inconclusive", "reason": "its point was left out"}
         if row["verdict"] not in ("missing", "new") and point in self._disturbed:
-            return row | {"verdict": "inconclusive", "reason": "it ran on a busy machine"}
+            return row | {"verdict": "inconclusive", "reason": BUSY}
         return row
 
     @cached_property
