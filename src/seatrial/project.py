@@ -34,6 +34,12 @@ class Project:
         if self.exists and (out is None or out.resolve().is_relative_to(self.root.resolve())):
             share_with_group(self.root)
 
+    def require_writable(self) -> None:
+        """Snakemake and ReFrame would fail later, and not say why."""
+        for folder in (self.results, self.work, self.reports, self.root / ".snakemake"):
+            if cause := why_denied(folder):
+                raise UsageError(cause)
+
     def require_readable(self) -> None:
         """A search passes over a folder that it may not read, and an older run would then answer for the latest."""
         runs = [*self.results.glob("[!.]*/[!.]*/")]
