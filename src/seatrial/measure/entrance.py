@@ -77,6 +77,8 @@ class Plain:
         show_messages(sys.stderr, logging.WARNING)
         with _exiting_on_error():
             project.share()
+            if {"-r", "--run"} & {*sys.argv}:
+                project.require_writable()
             project.require_usable_paths()
             self.suite_tag = suite_tag(project, sys.argv[1:])
             self._request = Request.resolve(project, {"suite": self.suite_tag or None})

@@ -68,6 +68,7 @@ class Dag:
     def _plan(self, config: Mapping[str, object]) -> None:
         project = Project.here()
         project.share()
+        project.require_writable()
         self.session = Session.plan(
             project, Request.resolve(project, {key: _as_typed(key, config[key]) for key in config})
         )
