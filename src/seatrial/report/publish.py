@@ -131,7 +131,7 @@ def _entries(out: Path) -> Iterator[IndexEntry]:
     """Of the reports on stored results, and of those that have been damaged."""
     for folder in sorted(page.parent for page in out.glob(f"*/{PAGE}")):
         card, has_pdf = read_card(folder), (folder / PDF).is_file()
-        if card.results if card else (folder / CARD).exists() or is_ours(folder / PDF):
+        if card.results if card else has_pdf or (folder / CARD).exists():
             system, imported = (card and card.system) or folder.name, (folder / IMPORTED / PAGE).is_file()
             yield IndexEntry(system, folder.name, card, has_pdf, imported=imported)
 
