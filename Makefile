@@ -67,6 +67,8 @@ docs: .venv/installed-dev
 .venv/installed: .venv/created pyproject.toml requirements.txt
 	@echo "Installing seatrial into .venv" >&2
 	@$(PIP_INSTALL) --editable .
+	@# In an older .venv, this package's mpicc and mpirun would hide the site's.
+	@$(BIN)/python -m pip uninstall --quiet --quiet --yes mpich
 	@touch $@
 
 .venv/installed-dev: .venv/installed

@@ -9,19 +9,19 @@ import multiprocessing
 import os
 import subprocess
 import sys
-import tempfile
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from multiprocessing.connection import Connection
 from pathlib import Path
 from statistics import median
 
+from seatrial.build import provide
 from seatrial.messages import print_table
 from seatrial.parsers.kernel import parse_kernel
-from seatrial.project import BUNDLE
+from seatrial.plan.software import Need, kernel
+from seatrial.probe.machine import probe_machine
+from seatrial.project import BUNDLE, Project
 
-TOOLS = Path(sys.executable).parent
+AS_ROOT = {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1"}
 RANK_PRIORITY, THIEF_PRIORITY = 1, 2
 COLUMNS = ("period_us", "rank", "stolen_us", "seen_us", "stolen_pct", "seen_pct", "other_rank_pct")
 # The burst and the period in µs, and the rank that is robbed.
@@ -49,24 +49,24 @@ def steal(cpu: int, burst_us: int, period_us: int, parent: Connection) -> None:
     parent.send((1e6 * taken / bursts, 100 * taken / (time.monotonic() - started)))
 
 
-def measure_noise(program: Path, cpus: list[int]) -> dict[tuple[str, float | None], float]:
+def measure_noise(program: Path, mpiexec: Path, cpus: list[int]) -> dict[tuple[str, float | None], float]:
     priority = ["chrt", "--fifo", str(RANK_PRIORITY)] if may_use_real_time() else []
     # Long steps keep the ranks at work rather than waiting, and the whole is too short for Linux to throttle it.
-    kernel = [str(program), "--steps", "4", "--pieces", "4000"]
-    first, second = (["-n", "1", *priority, "taskset", "-c", str(cpu), *kernel] for cpu in cpus)
-    environment = os.environ | {"OMP_NUM_THREADS": "1", "MPIEXEC_TIMEOUT": "60"}
-    output = subprocess.check_output([str(TOOLS / "mpiexec"), *first, ":", *second], env=environment, text=True)
+    noise = [str(program), "--steps", "4", "--pieces", "4000"]
+    first, second = (["-n", "1", *priority, "taskset", "-c", str(cpu), *noise] for cpu in cpus)
+    environment = os.environ | AS_ROOT | {"OMP_NUM_THREADS": "1", "MPIEXEC_TIMEOUT": "60"}
+    output = subprocess.check_output([mpiexec, "--bind-to", "none", *first, ":", *second], env=environment, text=True)
     return {(found.metric, found.x): found.value for found in parse_kernel(output).measurements}
 
 
-def trial(program: Path, cpus: list[int], burst_us: int, period_us: int, rank: int) -> list[float]:
+def trial(program: Path, mpiexec: Path, cpus: list[int], burst_us: int, period_us: int, rank: int) -> list[float]:
     ours, theirs = multiprocessing.Pipe()
     thief = multiprocessing.Process(target=steal, args=(cpus[rank], burst_us, period_us, theirs), daemon=True)
     thief.start()
     theirs.close()
     ours.recv()
     try:
-        seen = measure_noise(program, cpus)
+        seen = measure_noise(program, mpiexec, cpus)
     finally:
         ours.send("stop")
     stolen_us, stolen_pct = ours.recv()
@@ -74,26 +74,27 @@ def trial(program: Path, cpus: list[int], burst_us: int, period_us: int, rank: i
     return [stolen_us, seen["rank_stretch", rank], stolen_pct, seen["rank_lost", rank], seen["rank_lost", 1 - rank]]
 
 
-@contextmanager
-def built_kernel() -> Iterator[Path]:
-    with tempfile.TemporaryDirectory() as tree:
-        options = [f"-DMPI_C_COMPILER={TOOLS / 'mpicc'}", "-DSEATRIAL_KERNELS=noise"]
-        for step in (["-S", str(BUNDLE / "src" / "kernels"), "-B", tree, *options], ["--build", tree]):
-            subprocess.run([str(TOOLS / "cmake"), *step], check=True, stdout=subprocess.DEVNULL)
-        yield Path(tree, "seatrial-noise")
+def built_kernel() -> tuple[Path, Path]:
+    """The program and its launcher. The build stays in the checkout's work/."""
+    need = Need(software=kernel("noise"))
+    manifest = provide(Project(BUNDLE), probe_machine(), "embedded", [need], jobs=2)
+    if problem := manifest.problems.get(need.key):
+        sys.exit(problem.reason)
+    return Path(manifest.programs[need.key].path), Path(manifest.mpiexec)
 
 
-def compare(program: Path, cpus: list[int], thefts: list[list[int]], repeats: int) -> None:
+def compare(program: Path, mpiexec: Path, cpus: list[int], thefts: list[list[int]], repeats: int) -> None:
     rows = []
     for burst_us, period_us, rank in thefts:
-        trials = [trial(program, cpus, burst_us, period_us, rank) for _ in range(repeats)]
+        trials = [trial(program, mpiexec, cpus, burst_us, period_us, rank) for _ in range(repeats)]
         rows.append([period_us, rank, *(f"{median(column):.1f}" for column in zip(*trials, strict=True))])
     print_table(COLUMNS, rows)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--program", type=Path, help="a seatrial-noise built with the embedded MPI (default: build it)")
+    parser.add_argument("--program", type=Path, help="a seatrial-noise (default: build it)")
+    parser.add_argument("--mpiexec", type=Path, default="mpiexec", help="the launcher of that program's MPI")
     parser.add_argument("--theft", nargs=3, type=int, action="append", metavar=("BURST_US", "PERIOD_US", "RANK"))
     parser.add_argument("--repeats", type=int, default=5, help="the table holds their medians")
     arguments = parser.parse_args()
@@ -104,11 +105,8 @@ def main() -> None:
         parser.error("this needs two CPUs")
     if not may_use_real_time():
         print("warning: without real-time priority, the scheduler may split or delay the thefts", file=sys.stderr)
-    if arguments.program:
-        compare(arguments.program, cpus, thefts, arguments.repeats)
-        return
-    with built_kernel() as program:
-        compare(program, cpus, thefts, arguments.repeats)
+    program, mpiexec = (arguments.program, arguments.mpiexec) if arguments.program else built_kernel()
+    compare(program, mpiexec, cpus, thefts, arguments.repeats)
 
 
 if __name__ == "__main__":

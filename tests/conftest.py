@@ -1,6 +1,7 @@
 import pytest
 
 from folders import Folder
+from seatrial.build import embedded_mpi
 
 
 @pytest.fixture(scope="session")
@@ -9,6 +10,12 @@ def shared_software(tmp_path_factory, pytestconfig):
     software = tmp_path_factory.mktemp("software")
     (software / "_shared").symlink_to(pytestconfig.cache.mkdir("kernels"))
     return software
+
+
+@pytest.fixture(scope="session")
+def embedded_bin(shared_software):
+    """The folder of the embedded MPI's mpicc and mpiexec. It lies among the builds, so a checkout downloads it once."""
+    return embedded_mpi.install(shared_software / "_shared") / "bin"
 
 
 @pytest.fixture

@@ -120,6 +120,14 @@ def site(tmp_path, monkeypatch):
 
 
 @pytest.fixture
+def downloaded(site, embedded_bin):
+    """The site shares the embedded MPI of all tests."""
+    software = site.project.work / "software"
+    software.mkdir(parents=True)
+    (software / "_shared").symlink_to(embedded_bin.parents[1])
+
+
+@pytest.fixture
 def tiny_kernels(site, monkeypatch):
     """In place of src/kernels: quick to build, and free to edit."""
     site.write("kernels/CMakeLists.txt", TINY_PROJECT)

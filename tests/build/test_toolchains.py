@@ -21,6 +21,7 @@ def run_two_ranks(site, manifest, key):
 
 
 @pytest.mark.long
+@pytest.mark.usefixtures("downloaded")
 def test_the_real_kernels_build_and_run_on_pypis_mpi_and_blas(site, monkeypatch):
     monkeypatch.setenv("SEATRIAL_EMBEDDED", "pypi")
     manifest = site.provide(EMBEDDED, "hello", "dgemm")
@@ -46,8 +47,10 @@ def test_the_machines_own_mpi_is_used_whether_or_not_the_venv_is_active(site, re
     monkeypatch.setenv("PATH", f"{VENV_BIN}:{os.environ['PATH']}")
     assert site.provide(EMBEDDED) == plain
     assert plain.mpi.endswith("(the machine's own)")
+    assert not list(site.root.rglob("openmpi-*"))
 
 
+@pytest.mark.usefixtures("downloaded")
 def test_an_mpi_that_cannot_launch_and_a_reference_blas_are_passed_over_aloud(site, monkeypatch):
     site.mpi()
     monkeypatch.setenv("PATH", f"{site.root}/mpi/bin:{os.environ['PATH']}")
@@ -63,15 +66,17 @@ def test_a_mistyped_choice_of_embedded_is_refused(site, monkeypatch):
     assert "'pipy'" in site.provide(EMBEDDED, "hello").problems["seatrial-hello"].reason
 
 
-def test_a_sites_toolchain_never_gets_the_embedded_mpi(site, monkeypatch):
-    toolchain = site.mpi()
-    (site.root / "alias").symlink_to(VENV_BIN)
-    monkeypatch.setenv("PATH", f"{VENV_BIN}:{site.root}/alias/:{site.root}/mpi/bin:{os.environ['PATH']}")
-    manifest = site.provide(toolchain | {"path": []})
-    assert manifest.mpi == "MPICH 1.0"
-    assert site.job(manifest, "command -v mpiexec").stdout.strip() == manifest.mpiexec
-    named = site.provide(toolchain | {"mpi": str(VENV_BIN / "mpicc")}, "hello")
-    assert "the embedded MPI" in named.problems["seatrial-hello"].reason
+def test_seatrials_environment_holds_no_mpi_that_would_hide_the_sites():
+    assert not list(VENV_BIN.glob("mpi*"))
+
+
+@pytest.mark.parametrize("source", ["embedded", "path"])
+def test_an_mpich_that_pip_installed_counts_only_if_named_by_its_path(site, monkeypatch, source):
+    site.mpi("venv")
+    site.write("venv/lib/python3.11/site-packages/mpich-5.0.2.dist-info/METADATA", "")
+    monkeypatch.setenv("PATH", f"{site.root}/venv/bin:{os.environ['PATH']}")
+    assert "pip uninstall mpich" in site.provide({"source": source}, "hello").problems["seatrial-hello"].reason
+    assert site.provide({"source": "path", "mpi": "venv/bin/mpicc"}).mpi == "MPICH 1.0"
 
 
 def test_another_mpis_launcher_is_not_taken(site):

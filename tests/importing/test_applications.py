@@ -6,7 +6,7 @@ import subprocess
 import pytest
 import yaml
 
-from folders import BIN, REPOSITORY, rows_of
+from folders import REPOSITORY, rows_of
 from plans import paper_system
 from seatrial.config.suite import Suite
 from seatrial.errors import UsageError
@@ -214,11 +214,11 @@ def test_several_matches(declare, take, values):
 
 
 @pytest.fixture
-def heat(folder):
+def heat(folder, embedded_bin):
     """The folder holds the manual's example, and its program is built with the embedded MPI."""
     program = folder.root.parent / "heat"
     source = REPOSITORY / "tests" / "importing" / "heat.c"
-    subprocess.run([BIN / "mpicc", source, "-o", program], check=True)
+    subprocess.run([embedded_bin / "mpicc", source, "-o", program], check=True)
     toolchain = {"source": "embedded", "packages": {"heat": {"path": str(program)}}}
     folder.system("box", {"node": {"sockets": 1, "cores": 2}, "shared_cores": True, "toolchains": {"own": toolchain}})
     folder.write("config/applications/heat.yaml", EXAMPLE)

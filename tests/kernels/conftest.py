@@ -2,28 +2,26 @@
 
 import importlib.util
 import json
-import os
 import shutil
 import subprocess
-import sys
 from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
 
+from kernels.launching import MPI_SETTINGS
+from seatrial.build import pypi
+
 HERE = Path(__file__).parent
 SOURCE = HERE.parents[1] / "src" / "kernels"
-TOOLS = Path(sys.prefix) / "bin"
 OPENBLAS = Path(importlib.util.find_spec("scipy_openblas32").origin).parent / "lib" / "libscipy_openblas.so"
 MARKER = "@kernel "
 
 # Nothing inherited may choose another library or thread count. MPI's own leaks are not the kernels' to answer for.
-ENVIRONMENT = {
-    "PATH": os.environ["PATH"],
+ENVIRONMENT = MPI_SETTINGS | {
     "OMP_NUM_THREADS": "1",
     "OMP_WAIT_POLICY": "passive",
     "ASAN_OPTIONS": "detect_leaks=0",
-    "MPIEXEC_TIMEOUT": "100",
 }
 
 
@@ -75,6 +73,7 @@ class Result:
 class Build:
     prefix: Path
     messages: str
+    launcher: Path
 
     @property
     def kernels(self):
@@ -85,32 +84,32 @@ class Build:
 
     def run(self, command, ranks=1, shim=None, **variables):
         kernel, *arguments = command.split()
-        preload = ["-genv", "LD_PRELOAD", shim] if shim else []
+        preload = ["-x", f"LD_PRELOAD={shim}"] if shim else []
         return self.launch(*preload, "-n", ranks, self.program(kernel), *arguments, **variables)
 
     def launch(self, *arguments, **variables):
-        process = execute(TOOLS / "mpiexec", *arguments, check=False, **variables)
+        process = execute(self.launcher, *arguments, check=False, **variables)
         return Result(process.returncode, process.stdout, process.stderr)
 
 
 @pytest.fixture(scope="session")
-def build_kernels(tmp_path_factory):
+def build_kernels(tmp_path_factory, embedded_bin):
     def build(source=SOURCE, **settings):
         folder = tmp_path_factory.mktemp("kernels")
         prefix, tree = folder / "install here", folder / "build"
         defaults = {
             "CMAKE_INSTALL_PREFIX": prefix,
-            "MPI_C_COMPILER": TOOLS / "mpicc",
+            "MPI_C_COMPILER": embedded_bin / "mpicc",
             "SEATRIAL_BLAS_LIBRARIES": OPENBLAS,
             "SEATRIAL_BLAS_PREFIX": "scipy_",
             "SEATRIAL_WERROR": "ON",
         }
         definitions = [f"-D{name}={value}" for name, value in (defaults | settings).items()]
-        configured = execute(TOOLS / "cmake", "-S", source, "-B", tree, *definitions)
-        execute(TOOLS / "cmake", "--build", tree, "--parallel", 2)
-        execute(TOOLS / "cmake", "--install", tree)
+        configured = execute(pypi.cmake(), "-S", source, "-B", tree, *definitions)
+        execute(pypi.cmake(), "--build", tree, "--parallel", 2)
+        execute(pypi.cmake(), "--install", tree)
         shutil.rmtree(tree)
-        return Build(prefix, " ".join(configured.stderr.split()))
+        return Build(prefix, " ".join(configured.stderr.split()), embedded_bin / "mpiexec")
 
     return build
 
@@ -121,12 +120,12 @@ def release(build_kernels):
 
 
 @pytest.fixture(scope="session")
-def shims(tmp_path_factory):
+def shims(tmp_path_factory, embedded_bin):
     folder = tmp_path_factory.mktemp("shims")
     libraries = {}
     for source in (HERE / "shims").glob("*.c"):
         libraries[source.stem] = library = folder / f"{source.stem}.so"
-        execute(TOOLS / "mpicc", "-D_GNU_SOURCE", "-shared", "-fPIC", source, "-o", library, "-ldl")
+        execute(embedded_bin / "mpicc", "-D_GNU_SOURCE", "-shared", "-fPIC", source, "-o", library, "-ldl")
     return libraries
 
 

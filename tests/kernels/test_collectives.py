@@ -7,8 +7,6 @@ import pytest
 ALLREDUCE = "allreduce --bytes 1000 --seconds 0.001"
 BARRIER = "barrier --barriers 20 --seconds 0.2"
 COLLECTIVES = "collectives --bytes 1003 --seconds 0.001"
-# With more ranks than cores, a waiting rank must give way.
-YIELDING = {"MPIR_CVAR_CH4_PROGRESS_THROTTLE": 1, "MPIR_CVAR_CH4_PROGRESS_THROTTLE_NO_PROGRESS_COUNT": 16}
 
 
 def sizes(result, metric):
@@ -17,7 +15,7 @@ def sizes(result, metric):
 
 @pytest.mark.parametrize("command", [ALLREDUCE, BARRIER, COLLECTIVES])
 def test_an_odd_number_of_ranks_is_verified_under_the_harmless_shim(release, shims, command):
-    release.run(command, 3, shims["collective_faults"], FAULT="none", **YIELDING).assert_verified()
+    release.run(command, 3, shims["collective_faults"], FAULT="none").assert_verified()
 
 
 @pytest.mark.parametrize(

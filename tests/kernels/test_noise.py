@@ -11,7 +11,7 @@ from folders import REPOSITORY, rows_of
 
 PIECE, DETOUR = 20.5, 410
 # Rank 1 suffers one detour in each step of 20 pieces, which doubles its time.
-CLOCK = {"READING_NS": int(1000 * PIECE), "DETOUR_NS": 1000 * DETOUR, "MPIR_CVAR_CH4_PROGRESS_THROTTLE": 1}
+CLOCK = {"READING_NS": int(1000 * PIECE), "DETOUR_NS": 1000 * DETOUR}
 
 
 @pytest.fixture
@@ -66,7 +66,8 @@ def test_a_real_thief_shows_on_its_rank_at_its_length(release):
     may_preempt = shutil.which("chrt") and subprocess.run(["chrt", "--fifo", "2", "true"]).returncode == 0
     if len(os.sched_getaffinity(0)) < 2 or not may_preempt:
         pytest.skip("needs two CPUs, and real-time priority to keep other processes out")
-    options = ["--program", release.program("noise"), "--theft", "1000", "4000", "1", "--repeats", "3"]
+    built = ["--program", release.program("noise"), "--mpiexec", release.launcher]
+    options = [*built, "--theft", "1000", "4000", "1", "--repeats", "3"]
     script = REPOSITORY / "benchmarks" / "stolen_core.py"
     done = subprocess.run([sys.executable, script, *options], capture_output=True, text=True, check=True)
     (row,) = ({name: float(value) for name, value in row.items()} for row in rows_of(done))

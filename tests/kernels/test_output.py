@@ -19,7 +19,7 @@ def test_header_then_ranks_then_metrics_then_verdict(release, short_runs, kernel
     header, first, second, *metrics, _ = result.lines
 
     assert header.pop("compiler")
-    assert header.pop("mpi").startswith("MPICH")
+    assert header.pop("mpi").startswith("Open MPI")
     if kernel == "dgemm":
         assert header.pop("blas").startswith("OpenBLAS")
     assert header == {"format": 1, "kernel": kernel, "ranks": 2, "threads": 1}
@@ -40,7 +40,7 @@ def test_threads_are_those_obtained_not_those_asked_for(release):
 
 def test_the_smallest_team_is_reported(release):
     hello = release.program("hello")
-    result = release.launch("-n", 1, hello, ":", "-n", 1, "-env", "OMP_THREAD_LIMIT", 2, hello, OMP_NUM_THREADS=3)
+    result = release.launch("-n", 1, hello, ":", "-n", 1, "env", "OMP_THREAD_LIMIT=2", hello, OMP_NUM_THREADS=3)
     assert (result.lines[0]["ranks"], result.lines[0]["threads"]) == (2, 2)
 
 

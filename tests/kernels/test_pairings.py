@@ -4,7 +4,6 @@ import itertools
 import json
 import random
 import subprocess
-import sys
 from collections import Counter
 from pathlib import Path
 
@@ -48,7 +47,7 @@ def paired_ranks(matching):
 
 
 @pytest.fixture(scope="module")
-def pair(kernel_source, tmp_path_factory):
+def pair(kernel_source, embedded_bin, tmp_path_factory):
     """Takes each rank's node by its number."""
     folder, common = tmp_path_factory.mktemp("pairings"), kernel_source / "common"
     sources = [
@@ -56,7 +55,7 @@ def pair(kernel_source, tmp_path_factory):
     ]
     flags = ["-O1", "-D_GNU_SOURCE", "-fsanitize=address,undefined", "-fno-sanitize-recover=all", f"-I{common}"]
     driver = Path(__file__).parent / "drivers" / "pairings.c"
-    subprocess.run([Path(sys.prefix, "bin", "mpicc"), *flags, driver, *sources, "-o", folder / "driver"], check=True)
+    subprocess.run([embedded_bin / "mpicc", *flags, driver, *sources, "-o", folder / "driver"], check=True)
 
     def run(network, nodes, axis=-1, seed=1, most=32):
         if network:

@@ -6,8 +6,6 @@ from collections import defaultdict
 import pytest
 
 MILLISECOND = 1_000_000
-# Waiting ranks sleep, since these tests start more ranks than a small machine has cores.
-POLITE = {"MPIR_CVAR_CH4_PROGRESS_THROTTLE": 1, "MPIR_CVAR_CH4_PROGRESS_THROTTLE_NO_PROGRESS_COUNT": 50}
 BRIEF = {
     "exchange": "exchange --bytes 1003 --pair-bytes 5003 --seconds 0.001 --search-seconds 0.001",
     "rings": "rings --bandwidth-bytes 5003 --rings 1 --seconds 0.001",
@@ -19,7 +17,7 @@ BRIEF = {
 @pytest.fixture
 def modelled(release, shims):
     def run(command, ranks=2, **model):
-        variables = POLITE | {"LINK_BUSY_NS": 4 * MILLISECOND} | model
+        variables = {"LINK_BUSY_NS": 4 * MILLISECOND} | model
         result = release.run(command, ranks, shims["modelled_link"], **variables)
         result.assert_verified()
         return result
@@ -29,7 +27,7 @@ def modelled(release, shims):
 
 @pytest.fixture
 def damaged(release, shims):
-    return lambda command, **fault: release.run(command, 2, shims["transfer_faults"], **POLITE | fault)
+    return lambda command, **fault: release.run(command, 2, shims["transfer_faults"], **fault)
 
 
 def line_of(result, metric):

@@ -8,23 +8,10 @@ from pathlib import Path
 
 import pytest
 
-from folders import BIN
+from kernels.launching import MPI_SETTINGS
 
 PROGRAM = Path(__file__).parent / "programs" / "reductions.c"
 EVERY_SIZE = "allreduce=1-99999999 reduce=1-99999999"
-# With more ranks than cores, a waiting rank must give way.
-ENVIRONMENT = {
-    "PATH": os.environ["PATH"],
-    "MPIR_CVAR_CH4_PROGRESS_THROTTLE": "1",
-    "MPIR_CVAR_CH4_PROGRESS_THROTTLE_NO_PROGRESS_COUNT": "16",
-    "OMPI_MCA_mpi_yield_when_idle": "1",
-    "OMPI_MCA_rmaps_base_oversubscribe": "1",
-    "OMPI_MCA_pml": "ob1",
-    "OMPI_MCA_btl": "vader,self",
-    "OMPI_ALLOW_RUN_AS_ROOT": "1",
-    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
-    "MPIEXEC_TIMEOUT": "200",
-}
 
 
 @dataclass
@@ -40,7 +27,7 @@ class Tuned:
             variables = [f"LD_PRELOAD={self.library}", f"SEATRIAL_TUNING_STRICT={strict}"]
             variables += [] if rules is None else [f"SEATRIAL_TUNING={rules}"]
             command += ["-n", str(ranks), "env", *variables, self.program, mode, ":"]
-        return subprocess.run(command[:-1], env=ENVIRONMENT, capture_output=True, text=True, timeout=300)
+        return subprocess.run(command[:-1], env=MPI_SETTINGS, capture_output=True, text=True, timeout=300)
 
 
 def counts(done):
@@ -57,23 +44,34 @@ def prepared(build, compiler, launcher, folder):
 
 
 @pytest.fixture(scope="module")
-def mpich(release, tmp_path_factory):
-    return prepared(release, BIN / "mpicc", BIN / "mpiexec", tmp_path_factory.mktemp("mpich"))
+def embedded(release, embedded_bin, tmp_path_factory):
+    return prepared(release, embedded_bin / "mpicc", embedded_bin / "mpiexec", tmp_path_factory.mktemp("embedded"))
+
+
+def debian(name, build_kernels, factory):
+    compiler, launcher = shutil.which(f"mpicc.{name}"), shutil.which(f"mpiexec.{name}")
+    if not (compiler and launcher):
+        pytest.skip(f"needs Debian's lib{name}-dev")
+    build = build_kernels(MPI_C_COMPILER=compiler, SEATRIAL_KERNELS="tuned.so")
+    assert build.kernels == {"tuned.so"}
+    assert os.access(build.program("tuned.so"), os.X_OK)
+    return prepared(build, compiler, launcher, factory.mktemp(name))
 
 
 @pytest.fixture(scope="module")
 def openmpi(build_kernels, tmp_path_factory):
-    compiler, launcher = shutil.which("mpicc.openmpi"), shutil.which("mpiexec.openmpi")
-    if not (compiler and launcher):
-        pytest.skip("needs Open MPI (Debian: libopenmpi-dev)")
-    build = build_kernels(MPI_C_COMPILER=compiler, SEATRIAL_KERNELS="tuned.so")
-    assert build.kernels == {"tuned.so"}
-    assert os.access(build.program("tuned.so"), os.X_OK)
-    return prepared(build, compiler, launcher, tmp_path_factory.mktemp("openmpi"))
+    return debian("openmpi", build_kernels, tmp_path_factory)
 
 
+@pytest.fixture(scope="module")
+def mpich(build_kernels, tmp_path_factory):
+    return debian("mpich", build_kernels, tmp_path_factory)
+
+
+# Debian's MPICH does not give way as it waits, so it gets no more ranks than a small machine has cores.
 @pytest.mark.parametrize(
-    ("mpi", "ranks"), [*(("mpich", ranks) for ranks in (2, 3, 5)), *(("openmpi", ranks) for ranks in (2, 4, 7, 8))]
+    ("mpi", "ranks"),
+    [("mpich", 2), *(("embedded", ranks) for ranks in (2, 3, 5)), *(("openmpi", ranks) for ranks in (2, 4, 7, 8))],
 )
 def test_results_agree_with_the_mpis_own(request, mpi, ranks):
     groups = counts(request.getfixturevalue(mpi).run("all", (ranks, f"layout=1x{ranks} {EVERY_SIZE}"), strict=1))
@@ -84,8 +82,8 @@ def test_results_agree_with_the_mpis_own(request, mpi, ranks):
     assert all(calls == taken for calls, taken in groups.values())
 
 
-def test_only_the_sizes_in_the_ranges_are_taken_over(mpich):
-    done = mpich.run("sizes", (2, "layout=1x2 allreduce=16-24,48-48 reduce=33-47"))
+def test_only_the_sizes_in_the_ranges_are_taken_over(embedded):
+    done = embedded.run("sizes", (2, "layout=1x2 allreduce=16-24,48-48 reduce=33-47"))
     assert counts(done) == {"sizes": (12, 4)}
     assert done.stderr == "seatrial-tuned: took over 4 calls\n"
 
@@ -105,29 +103,29 @@ def test_only_the_sizes_in_the_ranges_are_taken_over(mpich):
         ("threads", [(2, f"layout=1x2 {EVERY_SIZE}")], "MPI_THREAD_MULTIPLE"),
     ],
 )
-def test_a_job_that_the_rules_do_not_fit_is_left_to_the_mpi_and_told_so(mpich, mode, groups, reason):
-    done = mpich.run(mode, *groups)
+def test_a_job_that_the_rules_do_not_fit_is_left_to_the_mpi_and_told_so(embedded, mode, groups, reason):
+    done = embedded.run(mode, *groups)
     assert counts(done) == {"sizes": (12, 0)}
     assert done.stderr.count("warning: the tuning had no effect") == 1
     assert reason in done.stderr
 
 
-@pytest.mark.parametrize("mpi", ["mpich", "openmpi"])
+@pytest.mark.parametrize("mpi", ["embedded", "mpich"])
 def test_a_strict_launch_without_effect_fails(request, mpi):
     done = request.getfixturevalue(mpi).run("sizes", (2, "layout=1x2 allreduce=4096-8192"), strict=1)
     assert done.returncode != 0
     assert "error: the tuning had no effect" in done.stderr
 
 
-def test_the_allreduce_kernel_says_which_sizes_were_switched(release, mpich):
+def test_the_allreduce_kernel_says_which_sizes_were_switched(release, embedded):
     command = "allreduce --bytes 8,64,512 --seconds 0.001"
-    result = release.run(command, 2, mpich.library, SEATRIAL_TUNING="layout=1x2 allreduce=64-512 reduce=8-8")
+    result = release.run(command, 2, embedded.library, SEATRIAL_TUNING="layout=1x2 allreduce=64-512 reduce=8-8")
     result.assert_verified()
     assert result.values("allreduce_switched") == [0, 1, 1]
     assert result.values("reduce_switched") == [1, 0, 0]
 
 
-def test_a_kernels_bookkeeping_is_no_effect_of_the_tuning(release, mpich):
+def test_a_kernels_bookkeeping_is_no_effect_of_the_tuning(release, embedded):
     rules = "layout=1x2 allreduce=24-99999 reduce=24-99999"
-    result = release.run("noise --steps 5", 2, mpich.library, SEATRIAL_TUNING=rules)
+    result = release.run("noise --steps 5", 2, embedded.library, SEATRIAL_TUNING=rules)
     assert "the tuning had no effect" in result.stderr

@@ -40,7 +40,7 @@ def test_a_first_run_in_a_folder_with_spaces_and_its_repetition(tmp_path, shared
     dgemm = next(record for record in records if record.point.benchmark == "dgemm")
     assert [(row.metric, row.x, row.repeat) for row in dgemm.rows] == [("rate", 64, 0), ("rate", 64, 1)]
     provenance = dgemm.provenance
-    assert "MPICH" in provenance.mpi
+    assert "Open MPI" in provenance.mpi
     assert "OpenBLAS" in provenance.blas
     assert len(provenance.program_sha256) == 64
     assert provenance.kernel

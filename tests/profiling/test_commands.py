@@ -12,6 +12,7 @@ import yaml
 
 from debian_programs import use_debian
 from folders import BIN, REPOSITORY, rows_of
+from kernels.launching import MPI_SETTINGS
 from made_up_profiles import profiles_in, report, rows_in
 from seatrial.analyse import tables
 from seatrial.cli import main
@@ -37,7 +38,7 @@ def stored(root):
     return {each.name: each for each in profiles_in(store_table(store, store.systems()).to_dict("records"))}
 
 
-def build_heat(folder, compiler=BIN / "mpicc", name="heat"):
+def build_heat(folder, compiler, name="heat"):
     """Each step, each rank sends one double."""
     subprocess.run([compiler, HEAT, "-o", folder.root / name], check=True)
     folder.write("heat.in", "cells 64\nsteps 10\n")
@@ -49,10 +50,11 @@ def assert_is_of_heat(profile):
     assert [(each.function, each.ranks, each.calls) for each in profile.collectives] == [("allreduce", 2, 1)]
 
 
-def test_a_users_own_command(folder):
-    build_heat(folder)
-    command = ["--", BIN / "mpiexec", "-n", "2", "./heat", "heat.in"]
-    done = folder.seatrial("profile", "--name", "mine", "--steps", "10", "--flops-per-byte", "0.2", *command)
+def test_a_users_own_command(folder, embedded_bin):
+    build_heat(folder, embedded_bin / "mpicc")
+    command = ["--", "mpiexec", "-n", "2", "./heat", "heat.in"]
+    known = ["--name", "mine", "--steps", "10", "--flops-per-byte", "0.2"]
+    done = folder.seatrial("profile", *known, *command, **MPI_SETTINGS)
     assert (done.returncode, done.stdout.splitlines()[-1], "@profile {" in done.stdout) == (0, "Finished", False)
     assert re.search(r"0\.200 flop/B as given by the user.*MPI_Sendrecv +10", done.stderr, re.DOTALL)
     assert_is_of_heat(stored(folder.root)["mine"])
@@ -64,8 +66,8 @@ def test_a_users_own_command(folder):
     assert (done.returncode, "left no profile" in done.stderr, list(stored(folder.root))) == (1, True, ["mine"])
 
 
-def test_a_declared_application_under_plain_reframe(folder):
-    build_heat(folder)
+def test_a_declared_application_under_plain_reframe(folder, embedded_bin):
+    build_heat(folder, embedded_bin / "mpicc")
     toolchain = {"source": "embedded", "packages": {"heat": {"path": "heat"}}}
     folder.system("box", {"node": {"cores": 2}, "shared_cores": True, "toolchains": {"own": toolchain}})
     folder.write("config/applications/heat.yaml", yaml.safe_load(re.search(r"```yaml\n(.*?)```", PAGE, re.DOTALL)[1]))
@@ -150,10 +152,11 @@ def test_bad_input_stores_nothing(call, tmp_path, caplog, text, arguments, statu
 
 
 @pytest.mark.long
-def test_the_line_for_a_job_script(folder):
-    build_heat(folder)
+def test_the_line_for_a_job_script(folder, embedded_bin):
+    build_heat(folder, embedded_bin / "mpicc")
     line = shlex.split(folder.seatrial("profile", "--job-line").stdout)
-    folder.write("job.out", folder.call("mpiexec", "-n", "2", *line, "./heat", "heat.in").stdout)
+    done = folder.call(embedded_bin / "mpiexec", "-n", "2", *line, "./heat", "heat.in", **MPI_SETTINGS)
+    folder.write("job.out", done.stdout)
     assert folder.seatrial("import", "job.out", "--system", "tern").returncode == 0
     (row,) = rows_of(folder.seatrial("analyse", "profiles"))
     assert (row["name"], row["messages_per_rank"], row["bytes_per_rank"]) == ("heat", "10", "80")
@@ -178,23 +181,27 @@ def test_open_mpi_passes_the_library_to_ranks_that_inherit_nothing(folder, is_sc
 
 
 @pytest.mark.parametrize("is_debians", [True, False])
-def test_an_activated_environment_leaves_a_command_the_launcher_of_its_mpi(folder, is_debians):
+def test_a_command_in_an_activated_environment_gets_the_launcher_of_its_mpi(folder, embedded_bin, is_debians):
     site = folder.root / "site-mpi"
     site.mkdir()
     if is_debians:
         use_debian(folder, "mpirun.openmpi")
         (site / "mpirun").symlink_to(shutil.which("mpirun.openmpi"))
-    build_heat(folder, "mpicc.openmpi" if is_debians else BIN / "mpicc")
-    variables = {"PATH": f"{BIN}:{site}:{os.environ['PATH']}", "OMPI_MCA_rmaps_base_oversubscribe": "1"}
-    variables |= {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1"}
+    else:
+        folder.write("site-mpi/mpirun", "#!/bin/sh\nexit 9\n").chmod(0o755)
+    build_heat(folder, "mpicc.openmpi" if is_debians else embedded_bin / "mpicc")
+    variables = MPI_SETTINGS | {"PATH": f"{BIN}:{site}:{os.environ['PATH']}"}
     launch = ["mpirun", "-n", "2", "./heat", "heat.in"]
     for name, command in {"direct": launch, "scripted": ["sh", "-c", shlex.join(launch)]}.items():
         done = folder.seatrial("profile", "--name", name, "--steps", "10", "--", *command, **variables)
         assert (done.returncode, "one rank each" in done.stderr) == (0, False)
         assert_is_of_heat(stored(folder.root)[name])
-    if is_debians:
-        done = folder.seatrial("profile", "--", BIN / "mpirun", *launch[1:], **variables)
-        assert "2 programs of one rank each" in done.stderr
+
+
+def test_ranks_that_start_as_programs_of_their_own_get_a_warning(folder, embedded_bin):
+    build_heat(folder, embedded_bin / "mpicc")
+    done = folder.seatrial("profile", "--", "sh", "-c", "./heat heat.in && ./heat heat.in")
+    assert "2 programs of one rank each" in done.stderr
 
 
 @pytest.mark.long

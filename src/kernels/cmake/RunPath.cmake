@@ -1,6 +1,12 @@
 # Installed programs find the libraries they linked without LD_LIBRARY_PATH.
 
-set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
+if(SEATRIAL_MPI_RUN_PATH)
+  # The MPI's own folder must leave no trace in a program, also not in FindMPI's trials: a comma in it would split -Wl.
+  set(CMAKE_BUILD_WITH_INSTALL_RPATH ON)
+  list(APPEND CMAKE_TRY_COMPILE_PLATFORM_VARIABLES CMAKE_BUILD_WITH_INSTALL_RPATH)
+else()
+  set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
+endif()
 
 # CMake by itself misses folders given as -L flags, and those that a module has put in LIBRARY_PATH.
 function(seatrial_add_run_paths target)

@@ -1,7 +1,7 @@
 """Folders that appear whole or not at all."""
 
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -20,9 +20,16 @@ def drafted(folder: Path) -> Iterator[Path]:
         draft = scratch / "draft"
         draft.mkdir()
         yield draft
-        try:
-            draft.rename(folder)
-        except OSError:
-            # Another process may have finished the same work first.
-            if not folder.is_dir():
-                raise
+        publish(draft, folder, Path.is_dir)
+
+
+def publish(draft: Path, folder: Path, is_intact: Callable[[Path], bool]) -> None:
+    """Gives a draft within a scratch folder its name. A damaged folder of that name goes with the scratch."""
+    if folder.is_dir() and not is_intact(folder):
+        folder.rename(draft.with_name("damaged"))
+    try:
+        draft.rename(folder)
+    except OSError:
+        # Another process may have finished the same work first.
+        if not is_intact(folder):
+            raise

@@ -9,7 +9,7 @@ from seatrial.build import pypi
 from seatrial.build.blas import Blas
 from seatrial.build.compiler import native_target
 from seatrial.build.failure import BuildError, NotBuiltError
-from seatrial.build.folders import scratch_in
+from seatrial.build.folders import publish, scratch_in
 from seatrial.build.libraries import sha256
 from seatrial.build.request import Request
 from seatrial.build.shell import Command
@@ -83,14 +83,7 @@ def _build(request: Request, tools: Tools, options: list[str], prefix: Path, sou
         if tree_digest(SOURCES) != sources:
             raise BuildError(f"{SOURCES} changed during the build; start again")
         write_atomically(draft / _RECEIPT, json.dumps(_programs_in(draft)))
-        if prefix.exists() and not _is_intact(prefix):
-            prefix.rename(scratch / "damaged")
-        try:
-            draft.rename(prefix)
-        except OSError:
-            # Another process may have finished the same build first.
-            if not _is_intact(prefix):
-                raise
+        publish(draft, prefix, _is_intact)
 
 
 def _programs_in(prefix: Path) -> dict[str, str]:

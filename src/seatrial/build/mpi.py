@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from seatrial.build import pypi
+from seatrial.build import embedded_mpi
 from seatrial.build.compiler import PROBES, Compiler
 from seatrial.build.failure import BuildError, attempt
 from seatrial.build.libraries import hashes, loaded_libraries, named
@@ -23,6 +23,7 @@ _KINDS: list[tuple[str, str, MpiFamily]] = [
     (r"MVAPICH2? Version\s*:\s*([\w.]+)", "MVAPICH", "mpich"),
     (r"MPICH Version\s*:\s*([\w.]+)", "MPICH", "mpich"),
 ]
+_PYPIS_MPICH = "lib*/python*/site-packages/mpich-*.dist-info"
 _LAUNCHER_BANNERS = {"openmpi": "Open MPI|OpenRTE|Open RTE", "mpich": r"HYDRA|Intel\(R\) MPI"}
 
 
@@ -36,6 +37,8 @@ class Mpi:
     mpiexec: Path | None = None
     cmake_options: tuple[str, ...] = ()
     origin: str = ""
+    setup: tuple[str, ...] = ()
+    """Bash commands that it needs after the toolchain's."""
 
     @property
     def description(self) -> str:
@@ -49,15 +52,24 @@ def identify(banner: str) -> tuple[str, str, MpiFamily]:
     return " ".join(banner.strip().partition("\n")[0].split()), "", "unknown"
 
 
-def site_mpi(request: Request, shell: Shell, command: str, *, must_launch: bool = False) -> Mpi:
+def find_wrapper(request: Request, shell: Shell, command: str) -> Path | None:
+    """PyPI's MPICH is several times slower than a machine's MPI, so it counts only if it is named by its path."""
     wrapper = shell.which(request.command(command))
+    if wrapper and "/" not in command and any(wrapper.resolve().parents[1].glob(_PYPIS_MPICH)):
+        raise BuildError(
+            f"{wrapper} belongs to the Python package mpich, and is not the machine's MPI; "
+            "remove it with `pip uninstall mpich` in its environment"
+        )
+    return wrapper
+
+
+def site_mpi(request: Request, shell: Shell, command: str, *, must_launch: bool = False) -> Mpi:
+    wrapper = find_wrapper(request, shell, command)
     if wrapper is None:
         raise BuildError(f"no MPI: {command} is not found; see {request.key('mpi')}")
     with request.scratch() as scratch:
         probe = scratch / "mpi-probe"
         mpi = _probe(shell, [wrapper, PROBES / "mpi.c"], probe, str(wrapper))
-        if str(pypi.mpi_library()) in mpi.libraries:
-            raise BuildError(f"{wrapper} leads to the embedded MPI, not the site's; see {request.key('mpi')}")
         mpiexec = _launcher_beside(wrapper, mpi.family, shell)
         mpi = replace(mpi, wrapper=wrapper, mpiexec=mpiexec, cmake_options=(f"-DMPI_C_COMPILER={wrapper}",))
         if must_launch and not _launches(request, shell, mpi, probe):
@@ -66,19 +78,23 @@ def site_mpi(request: Request, shell: Shell, command: str, *, must_launch: bool 
 
 
 def pypi_mpi(request: Request, shell: Shell, compiler: Compiler) -> Mpi:
-    # Its wrapper script fails in a folder whose name has a space, so the header and library are named directly.
-    headers = pypi.required_file("mpich", "include/mpi.h").parent
-    library = pypi.required_file("mpich", "libmpi.so.*")
-    command: Command = [compiler.path, PROBES / "mpi.c", f"-I{headers}", library, f"-Wl,-rpath,{library.parent}"]
+    prefix = embedded_mpi.install(request.shared_folder, build=request.build)
+    setup = embedded_mpi.setup(prefix)
+    # CMake misreads what a wrapper prints about a folder with a space, so the header and library are named directly.
+    headers, library = prefix / "include", prefix / "lib" / "libmpi.so.40"
+    run_path = ["-Xlinker", f"-rpath={library.parent}"]
+    command: Command = [compiler.path, PROBES / "mpi.c", f"-I{headers}", library, *run_path]
     with request.scratch() as scratch:
-        mpi = _probe(shell, command, scratch / "mpi-probe", "PyPI's MPICH")
+        mpi = _probe(shell.after(setup), command, scratch / "mpi-probe", "the embedded MPI")
     if named(mpi.libraries, MPI_LIBRARY) != [str(library)]:
-        raise BuildError("LD_LIBRARY_PATH or LD_PRELOAD puts another MPI in the place of the embedded one")
+        raise BuildError("LD_PRELOAD puts another MPI in the place of the embedded one")
     options = (
         *("-DMPI_SKIP_COMPILER_WRAPPER=ON", "-DMPI_ASSUME_NO_BUILTIN_MPI=ON", "-DMPI_C_LIB_NAMES=mpi"),
         *(f"-DMPI_mpi_LIBRARY={library}", f"-DMPI_C_HEADER_DIR={headers}"),
+        # From a build's bin/, so that a moved project folder gives the same programs, and its run carries on.
+        f"-DSEATRIAL_MPI_RUN_PATH=$ORIGIN/../../{prefix.name}/lib",
     )
-    return replace(mpi, mpiexec=pypi.required_file("mpich", "bin/mpiexec.hydra"), cmake_options=options)
+    return replace(mpi, mpiexec=prefix / "bin" / "mpiexec", cmake_options=options, setup=setup)
 
 
 def _probe(shell: Shell, compile_command: Command, probe: Path, title: str) -> Mpi:

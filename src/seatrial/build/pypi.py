@@ -1,4 +1,4 @@
-"""The MPI, BLAS and CMake that are installed with seatrial."""
+"""The BLAS and CMake that are installed with seatrial."""
 
 from functools import cache
 from importlib import metadata
@@ -25,10 +25,6 @@ def required_file(distribution: str, pattern: str) -> Path:
 
 def mpiexec() -> Path | None:
     return installed_file("mpich", "bin/mpiexec.hydra")
-
-
-def mpi_library() -> Path | None:
-    return installed_file("mpich", "libmpi.so.*")
 
 
 def cmake() -> Path:

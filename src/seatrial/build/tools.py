@@ -1,15 +1,17 @@
 """A toolchain's compiler, MPI and BLAS, as they are on the machine now."""
 
+import logging
 from dataclasses import dataclass, replace
 
 from seatrial.build.blas import Blas, pypi_blas, site_blas
 from seatrial.build.compiler import Compiler, find_compiler, tuning_flags
 from seatrial.build.failure import BuildError, attempt
-from seatrial.build.mpi import Mpi, pypi_mpi, site_mpi
+from seatrial.build.mpi import Mpi, find_wrapper, pypi_mpi, site_mpi
 from seatrial.build.request import Request
 from seatrial.build.shell import Shell
 
-_OWN, _PYPI = "the machine's own", "embedded, from PyPI"
+logger = logging.getLogger(__name__)
+_OWN, PYPI = "the machine's own", "embedded, from PyPI"
 
 
 @dataclass(frozen=True)
@@ -45,17 +47,26 @@ def _embedded_tools(request: Request, setup: tuple[str, ...], shell: Shell) -> T
     toolchain = request.toolchain
     compiler = find_compiler(request, shell, toolchain.compiler or shell.variables.get("CC"))
     mpi = _embedded_mpi(request, shell, compiler, only_pypi=bool(choice))
+    setup, shell = setup + mpi.setup, shell.after(mpi.setup)
     blas = attempt(lambda: _embedded_blas(request, shell, compiler, only_pypi=bool(choice)))
     return Tools(setup, shell, compiler, mpi, blas, toolchain.cflags or tuning_flags(request, shell, compiler))
 
 
 def _embedded_mpi(request: Request, shell: Shell, compiler: Compiler, *, only_pypi: bool) -> Mpi:
-    origin = _PYPI
-    if not only_pypi and shell.which("mpicc"):
+    origin, cause = PYPI, "there is no mpicc on PATH"
+    if not only_pypi and find_wrapper(request, shell, "mpicc"):
         own = attempt(lambda: site_mpi(request, shell, "mpicc", must_launch=True))
         if isinstance(own, Mpi):
             return replace(own, origin=_OWN)
-        origin += f"; {_OWN} was passed over: {own}"
+        origin, cause = f"{PYPI}; {_OWN} was passed over: {own}", str(own)
+    if request.system.network.nodes > 1:
+        if not only_pypi:
+            raise BuildError(
+                f"{cause}, and the embedded MPI would measure TCP between nodes, not the fabric. Load the site's MPI, "
+                f"or name it with {request.key('source')} 'module' or 'path'. To accept TCP, set SEATRIAL_EMBEDDED=pypi"
+            )
+        origin += "; TCP between nodes"
+        logger.warning("%s: the embedded MPI uses TCP between nodes, not the fabric", request.title)
     return replace(pypi_mpi(request, shell, compiler), origin=origin)
 
 
@@ -63,7 +74,7 @@ def _embedded_blas(request: Request, shell: Shell, compiler: Compiler, *, only_p
     own = None if only_pypi else attempt(site_blas, request, shell, compiler, None)
     if isinstance(own, Blas) and not own.is_reference:
         return replace(own, origin=_OWN)
-    origin = f"{_PYPI}; {_OWN} is the {own.name}" if isinstance(own, Blas) else _PYPI
+    origin = f"{PYPI}; {_OWN} is the {own.name}" if isinstance(own, Blas) else PYPI
     try:
         return replace(pypi_blas(request, shell, compiler), origin=origin)
     except BuildError:

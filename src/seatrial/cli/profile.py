@@ -101,7 +101,7 @@ def _profile(project: Project, system: System, manifest: Manifest, command: list
         print(NOTICE, flush=True)
         started = now()
         launch, added = own_command.reaching_ranks(command, variables, manifest.mpi_family, scratch)
-        status = own_command.run_through(launch, added | {"PATH": own_command.search_path(manifest)})
+        status = own_command.run_through(launch, own_command.users_shell(manifest).with_variables(**added))
         text = file.read_text(errors="replace") if file.exists() else ""
     if not text and status:
         log.error("the command ended with exit status %d, and left no profile", status)

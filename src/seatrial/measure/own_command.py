@@ -9,12 +9,13 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from seatrial.build import pypi
+from seatrial.build import embedded_mpi
 from seatrial.build.failure import BuildError
 from seatrial.build.libraries import is_binary, loaded_libraries, named
 from seatrial.build.manifest import Manifest
 from seatrial.build.mpi import MPI_LIBRARY
 from seatrial.build.shell import Shell
+from seatrial.build.tools import PYPI
 from seatrial.errors import UsageError
 from seatrial.parsers.counters import EVENTS_VARIABLE, events_to_count
 from seatrial.plan.profiling import LIBRARY
@@ -30,7 +31,8 @@ def library_variables(manifest: Manifest) -> dict[str, str]:
     if " " in str(library):
         # LD_PRELOAD splits at spaces, and the search path does not.
         paths = {"LD_PRELOAD": library.name, "LD_LIBRARY_PATH": str(library.parent)}
-    variables = {name: ":".join(filter(None, [path, os.environ.get(name)])) for name, path in paths.items()}
+    inherited = users_shell(manifest).variables
+    variables = {name: ":".join(filter(None, [path, inherited.get(name)])) for name, path in paths.items()}
     return variables | {EVENTS_VARIABLE: os.environ.get(EVENTS_VARIABLE, events_to_count())}
 
 
@@ -39,17 +41,16 @@ def job_line(manifest: Manifest) -> str:
     return shlex.join(["env", *(f"{name}={value}" for name, value in library_variables(manifest).items())])
 
 
-def search_path(manifest: Manifest) -> str:
-    """The user's PATH. The embedded MPI's launcher would start each rank of another MPI as a program of its own."""
-    folders, embedded = os.get_exec_path(), pypi.mpiexec()
-    if embedded and manifest.mpiexec != str(embedded):
-        folders = [folder for folder in folders if Path(folder).resolve() != embedded.parent]
-    return os.pathsep.join(folders)
+def users_shell(manifest: Manifest) -> Shell:
+    """The user's own environment, with the embedded MPI if the toolchain has it: no module provides that one."""
+    prefix = Path(manifest.mpiexec).parent.parent
+    is_embedded = PYPI in manifest.mpi
+    return Shell(os.environ).after(embedded_mpi.setup(prefix) if is_embedded else ())
 
 
 def require_same_mpi(command: Sequence[str], manifest: Manifest) -> None:
     """Of the programs that the command names. Two MPIs in one process crash or hang. A script is taken on trust."""
-    shell, own = Shell.inherited().with_variables(PATH=search_path(manifest)), manifest.mpi_libraries
+    shell, own = users_shell(manifest), manifest.mpi_libraries
     if not _found(command[0], shell):
         raise UsageError(f"there is no program {command[0]}" + ", or it is not executable" * ("/" in command[0]))
     loaded = {}
@@ -103,9 +104,9 @@ def _refuse_narrow_export(words: Sequence[str]) -> None:
         raise UsageError(f"--export={found[1]} would keep the profile library from the ranks; add ALL to it")
 
 
-def run_through(command: Sequence[str], added: Mapping[str, str]) -> int:
+def run_through(command: Sequence[str], shell: Shell) -> int:
     """With this process's input and output. The exit status is as a shell would give it."""
-    with subprocess.Popen(command, env={**os.environ, **added}) as process:
+    with subprocess.Popen(command, env=shell.variables) as process:
         # Ctrl-C reaches the launcher by itself, and a second one would make it leave its ranks behind.
         before = {
             signal.SIGINT: signal.signal(signal.SIGINT, signal.SIG_IGN),
