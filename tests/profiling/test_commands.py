@@ -180,6 +180,16 @@ def test_open_mpi_passes_the_library_to_ranks_that_inherit_nothing(folder, is_sc
     assert_is_of_heat(stored(folder.root)["heat"])
 
 
+@pytest.mark.long
+def test_open_mpi_5_passes_the_library_to_ranks_that_inherit_nothing(folder):
+    """The ranks use no MPI, since MPI_Finalize hangs between two daemons with one host name."""
+    folder.write("shell", REMOTE_SHELL).chmod(0o755)
+    launch = ["mpirun", "--mca", "plm_ssh_agent", folder.root / "shell", "--mca", "prte_do_not_resolve", "1"]
+    launch += ["-x", "PATH", "--bind-to", "none", "--host", "mock1,mock2"]
+    done = folder.seatrial("profile", "--", *launch, "printenv", "LD_PRELOAD")
+    assert (done.stdout.count("seatrial-profile.so"), (folder.root / "mock2").is_dir()) == (2, True)
+
+
 @pytest.mark.parametrize("is_debians", [True, False])
 def test_a_command_in_an_activated_environment_gets_the_launcher_of_its_mpi(folder, embedded_bin, is_debians):
     site = folder.root / "site-mpi"

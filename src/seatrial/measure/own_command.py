@@ -95,6 +95,9 @@ def reaching_ranks(
         file.write_text("".join(f"-x {name}\n" for name in variables))
         setting = "OMPI_MCA_mca_base_envar_file_prefix"
         added[setting] = ",".join(filter(None, [str(file), os.environ.get(setting)]))
+        # Open MPI 5 ignores that file, and leaves the choice to PMIx.
+        setting = "PMIX_MCA_pmdl_ompi_include_envars"
+        added[setting] = ",".join([os.environ.get(setting, "OMPI_*,OPAL_*"), *variables])
     return list(command), added
 
 
