@@ -4,11 +4,16 @@ description: How placement, compilers, threads and the fabric change application
 # Each point runs on every toolchain of the system, which compares the compilers.
 
 variants:
-  # A second fabric. It names the variables of several MPIs; the others' have no effect.
+  # A second fabric: TCP between nodes, and shared memory within them.
   tcp:
     variables:
       UCX_TLS: tcp,sm,self
+      FI_PROVIDER: tcp
       I_MPI_OFI_PROVIDER: tcp
+      OMPI_MCA_pml: ob1
+      OMPI_MCA_btl: tcp,vader,self  # Open MPI 5 takes `vader` for `sm`, and 4 knows only `vader`
+      OMPI_MCA_coll_hcoll_enable: 0  # these two reach the fabric by themselves
+      OMPI_MCA_coll_ucc_enable: 0
 
 experiments:
   - {benchmark: hpcc, nodes: [1, full], most_nodes: 16, repeats: 1}
