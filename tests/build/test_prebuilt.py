@@ -84,3 +84,14 @@ def test_a_named_blas_that_is_broken_vouches_for_no_program(site):
     toolchain, other = site.mpi(), site.blas("other/libblas.so")
     site.compile("mpi/bin/app", "void dgemm_(void); int main(void) { dgemm_(); }", other, f"-Wl,-rpath,{other.parent}")
     assert "does not link" in site.provide(toolchain, "app:app").problems["app"].reason
+
+
+def test_a_program_with_another_kind_of_mpi_linked_in_is_refused(site):
+    """The site's MPI is an MPICH. Each kind is known by the variables that it reads."""
+    toolchain = site.mpi()
+    for name, variable in {"own": "MPIR_CVAR_NOLOCAL", "other": "OMPI_MCA_pml", "serial": "HOME"}.items():
+        site.compile(
+            f"mpi/bin/{name}", f'#include <stdlib.h>\nint main(void) {{ return !getenv("{variable}"); }}', "-s"
+        )
+    manifest = site.provide(toolchain, "own:own", "other:other", "serial:serial")
+    assert {key: problem.status for key, problem in manifest.problems.items()} == {"other": "failed"}
