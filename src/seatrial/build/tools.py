@@ -53,17 +53,20 @@ def _embedded_tools(request: Request, setup: tuple[str, ...], shell: Shell) -> T
 
 
 def _embedded_mpi(request: Request, shell: Shell, compiler: Compiler, *, only_pypi: bool) -> Mpi:
-    origin, cause = PYPI, "there is no mpicc on PATH"
+    origin, has_fabric = PYPI, request.system.network.nodes > 1
     if not only_pypi and find_wrapper(request, shell, "mpicc"):
+        if has_fabric:
+            # Nothing may take its place, and it need not be able to start ranks on a login node.
+            return replace(site_mpi(request, shell, "mpicc"), origin=_OWN)
         own = attempt(lambda: site_mpi(request, shell, "mpicc", must_launch=True))
         if isinstance(own, Mpi):
             return replace(own, origin=_OWN)
-        origin, cause = f"{PYPI}; {_OWN} was passed over: {own}", str(own)
-    if request.system.network.nodes > 1:
+        origin += f"; {_OWN} was passed over: {own}"
+    if has_fabric:
         if not only_pypi:
             raise BuildError(
-                f"{cause}, and the embedded MPI would measure TCP between nodes, not the fabric. Load the site's MPI, "
-                f"or name it with {request.key('source')} 'module' or 'path'. To accept TCP, set SEATRIAL_EMBEDDED=pypi"
+                "there is no mpicc on PATH, and the embedded MPI would measure TCP in place of the fabric. Load the "
+                f"site's MPI, or name it under toolchains.{request.name}. To accept TCP, set SEATRIAL_EMBEDDED=pypi"
             )
         origin += "; TCP between nodes"
         logger.warning("%s: the embedded MPI uses TCP between nodes, not the fabric", request.title)
