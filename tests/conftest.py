@@ -19,8 +19,8 @@ def embedded_bin(shared_software):
 
 
 @pytest.fixture
-def folder(tmp_path, shared_software):
-    """A new project folder, on the MPI and BLAS that every machine has."""
+def folder(tmp_path, shared_software, embedded_bin):
+    """A new project folder, on the MPI and BLAS that every machine has. Plain reframe needs that MPI downloaded."""
     folder = Folder(tmp_path / "project", shared_software)
     folder.environment["SEATRIAL_EMBEDDED"] = "pypi"
     return folder

@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -48,24 +49,21 @@ def embedded(release, embedded_bin, tmp_path_factory):
     return prepared(release, embedded_bin / "mpicc", embedded_bin / "mpiexec", tmp_path_factory.mktemp("embedded"))
 
 
-def debian(name, build_kernels, factory):
-    compiler, launcher = shutil.which(f"mpicc.{name}"), shutil.which(f"mpiexec.{name}")
-    if not (compiler and launcher):
-        pytest.skip(f"needs Debian's lib{name}-dev")
-    build = build_kernels(MPI_C_COMPILER=compiler, SEATRIAL_KERNELS="tuned.so")
-    assert build.kernels == {"tuned.so"}
-    assert os.access(build.program("tuned.so"), os.X_OK)
-    return prepared(build, compiler, launcher, factory.mktemp(name))
-
-
 @pytest.fixture(scope="module")
-def openmpi(build_kernels, tmp_path_factory):
-    return debian("openmpi", build_kernels, tmp_path_factory)
+def mpi_named(embedded, build_kernels, tmp_path_factory):
+    """The embedded MPI, or one of Debian's."""
 
+    @cache
+    def debian(name):
+        compiler, launcher = shutil.which(f"mpicc.{name}"), shutil.which(f"mpiexec.{name}")
+        if not (compiler and launcher):
+            pytest.skip(f"needs Debian's lib{name}-dev")
+        build = build_kernels(MPI_C_COMPILER=compiler, SEATRIAL_KERNELS="tuned.so")
+        assert build.kernels == {"tuned.so"}
+        assert os.access(build.program("tuned.so"), os.X_OK)
+        return prepared(build, compiler, launcher, tmp_path_factory.mktemp(name))
 
-@pytest.fixture(scope="module")
-def mpich(build_kernels, tmp_path_factory):
-    return debian("mpich", build_kernels, tmp_path_factory)
+    return lambda name: embedded if name == "embedded" else debian(name)
 
 
 # Debian's MPICH does not give way as it waits, so it gets no more ranks than a small machine has cores.
@@ -73,8 +71,8 @@ def mpich(build_kernels, tmp_path_factory):
     ("mpi", "ranks"),
     [("mpich", 2), *(("embedded", ranks) for ranks in (2, 3, 5)), *(("openmpi", ranks) for ranks in (2, 4, 7, 8))],
 )
-def test_results_agree_with_the_mpis_own(request, mpi, ranks):
-    groups = counts(request.getfixturevalue(mpi).run("all", (ranks, f"layout=1x{ranks} {EVERY_SIZE}"), strict=1))
+def test_results_agree_with_the_mpis_own(mpi_named, mpi, ranks):
+    groups = counts(mpi_named(mpi).run("all", (ranks, f"layout=1x{ranks} {EVERY_SIZE}"), strict=1))
     assert groups.pop("unusual") == (8, 0)
     assert groups.pop("other-communicators") == (5, 0)
     assert groups["counts"][0] == 8 * (ranks + 1)
@@ -111,8 +109,8 @@ def test_a_job_that_the_rules_do_not_fit_is_left_to_the_mpi_and_told_so(embedded
 
 
 @pytest.mark.parametrize("mpi", ["embedded", "mpich"])
-def test_a_strict_launch_without_effect_fails(request, mpi):
-    done = request.getfixturevalue(mpi).run("sizes", (2, "layout=1x2 allreduce=4096-8192"), strict=1)
+def test_a_strict_launch_without_effect_fails(mpi_named, mpi):
+    done = mpi_named(mpi).run("sizes", (2, "layout=1x2 allreduce=4096-8192"), strict=1)
     assert done.returncode != 0
     assert "error: the tuning had no effect" in done.stderr
 

@@ -27,7 +27,7 @@ HEADERS = {
 @pytest.mark.parametrize("kind", HEADERS)
 def test_job_scripts(folder, kind):
     puppets = Puppetry(folder)
-    toolchains = {"embedded": {"source": "embedded", "packages": puppets.packages}}
+    toolchains = {"embedded": {"source": "embedded", "packages": puppets.packages, "launcher": {"kind": "hydra"}}}
     folder.system(
         "far", {"node": NODE, "network": {"nodes": 2}, "scheduler": {"kind": kind} | SITE, "toolchains": toolchains}
     )
