@@ -79,6 +79,7 @@ def test_plain_reframe_needs_a_build_and_then_shares_the_store(tmp_path, shared_
 
     builds = folder.root / "work" / "software" / "_shared"
     assert not builds.exists()
+    builds.parent.mkdir(exist_ok=True)
     builds.symlink_to(shared_software / "_shared")
     assert folder.seatrial("build").returncode == 0
     for _ in range(2):
