@@ -1,6 +1,7 @@
 import pytest
 
 from folders import Folder
+from seatrial.build import embedded_mpi
 
 
 @pytest.fixture(scope="session")
@@ -11,9 +12,15 @@ def shared_software(tmp_path_factory, pytestconfig):
     return software
 
 
+@pytest.fixture(scope="session")
+def embedded_bin(shared_software):
+    """The folder of the embedded MPI's mpicc and mpiexec. It lies among the builds, so a checkout downloads it once."""
+    return embedded_mpi.install(shared_software / "_shared") / "bin"
+
+
 @pytest.fixture
-def folder(tmp_path, shared_software):
-    """A new project folder, on the MPI and BLAS that every machine has."""
+def folder(tmp_path, shared_software, embedded_bin):
+    """A new project folder, on the MPI and BLAS that every machine has. Plain reframe needs that MPI downloaded."""
     folder = Folder(tmp_path / "project", shared_software)
     folder.environment["SEATRIAL_EMBEDDED"] = "pypi"
     return folder

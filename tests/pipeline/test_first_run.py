@@ -40,7 +40,7 @@ def test_a_first_run_in_a_folder_with_spaces_and_its_repetition(tmp_path, shared
     dgemm = next(record for record in records if record.point.benchmark == "dgemm")
     assert [(row.metric, row.x, row.repeat) for row in dgemm.rows] == [("rate", 64, 0), ("rate", 64, 1)]
     provenance = dgemm.provenance
-    assert "MPICH" in provenance.mpi
+    assert "Open MPI" in provenance.mpi
     assert "OpenBLAS" in provenance.blas
     assert len(provenance.program_sha256) == 64
     assert provenance.kernel
@@ -79,6 +79,7 @@ def test_plain_reframe_needs_a_build_and_then_shares_the_store(tmp_path, shared_
 
     builds = folder.root / "work" / "software" / "_shared"
     assert not builds.exists()
+    builds.parent.mkdir(exist_ok=True)
     builds.symlink_to(shared_software / "_shared")
     assert folder.seatrial("build").returncode == 0
     for _ in range(2):
