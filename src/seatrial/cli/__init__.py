@@ -105,6 +105,7 @@ def _parser() -> argparse.ArgumentParser:
     importing = command("import", "store benchmarks' outputs and results tables")
     importing.add_argument("files", nargs="+", type=Path, metavar="FILE", help="an output, a table or a folder")
     importing.add_argument("--system", action="append", help="where they were measured; a table may name its own")
+    importing.add_argument("--earlier", choices=["replace", "keep"], help="for a stored file that one resembles")
     unsaid = importing.add_argument_group("what the files do not say")
     for name in ("nodes", "ppn", "ranks", "threads", "size", "case", "toolchain", "variant", "binding", "label"):
         unsaid.add_argument(f"--{name}")
