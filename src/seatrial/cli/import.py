@@ -33,7 +33,7 @@ def run(arguments: Namespace) -> int:
     project = Project.here()
     options = validate({name: getattr(arguments, name) for name in Options.model_fields}, Options, None)
     system, known = _system(project, arguments.system), known_formats()
-    intake, lines, problems = Intake(Store(project.results), options.by_column()), [], []
+    intake, lines, problems = Intake(Store(project.results), options.by_column(), arguments.earlier), [], []
     for path, is_named in _files(arguments.files, project):
         try:
             sources, failures = _read(path, system, known) if is_named or not _is_code(path) else ([], [])
@@ -47,6 +47,8 @@ def run(arguments: Namespace) -> int:
             raise unknown_format(path, known)
         problems += failures
         lines += [_line(source, intake.add(source)) for source in sources]
+        if sources and not system:
+            lines += [_line(*left) for left in intake.leave_other_systems(sources)]
         lines += [] if sources else [[path, "", "", "", "", "passed over: no known format"]]
     intake.save()
     print_table(_COLUMNS, lines)

@@ -11,7 +11,7 @@ import zlib
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import permutations
+from itertools import combinations, permutations
 from pathlib import Path
 
 from pydantic import AwareDatetime
@@ -22,7 +22,8 @@ from seatrial.files import digest, write_atomically
 from seatrial.parsers.rows import TableRow
 from seatrial.parsers.sizes import as_scaled
 from seatrial.store.formats import StoredFile
-from seatrial.store.reading import Damage, examine, read_all, write_stored
+from seatrial.store.reading import Damage, examine, read_all, warn_once, write_stored
+from seatrial.store.resemblance import Contents, Relation, cells_of, relation_of_tables
 from seatrial.store.store import IMPORTS, Store
 
 log = logging.getLogger(__name__)
@@ -56,6 +57,12 @@ class Import(StoredFile):
     revision: int = 1
     replaces: tuple[str, ...] = ()
     """The sources that this file held before it grew."""
+    corrects: tuple[str, ...] = ()
+    """The sources of its earlier versions. One of them counts again if it gets a higher revision."""
+    beside: tuple[str, ...] = ()
+    """The sources that it resembles, and that the user said to keep."""
+    sequence: int = 0
+    """Counts a system's imports, which orders them where a clock may not."""
     file: str
     is_table: bool = False
     time: AwareDatetime
@@ -82,6 +89,15 @@ class Import(StoredFile):
         row = next((row for part in self.parts for row in part.rows if row["status"] == "ok"), None)
         return (row["benchmark"], row["metric"], row["value"]) if row else ()
 
+    @cached_property
+    def contents(self) -> Contents:
+        return Contents(row for part in self.parts for row in part.rows)
+
+    @property
+    def versions(self) -> set[str]:
+        """Its source, and all that it takes the place of."""
+        return {self.source, *self.replaces, *self.corrects}
+
     def starts(self, text: str) -> bool:
         """Whether the text is this file's, or that and more."""
         return (
@@ -101,6 +117,15 @@ class Import(StoredFile):
 
 def _fits(cell: str | int | float, kind: type) -> bool:
     return not isinstance(cell, str) and (kind is float or (0 <= cell < 2**63 and cell % 1 == 0))
+
+
+def are_told_apart(old: Import, new: Import) -> bool:
+    """By the user's word, by the later one's options, or since one is an export that holds the other's rows."""
+    if old.versions & {*new.beside} or new.versions & {*old.beside}:
+        return True
+    if any(old.options.get(name, "") != value for name, value in new.options.items() if name != "label"):
+        return True
+    return bool(old.versions & new.contents.exported_from or new.versions & old.contents.exported_from)
 
 
 def source_of(text: str) -> str:
@@ -133,13 +158,19 @@ def _with_layout(row: TableRow) -> TableRow:
 
 def imported_rows(imports: Sequence[Import], own_runs: Collection[str]) -> Iterator[TableRow]:
     """A table may be an export, so its rows are left out where the store has them first hand or from another table."""
-    first_hand = {source for entry in imports for source in (entry.source, *entry.replaces)}
-    seen = Counter[object]()
+    first_hand = {source for entry in imports for source in entry.versions}
+    seen, runs = Counter[object](), Counter[object]()
     for entry in imports:
         if not entry.is_table:
-            yield from entry.rows()
+            # A run that was pasted into several files has the origin of the first.
+            held, parts = Counter[object](), []
+            for part in entry.parts:
+                held[run := (part.origin, *map(cells_of, part.rows))] += 1
+                parts += [part] * (held[run] > runs[run])
+            runs |= held
+            yield from entry.model_copy(update={"parts": parts}).rows()
             continue
-        own, counts = (entry.source, *entry.replaces), Counter[object]()
+        own, counts = entry.versions, Counter[object]()
         for row in entry.rows():
             if row["run"] not in own_runs and (row["import"] in own or row["import"] not in first_hand):
                 identity = tuple(row.get(name) for name in COLUMNS if name != "flags")
@@ -153,21 +184,61 @@ def systems_with(store: Store, source: str) -> list[str]:
     return sorted({path.parts[-3] for path in store.root.glob(f"*/imports/{source}-*.json.gz")})
 
 
-def current_imports(store: Store, system: str) -> list[Import]:
-    """Those that no other replaces, oldest first. Stores that were merged may each have held a file."""
+def stored_imports(store: Store, system: str) -> list[Import]:
+    """Every revision, oldest first."""
     stored = read_all(sorted((store.root / system).glob(IMPORTS)), Import)
-    replaced = {source for entry in stored for source in entry.replaces}
-    stored.sort(key=lambda entry: (entry.revision, entry.time))
-    newest = {entry.source: entry for entry in stored if entry.source not in replaced}
+    return sorted(stored, key=lambda entry: (entry.sequence, entry.time))
+
+
+def unreplaced(store: Store, stored: Sequence[Import]) -> list[Import]:
+    """Stores that were merged may each have held a file."""
+    revisions = sorted(stored, key=lambda entry: entry.revision)
+    replaced = {source: entry.revision for entry in revisions for source in entry.versions}
+    newest = {entry.source: entry for entry in revisions if entry.revision >= replaced[entry.source]}
     shorter = set(_shorter_copies(store, newest.values()))
-    return sorted((entry for entry in newest.values() if entry.source not in shorter), key=lambda entry: entry.time)
+    return [entry for entry in stored if newest.get(entry.source) is entry and entry.source not in shorter]
+
+
+def merged_versions(stored: Sequence[Import], live: Sequence[Import]) -> Iterator[tuple[Import, Import]]:
+    """The pairs that may be versions of one file, and came together by copying, so that no import compared them."""
+    counts = Counter(entry.sequence for entry in stored)
+    # Stores that grew apart used the same numbers.
+    if not any(count > 1 for sequence, count in counts.items() if sequence):
+        return
+    for old, new in combinations([entry for entry in live if entry.sequence], 2):
+        if old.source in new.beside or new.source in old.beside:
+            continue
+        if (old.corrects or new.corrects) and old.versions & new.versions:
+            yield old, new
+        elif old.is_table and new.is_table and not are_told_apart(old, new):
+            relation = relation_of_tables(old.contents, new.contents, is_same_file=old.file == new.file)
+            yield from [(old, new)] * (relation != Relation.UNRELATED)
+
+
+def current_imports(store: Store, system: str) -> list[Import]:
+    """Those that no other replaces, oldest first. Where two may be versions of one file, a failure stands for each."""
+    live = unreplaced(store, stored := stored_imports(store, system))
+    reasons = {}
+    for old, new in merged_versions(stored, live):
+        reasons[old.source] = reasons[new.source] = reason = (
+            f"{old.file} (import {old.source}) and {new.file} (import {new.source}) come from merged stores, and may "
+            "be versions of one file; import the right one with `--earlier replace`, or one with `--earlier keep`"
+        )
+        warn_once(f"left out the values of two imports: {reason}")
+    return [_as_failure(entry, reasons[entry.source]) if entry.source in reasons else entry for entry in live]
+
+
+def _as_failure(entry: Import, reason: str) -> Import:
+    names = dict.fromkeys(row.get("benchmark", "") for row in entry.contents.rows)
+    rows = ({"benchmark": name, "status": "failed", "reason": reason} for name in names)
+    return entry.model_copy(update={"parts": tuple(Part(rows=(row,), origin=entry.source) for row in rows)})
 
 
 def lost_imports(store: Store, system: str) -> list[Path]:
     """Those that cannot be read, and whose text has not been imported again since."""
     found = {path: examine(path, Import) for path in (store.root / system).glob(IMPORTS)}
     sound = [each for each in found.values() if isinstance(each, Import)]
-    known = {source for entry in sound for source in (entry.source, *entry.replaces)}
+    known = {source for entry in sound for source in entry.versions}
     return sorted(path for path, each in found.items() if isinstance(each, Damage) and path.name[:20] not in known)
 
 
@@ -178,7 +249,12 @@ def _shorter_copies(store: Store, entries: Iterable[Import]) -> Iterator[str]:
             alike[key].append(entry)
     for group in (group for group in alike.values() if len(group) > 1):
         texts = {entry.source: raw_text(store, entry) for entry in group}
-        yield from (short.source for short, long in permutations(group, 2) if short.starts(texts[long.source]))
+        yield from (short.source for short, long in permutations(group, 2) if _lies_in(short, long, texts[long.source]))
+
+
+def _lies_in(short: Import, long: Import, text: str) -> bool:
+    is_own = long.source in short.beside or (short.is_table and short.sequence and are_told_apart(long, short))
+    return short.starts(text) and not is_own
 
 
 def raw_text(store: Store, entry: Import) -> str:
