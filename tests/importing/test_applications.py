@@ -213,6 +213,31 @@ def test_several_matches(declare, take, values):
     assert [value for _, value in parsed(applications, f"{OUTPUT}t 3\nt 1\n")] == values
 
 
+@pytest.mark.parametrize("split", ["Ste{}p time 1", "Step time {}1", "Step time 1{}5"])
+def test_a_stray_message_does_not_take_a_match_away(declare, split):
+    applications = declare(metrics={"time": {"pattern": r"^Step time ([\d.]+)", "take": "sum"}})
+    message = "n7: over quota\n"
+    assert parsed(applications, f"{OUTPUT}Step time 3\n{message}Step time 1\n") == [("time", 4)]
+    with pytest.raises(OutputError, match="stray message"):
+        parsed(applications, f"{OUTPUT}Step time 3\n{split.format(message)}\n")
+
+
+@pytest.mark.parametrize(("outputs", "file"), [([], ""), (["log"], "t 2\nFinished\n")])
+def test_one_rank_jobs_do_not_pass_for_one_job(declare, outputs, file):
+    metrics = {"time": {"pattern": r"^t (\S+)", "take": "max"}}
+    applications = declare(start=None, printed={}, answer=None, metrics=metrics, outputs=outputs)
+    screen = "Heat flow\n" + ("" if file else "t 1\nt 2\nFinished\n")
+    assert parsed(applications, screen + file) == [("time", 2)]
+    with pytest.raises(OutputError, match="2 one-rank jobs"):
+        parsed(applications, 2 * screen + file)
+
+
+def test_every_rank_may_print_if_the_output_gives_their_count(declare):
+    metrics = {"time": {"pattern": r"^t (\S+)", "take": "max"}}
+    applications = declare(start=None, printed={"ranks": r"of (\d+)"}, answer=None, metrics=metrics)
+    assert parsed(applications, "0 of 2\nt 1\nFinished\n1 of 2\nt 2\nFinished\n") == [("time", 2)]
+
+
 @pytest.fixture
 def heat(folder):
     """The folder holds the manual's example, and its program is built with the embedded MPI."""

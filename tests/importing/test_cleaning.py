@@ -72,7 +72,11 @@ def test_chatter_goes_even_from_within_a_number():
 
 
 def test_a_kill_takes_the_half_written_line_with_it():
-    assert clean(f"steps 10\ntime 12{KILL}") == f"steps 10\n{KILL}"
+    [reading] = runs(OSU.replace("2.00\n", f"2.0{KILL}"))
+    assert ([found.value for found in reading.measurements], "TIME LIMIT" in reading.missing) == (
+        [1.25, 1.5, 1.75],
+        True,
+    )
 
 
 def test_a_cut_off_run_names_the_kill_that_is_its_own():

@@ -12,7 +12,7 @@ import application_outputs
 import fortran_outputs
 from folders import REPOSITORY
 from seatrial.parsers.recognition import find_runs, installed_formats
-from seatrial.parsers.rows import rows_by_run
+from seatrial.parsers.rows import problem_of, rows_by_run
 from seeded import seeded
 
 FORMATS = installed_formats()
@@ -28,6 +28,12 @@ MESSAGES = [
     "[n01:123] mca_base_open: 12 of 34 components took 5.6 s\n",
     "[1700000000.123456] [n01:123  :0]  mm_iface.c:821  UCX  ERROR 2 segments\n",
 ]
+UNKNOWN = [
+    "n7: quota: 3 files over the limit\n",
+    "2025-03-04 05:06:07 link 2 is down\n",
+    " fan 4 failed\n",
+    "-----\nNo preset parameters were found\n\nfor 2 devices\n-----\n",
+]
 SHARE = st.integers(0, 10**4).map(lambda count: count / 10**4)
 
 
@@ -41,6 +47,30 @@ def values_in(text):
 @cache
 def whole(name):
     return values_in(SAMPLES[name])
+
+
+def outcome(text):
+    """The values, each with all its keys, or nothing if the exit status would not be 0."""
+    readings = find_runs(text, FORMATS)
+    if not readings or any(map(problem_of, readings)):
+        return None
+    keys = ((each.benchmark, each.case, each.size, each.nodes, each.ranks, each.threads) for each in readings)
+    return [
+        (key, [(found.series, found.value) for found in each.measurements])
+        for key, each in zip(keys, readings, strict=True)
+    ]
+
+
+GOOD = [name for name in NAMES if outcome(SAMPLES[name])]
+
+
+@cache
+def places(name):
+    """Every position in the lines without which the outcome is another, for one line of each shape."""
+    text, right = SAMPLES[name], outcome(SAMPLES[name])
+    lines = {re.sub(r"[\d.\s]+", " ", line[0]): line for line in re.finditer(r".+\n", text)}.values()
+    needed = (line for line in lines if outcome(text[: line.start()] + text[line.end() :]) != right)
+    return [at for line in needed for at in range(*line.span())]
 
 
 def halves(name, share):
@@ -66,6 +96,28 @@ def test_a_text_that_is_cut_off_gives_no_wrong_value(name, share, is_killed):
 @given(st.sampled_from(LAUNCHED), SHARE, st.sampled_from(MESSAGES))
 def test_a_message_within_a_number_gives_no_wrong_value(name, share, message):
     require_only_true_values(name, message.join(halves(name, share)))
+
+
+@pytest.mark.parametrize("name", [name for name in GOOD if name in LAUNCHED])
+@seeded(20)
+@given(share=SHARE, message=st.sampled_from([*UNKNOWN, *MESSAGES]))
+def test_a_message_anywhere_gives_the_right_values_or_a_failure(name, share, message):
+    text, at = SAMPLES[name], places(name)[round(share * (len(places(name)) - 1))]
+    assert outcome(text[:at] + message + text[at:]) in (None, outcome(text))
+
+
+# The others may end, or print further tables, without a sign.
+@pytest.mark.parametrize("name", [name for name in GOOD if not re.match("osu|cgyro|cam-|npb$|perflog", name)])
+@seeded(20)
+@given(share=SHARE)
+def test_a_cut_anywhere_gives_the_right_values_or_a_failure(name, share):
+    text, at = SAMPLES[name], places(name)[round(share * (len(places(name)) - 1))]
+    assert outcome(text[:at]) in (None, outcome(text))
+
+
+@pytest.mark.parametrize("name", [name for name in GOOD if name in LAUNCHED])
+def test_messages_before_and_after_a_run_change_nothing(name):
+    assert outcome("".join([*UNKNOWN, SAMPLES[name], *UNKNOWN])) == outcome(SAMPLES[name])
 
 
 @seeded(40)

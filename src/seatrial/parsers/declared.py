@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from functools import partial
 from itertools import pairwise
@@ -9,18 +10,45 @@ from itertools import pairwise
 from seatrial.config.application import Answer, Application, DeclaredMetric
 from seatrial.parsers.measurement import Measurement, OutputError
 from seatrial.parsers.reading import Format, Reading
+from seatrial.parsers.split_lines import LineForms
 
 _NUMBER = re.compile(r"\+?(?:\d+\.?\d*|\.\d+)(?:[eEdD][-+]?\d+)?")
 _NUMBER_GOES_ON = re.compile(r"\.?\d|[eEdD][-+]?\d|[-+]\d{3}\b|:\d\d\b")
 _NUMBER_BEGAN = re.compile(r"(?:\d\.?|(?<!\.)\.|(?<![\w-])-|[\d.][eEdD][-+]?)\Z")
 _CLOCK_BEGAN = re.compile(r"(?<![\w.])\d+:\Z")
+_LITERAL_START = re.compile(r"\^?(?:(?: |\\s)[*+])?([\w:=,/][\w :=,/-]+)(?![*+?{])")
+# A stray message mostly starts with its sender, such as `cn12:`.
+_SENDER = re.compile(r"\[?(?!sec|min)[A-Za-z](?:[\w.-]{4,}|[\w.-]*\d):")
 
 
 def declared_format(application: Application) -> Format:
     def recognises(text: str) -> bool:
         return bool(application.start and _matches(application.start, text))
 
-    return Format(application.name, application.title or application.name, recognises, partial(_read, application))
+    title = application.title or application.name
+    return Format(application.name, title, recognises, partial(_read, application), lines=_lines(application))
+
+
+def _lines(application: Application) -> LineForms:
+    """The patterns that may lose a match without failing the run, each parted into its literal start and the rest."""
+    # The halves of a short word, such as NaN, meet by chance.
+    words = [pattern for pattern in (application.start, *application.failure) if pattern and len(pattern) > 4]
+    taken = [metric.pattern for metric in application.metrics.values() if metric.take != "only"]
+    forms = defaultdict[str, list[str]](list)
+    for pattern in (*words, *taken):
+        if (start := _LITERAL_START.match(pattern)) and "(?P" not in pattern:
+            forms[start[1]].append(f"(?:{pattern[start.end() :]})")
+    return {mark: "|".join(rests) for mark, rests in forms.items()}
+
+
+def looks_like_copies(application: Application, text: str, ranks: int) -> bool:
+    """Whether so many one-rank jobs could have printed the text. They print each thing as often as each other."""
+    if application.outputs:
+        # They would overwrite each other's files, so only standard output, which comes first, can tell.
+        shapes = [re.sub(r"[\d\s]+", " ", line) for line in text.splitlines() if line.strip()]
+        return shapes.count(shapes[0]) % ranks == 0
+    patterns = (application.start, *application.success, *(metric.pattern for metric in application.metrics.values()))
+    return all(len(_matches(pattern, text)) % ranks == 0 for pattern in patterns if pattern)
 
 
 def check_answer(answer: Answer, value: float, expected: float) -> None:
@@ -126,6 +154,8 @@ def _number(name: str, found: re.Match[str]) -> float:
         raise OutputError(f"{name}: '{printed[:40]}' is no number, in the line: {_line_of(found)}")
     start = found.start(1) + found[1].index(printed)
     end, text = start + len(printed), found.string
+    if end == found.end() and _SENDER.match(text, end):
+        raise OutputError(f"{name}: a stray message splits a line: {_line_of(found)}")
     before_comma = end == found.end() and "." not in printed and re.match(r",\d", text[end : end + 2])
     in_clock = re.match(r"\d\d\b", printed) and _CLOCK_BEGAN.search(text[max(0, start - 8) : start])
     if (

@@ -8,6 +8,7 @@ from pydantic import ValidationError
 
 from seatrial.cpusets import parse_cpus
 from seatrial.parsers.measurement import Measurement, Output, OutputError, Place, RankCountError
+from seatrial.parsers.split_lines import possible_splits
 
 _PREFIX = "@kernel "
 _FORMAT = 1
@@ -15,6 +16,8 @@ _FORMAT = 1
 
 def parse_kernel(text: str) -> Output:
     entries = [_entry(line.partition(_PREFIX)[2]) for line in text.splitlines() if _PREFIX in line]
+    if any(possible_splits(text, {_PREFIX: r'\{"'})):
+        raise OutputError("a stray message splits a line of the output")
     headers = [entry for entry in entries if "kernel" in entry]
     if not headers:
         raise OutputError("the program printed no results")

@@ -1,6 +1,8 @@
 """What schedulers, launchers and run-time libraries write among a program's output."""
 
 import re
+from collections.abc import Iterator
+from itertools import pairwise
 
 _SLURM = r"(?:\[\d{4}-[\d-]+T[\d:.]+\] |srun: |slurmstepd(?:-[\w.-]+|\[[\w.-]+\])?: )"
 # These break into a line that the program has half written.
@@ -51,18 +53,29 @@ def is_notice(line: str) -> bool:
 
 
 def without_chatter(line: str) -> str:
-    """A line with its end. Harmless messages go, and one of a kill takes the place of the line that it cut short."""
-    if not _HINT.search(line):
-        return line
-    if kill := KILL.search(line):
-        return f"{kill[0]}\n"
-    if STOP.search(line):
+    """A line with its end. Harmless messages go."""
+    if not _HINT.search(line) or STOP.search(line):
         return line
     line = CHATTER.sub("", line)
     if not line.startswith("[") and (intruder := _INTRUDER.search(line)):
         # It may tell of a failure, so it stays, and the two halves of the line join after it.
         return intruder[0] + line[: intruder.start()]
     return line
+
+
+def without_killed_lines(text: str) -> str:
+    """The notice of a kill takes the place of the line that it cut short."""
+    parts = [text[low:high] for low, high in pairwise([0, *kills_within_lines(text), len(text)])]
+    return "".join(part[: part.rfind("\n") + 1] for part in parts[:-1]) + parts[-1]
+
+
+def kills_within_lines(text: str) -> Iterator[int]:
+    """Where each notice starts that has half a line before it."""
+    start = 0
+    for line in text.splitlines(keepends=True):
+        if _HINT.search(line) and (kill := KILL.search(line)) and line[: kill.start()].strip():
+            yield start + kill.start()
+        start += len(line)
 
 
 def stops_in(text: str) -> list[tuple[int, str]]:

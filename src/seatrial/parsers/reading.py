@@ -6,6 +6,7 @@ from datetime import datetime
 from typing import Literal
 
 from seatrial.parsers.measurement import Measurement, OutputError, RankCountError
+from seatrial.parsers.split_lines import LineForms
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,8 @@ class Format:
     """The text without this format's runs, where those quote other formats, as HPCC quotes STREAM and HPL."""
     is_verbatim: bool = False
     """No launcher has a hand in its files, so they keep whatever looks like a label or a scheduler's message."""
+    lines: LineForms = field(default_factory=dict)
+    """The lines that it reads, its opening line first. They let a run fail if a stray message splits one."""
 
 
 def sole_reading(readings: Sequence[Reading]) -> Reading:

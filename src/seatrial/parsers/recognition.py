@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from seatrial.parsers import formats
 from seatrial.parsers.cleaning import clean, plain
+from seatrial.parsers.damage import checked_runs
 from seatrial.parsers.notices import stops_in
 from seatrial.parsers.reading import Format, Reading
 
@@ -44,15 +45,14 @@ def _read(text: str, known: Sequence[Format]) -> tuple[list[Reading], str]:
     readings = []
     # A format that quotes others goes first, and takes its runs out.
     for candidate in sorted(known, key=lambda candidate: candidate.remove is None):
-        if candidate.recognises(text):
-            readings += _with_causes(text, candidate) or [Reading(candidate.name, missing="all results")]
+        if (runs := checked_runs(text, candidate)) or candidate.recognises(text):
+            readings += _with_causes(runs, text, candidate) or [Reading(candidate.name, missing="all results")]
             text = candidate.remove(text) if candidate.remove else text
     return readings, text
 
 
-def _with_causes(text: str, found: Format) -> list[Reading]:
+def _with_causes(readings: list[Reading], text: str, found: Format) -> list[Reading]:
     """A run that is cut off names the first notice of a kill or abort that came after its start."""
-    readings = list(found.read(text))
     unexplained = {index for index, reading in enumerate(readings) if reading.missing and not reading.failure}
     for start, notice in _first_stops(text) if unexplained else ():
         if (index := len(found.read(text[:start])) - 1) in unexplained:

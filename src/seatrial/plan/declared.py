@@ -11,8 +11,9 @@ from seatrial.config.application import Application
 from seatrial.config.loading import Location, problem_in
 from seatrial.config.suite import Sweep
 from seatrial.errors import unknown
-from seatrial.parsers.declared import check_answer
-from seatrial.parsers.measurement import Output, OutputError
+from seatrial.parsers.cleaning import clean
+from seatrial.parsers.declared import check_answer, looks_like_copies
+from seatrial.parsers.measurement import Output, OutputError, RankCountError
 from seatrial.parsers.reading import Reading
 from seatrial.plan.parsed_experiment import ParsedExperiment
 from seatrial.plan.point import CannotRun, Point
@@ -106,6 +107,15 @@ class DeclaredExperiment(ParsedExperiment):
             return self._work_out(["steps"], evaluate, self.application.steps, point, _count)
         parameter = self._values(point).get("steps")
         return super().step_count(point, output) or (parameter if type(parameter) is int and parameter > 0 else None)
+
+    def parse(self, text: str, point: Point) -> Output:
+        output = super().parse(text, point)
+        if point.ranks > 1 and not output.ranks and looks_like_copies(self.application, clean(text), point.ranks):
+            raise RankCountError(
+                f"the output looks like that of {point.ranks} one-rank jobs, which a wrong launcher setting starts. "
+                f"If each rank of one job prints it, give `printed.ranks` in {self.file.name}"
+            )
+        return output
 
     def verify(self, point: Point, reading: Reading) -> None:
         asked = {"case": point.case, "size": _total_size(point), "nodes": point.nodes}

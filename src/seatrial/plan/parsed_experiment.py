@@ -1,10 +1,12 @@
 """The declaration of an experiment that runs another's program, and reads it with the parser behind `import`."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
 from typing import ClassVar
 
 from seatrial.parsers.cleaning import clean
+from seatrial.parsers.damage import checked_runs
 from seatrial.parsers.measurement import Output
 from seatrial.parsers.reading import Format, Reading, sole_reading
 from seatrial.plan.experiment import Experiment
@@ -18,7 +20,8 @@ class ParsedExperiment(Experiment):
         """Raises OutputError if the run was not of the problem that the point asks for, or its answer is wrong."""
 
     def read(self, text: str) -> Reading:
-        return sole_reading(self.format.read(text))
+        # The format is known here, even of an application that declares no `start`.
+        return sole_reading(checked_runs(text, replace(self.format, recognises=lambda _: True)))
 
     def parse(self, text: str, point: Point) -> Output:
         reading = self.read(clean(text))

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from seatrial.parsers.formats._scanning import abort_in, find_count, number
 from seatrial.parsers.reading import Format, Reading
+from seatrial.parsers.split_lines import LineForms
 
 
 def real(word: str) -> float | None:
@@ -32,10 +33,13 @@ def judged(reading: Reading, text: str) -> Reading:
     return replace(reading, measurements=[], missing="", failure=abort) if abort else reading
 
 
-def format_of_runs(name: str, title: str, start: str, sign: re.Pattern[str], read: Callable[[str], Reading]) -> Format:
+def format_of_runs(
+    name: str, title: str, start: str, sign: re.Pattern[str], read: Callable[[str], Reading], lines: LineForms
+) -> Format:
     return Format(
         name,
         title,
         lambda text: bool(sign.search(text)),
         lambda text: [judged(read(run), run) for run in runs(text, start, sign)],
+        lines=lines,
     )

@@ -4,7 +4,17 @@ import re
 from dataclasses import replace
 
 from seatrial.parsers.formats._copies import mixed_copies
-from seatrial.parsers.formats._scanning import abort_in, find, find_count, measured, number, pieces, stated, whole_lines
+from seatrial.parsers.formats._scanning import (
+    END,
+    abort_in,
+    find,
+    find_count,
+    measured,
+    number,
+    pieces,
+    stated,
+    whole_lines,
+)
 from seatrial.parsers.measurement import Measurement
 from seatrial.parsers.reading import Reading
 
@@ -17,6 +27,18 @@ _SPARE_RANKS = r"Warning: Requested +(\d+) MPI processes"
 _START = re.compile(rf"(?:{_SPARE_RANKS}(?:.*\n){{1,8}}? *)?{_BANNER}")
 _SIGN = re.compile(rf"{_BANNER}|{_REPORT}", re.MULTILINE)
 _PHASES = {"phase_compute": ("totcomp", "rcomp"), "phase_communication": ("totcomm", "qbc_comm", "rcomm")}
+_COUNTS = ("Iterations", "Total processes", "Active procs", "Compiled procs", "Total threads", "Threads")
+LINES = {
+    "NAS Parallel Benchmark": rf".*?- *{_NAME}\b.*Benchmark",
+    "Benchmark Completed": "",
+    "Class": rf" *= *[A-Z]{END}",
+    **dict.fromkeys(_COUNTS, rf" *= *\d+{END}"),
+    **dict.fromkeys(("Time in seconds", "Mop/s total"), rf" *= *\d*\.\d\d+{END}"),
+    "Verification": " *= *(?:UN)?SUCCESSFUL",
+    "Warning: Requested": r" +\d+ MPI processes",
+    "Number of active processes": rf": *\d+{END}",
+    "timer": rf" +\d+ *\( *\w+ *\) *:(?: +\d+\.\d{{4}}){{3}}{END}",
+}
 
 
 def _benchmark(program: str) -> str:
@@ -71,7 +93,7 @@ def _read_run(head: str, report: str) -> Reading:
         *measured("time", number(_field("Time in seconds", report)), "s"),
         *_phases(head + report),
     ]
-    return replace(run, measurements=measurements)
+    return replace(run, measurements=measurements, missing="the last timers" * _lacks_timers(program, report))
 
 
 def _identify(program: str, head: str, report: str) -> Reading:
@@ -107,6 +129,12 @@ def _idle_ranks(program: str, head: str, report: str) -> str:
         # The other programs of NPB 3.3 use every rank, or stop.
         active = _count("Compiled procs", report)
     return f"only {active} of {started} ranks worked" if started and active and active < started else ""
+
+
+def _lacks_timers(program: str, report: str) -> bool:
+    """If an MPI program of NPB prints timers, it ends them with its sums, or IS with `verify`."""
+    has_timers = "-MZ" not in program and re.search(r"^ *nprocs = +\d+ +minimum", report, re.MULTILINE)
+    return bool(has_timers and not re.search(r"\( *(?:totcomm|verify) *\)", report))
 
 
 def _phases(text: str) -> list[Measurement]:

@@ -8,6 +8,13 @@ from itertools import pairwise
 from seatrial.parsers.measurement import Measurement
 
 COUNT = r"\d{1,18}"
+# For the forms of lines: a number after any blanks, and the end of the line.
+VALUE = r"[ \t]*[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eEdD][-+]?\d+)?"
+END = r"[ \t]*$"
+NEXT_LINE = r".*\n(?:.*\n){0,16}?"
+"""From within a line to the start of the program's next, which stray messages may come before."""
+WORD = r"\w[\w.%/+-]*(?<!-)"
+CTIME = r" *\w{3} \w{3} +\d+ \d\d:\d\d:\d\d \d{4}" + END
 _ABORT = re.compile(
     r"^.*(?:MPI_A(?:BORT was invoked|bort\()|BAD TERMINATION|Segmentation fault|exited on signal (?!9|15)"
     r"|Fatal error in P?MPI|An error occurred in MPI|oom.kill).*$",

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from seatrial.parsers.formats._climate import BETTER, THROUGHPUT, YEARS_PER_DAY, throughput
 from seatrial.parsers.formats._fortran import format_of_runs, real
-from seatrial.parsers.formats._scanning import find, local_time, stated
+from seatrial.parsers.formats._scanning import CTIME, END, VALUE, find, local_time, stated
 from seatrial.parsers.measurement import Measurement
 from seatrial.parsers.reading import Reading
 
@@ -17,6 +17,19 @@ _COMPONENT = re.compile(
     rf"^ *[a-z]{{3}} = \S+ +\d+ +{_NUMBER}{_NUMBER}x +{_NUMBER}(?:\d+ +)?\((\d{{1,9}}) *\)", re.MULTILINE
 )
 _TIME = re.compile(r"^ *([A-Z]{3}) (Run|COMM) Time: *(\S+) seconds", re.MULTILINE)
+_COMPONENTS = ("cpl", "atm", "lnd", "ice", "ocn", "rof", "glc", "wav", "esp", "iac")
+_LINES = {
+    "TIMING PROFILE -----": "",
+    **dict.fromkeys(("grid", "compset"), rf" +: [^\s:]*\w(?: +\(.*\))?{END}"),
+    "Curr Date": f" +:{CTIME}",
+    "run_length": f" *:{VALUE} days",
+    "run length": f" *:{VALUE} days",
+    "total pes active": "",
+    **dict.fromkeys(_COMPONENTS, r" = \S+(?: +\d+){3} +x +\d+ +(?:\d+ +)?\(\d+ *\)"),
+    "Model Throughput": f":{VALUE} +simulated_years/day",
+    "Run Time": f" *:{VALUE} seconds",
+    **{f"{name.upper()} Run Time": f":{VALUE} seconds" for name in _COMPONENTS},
+}
 
 
 def _read_run(text: str) -> Reading:
@@ -66,4 +79,4 @@ def _describe(text: str, days: float | None) -> Reading:
     )
 
 
-FORMAT = format_of_runs("cam", "CESM and E3SM timing profile", _START, _SIGN, _read_run)
+FORMAT = format_of_runs("cam", "CESM and E3SM timing profile", _START, _SIGN, _read_run, _LINES)

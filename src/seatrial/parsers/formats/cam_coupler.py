@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from seatrial.parsers.formats._climate import BETTER, DAYS_PER_YEAR, SECONDS_PER_DAY, THROUGHPUT, YEARS_PER_DAY
 from seatrial.parsers.formats._fortran import format_of_runs, real, whole
+from seatrial.parsers.formats._scanning import END, VALUE
 from seatrial.parsers.measurement import Measurement
 from seatrial.parsers.reading import Reading
 
@@ -16,6 +17,11 @@ _SIGN = re.compile(rf"^{_GRID}|^ *\(seq_mct_drv\): =+ +SUCCESSFUL TERMINATION", 
 # Name, whether it is on (not in old versions), processes, threads, count, sum, maximum.
 _TIMER = re.compile(r'^ *"CPL:(RUN|COMM|[A-Z]{3}T?_RUN)" +(?:[-yn] +)?\d+ +\d+ +\S+ +\S+ +(\d{1,9}\.\d+) *\(', re.M)
 _PHASES = {"RUN": "cpl", "COMM": "cpl_comm"}
+_LINES = {
+    "(seq_mct_drv) ": r" *: *atm_nx,atm_ny *= *\d+ +\d+(?: +\S+)?" + END,
+    "***** GLOBAL STATISTICS (": r" *\d+ MPI TASKS",
+    '"CPL:': rf'\w+" +(?:[-yn] +)?\d+ +\d+(?: {VALUE}){{3}} *\(',
+}
 
 
 def _read_run(text: str) -> Reading:
@@ -46,8 +52,10 @@ def _read_run(text: str) -> Reading:
     times = {"time": round(days / DAYS_PER_YEAR * SECONDS_PER_DAY / rate, 3)} | phases
     measurements = [Measurement(metric=metric, value=value, unit="s") for metric, value in times.items() if value]
     return replace(
-        reading, measurements=[Measurement(metric=THROUGHPUT, value=rate, unit=YEARS_PER_DAY), *measurements]
+        reading,
+        measurements=[Measurement(metric=THROUGHPUT, value=rate, unit=YEARS_PER_DAY), *measurements],
+        missing="the components' times" if reading.ranks and not phases else "",
     )
 
 
-FORMAT = format_of_runs("cam-coupler", "CESM and E3SM coupler log", _GRID, _SIGN, _read_run)
+FORMAT = format_of_runs("cam-coupler", "CESM and E3SM coupler log", _GRID, _SIGN, _read_run, _LINES)

@@ -3,11 +3,14 @@
 import re
 
 from seatrial.parsers.formats._fortran import runs
-from seatrial.parsers.formats._intervals import read_intervals
+from seatrial.parsers.formats._intervals import ROW_FORM, read_intervals
+from seatrial.parsers.formats._scanning import END
 from seatrial.parsers.reading import Format, Reading
+from seatrial.parsers.split_lines import ROW
 
 _SIGN = re.compile(r"^[ \t]*(?:Setup time[ \t]*\n.*\bstr_init\b|Run time[ \t]*\n[ \t]*str\b)", re.MULTILINE)
 _TABLE = re.compile(r"^[ \t]*Run time[ \t]*\n(.*\bTOTAL)[ \t]*\n", re.MULTILINE)
+_LINES = {"Run time": END, "Setup time": END, ROW: ROW_FORM}
 
 
 def _read(text: str) -> list[Reading]:
@@ -22,4 +25,4 @@ def _read(text: str) -> list[Reading]:
     return readings
 
 
-FORMAT = Format("cgyro", "CGYRO timing", lambda text: bool(_SIGN.search(text)), _read)
+FORMAT = Format("cgyro", "CGYRO timing", lambda text: bool(_SIGN.search(text)), _read, lines=_LINES)

@@ -5,6 +5,7 @@ import re
 from dataclasses import replace
 
 from seatrial.parsers.formats._fortran import format_of_runs, real, whole
+from seatrial.parsers.formats._scanning import END
 from seatrial.parsers.measurement import Measurement
 from seatrial.parsers.reading import Reading
 
@@ -19,6 +20,16 @@ _STOP = re.compile(r"^ *(?:ABORTDNS: *|\*\* ERROR \*+\n)(.*)|^ *(Error: incorrec
 # The misspelling is the code's.
 _PHASES = {"phase_transpose": "tran?spose total", "phase_fft": "FFT", "phase_inverse_fft": "iFFT"}
 _SECONDS_PER_MINUTE = 60
+_ESTIMATED = ("equations: ns_uvw", "forcing: iso12", "method: fft-sphere")
+_LINES = {
+    "Running parallel": rf"\. +NCPUS=.*= *\d+ x *\d+ x *\d+{END}",
+    "Global grid": rf": +\d+ x +\d+ x +\d+{END}",
+    "** ERROR *": "",
+    "time=": r" *\d+\.\d+\( *\d+\)",
+    "dns_solve:": rf".*per timestep:(?: *\d+\.\d{{5}}){{2}}{END}",
+    **dict.fromkeys(("traspose total", "transpose total", "FFT"), rf"(?: *\d+\.\d{{4}}){{2}}(?: count|{END})"),
+    "MFLOPS per cpu": rf": *\d+\.\d\d{END}",
+}
 
 
 def _read_run(text: str) -> Reading:
@@ -49,7 +60,7 @@ def _read_run(text: str) -> Reading:
     return replace(
         reading,
         measurements=[Measurement(metric="time_per_step", value=round(seconds, 9), unit="s"), *phases, *rate],
-        missing="" if _is_complete(table) else "the end of the table of times",
+        missing="" if _is_complete(text[: per_step.start()], table) else "the end of the table of times",
     )
 
 
@@ -93,15 +104,23 @@ def _flop_rate(table: str, ranks: int | None) -> list[Measurement]:
     return [Measurement(metric="flop_rate", value=round(float(line[1]) * ranks / 1e3, 5), unit="Gflop/s")]
 
 
-def _is_complete(table: str) -> bool:
-    """Nothing marks the end, but each group of lines has a last one."""
+def _is_complete(log: str, table: str) -> bool:
+    """Nothing marks the end, but each group of lines has a last one, and the settings tell which groups are due."""
+    is_spectral = "method: fft" in log
     groups = [
-        ("", r"RHS +\S+ +\S+\.\d\d"),
-        ("transpose_to_z", r"spose total +\S+ *\d+\.\d{4}"),
-        (" FFT ", r"iFFT +\S+ *\d+\.\d{4}"),
-        ("Estimated FLOP", r"MFLOPS per cpu: *(\d+\.\d\d|\*+)"),
+        (True, r"RHS +\S+ +\S+\.\d\d"),
+        (is_spectral or "transpose_to_z" in table, r"spose total +\S+ *\d+\.\d{4}"),
+        (is_spectral or " FFT " in table, r"iFFT +\S+ *\d+\.\d{4}"),
+        (_estimates_work(log) or "Estimated FLOP" in table, r"MFLOPS per cpu: *(\d+\.\d\d|\*+)"),
     ]
-    return all(re.search(last, table) for first, last in groups if first in table)
+    return all(re.search(last, table) for is_due, last in groups if is_due)
 
 
-FORMAT = format_of_runs("dns", "DNS", _START, _SIGN, _read_run)
+def _estimates_work(log: str) -> bool:
+    """DNS has a formula for one method, on a cube whose edge is a power of two, or three times that."""
+    edges = {int(edge) for edge in grid.groups()} if (grid := _GRID.search(log)) else set()
+    is_known = len(edges) == 1 and any(edges == {factor << power} for factor in (1, 3) for power in range(20))
+    return is_known and all(re.search(rf"(?m)^ *{setting}{END}", log) for setting in _ESTIMATED)
+
+
+FORMAT = format_of_runs("dns", "DNS", _START, _SIGN, _read_run, _LINES)

@@ -6,6 +6,7 @@ from dataclasses import replace
 from datetime import datetime
 
 from seatrial.parsers.formats._fortran import format_of_runs, real, whole
+from seatrial.parsers.formats._scanning import END
 from seatrial.parsers.measurement import Measurement
 from seatrial.parsers.reading import Reading
 
@@ -13,13 +14,21 @@ _SIGN = re.compile(
     r"(?i:\bMZETAMAX *=)(?s:.{0,4000}?)Using npartdom=|^ *Program starts at DATE=|^ *pusher +shift ", re.M
 )
 _PARAMETERS = ("mstep", "micell", "mpsi", "mthetamax", "mzetamax", "npartdom", "mi", "mgrid")
-_WALL_CLOCK = re.compile(r"WALL CLOCK TIMES \(in SEC\):\s*([a-z\s]+?)\s+((?:[ \t]*-?\d\.\d{3}[Ee][+-]\d\d)+)")
+_WALL_CLOCK = re.compile(r"WALL CLOCK TIMES \(in SEC\):\s*(pusher[a-z\s]+?)\s+((?:[ \t]*-?\d\.\d{3}[Ee][+-]\d\d)+)")
 # Cray's compiler puts commas between the values.
 _DIAGNOSTICS = re.compile(r"^ *(\d{1,9}),? +(\d\.\d*(?:E[+-]\d+)?),? +-?\d\.\d", re.MULTILINE)
 _LOOP = re.compile(r"MAIN LOOP TIME\(SEC\): *(\d{1,9}\.\d{3,})")
 _END = re.compile(r"TOTAL WALL CLOCK TIME\(SEC\): *\d+\.\d{3}")
 _STOP = re.compile(r"\*\*\* (?:\w+: )?Cannot allocate.*|\*\*\* nproc_.* NOT EQUAL.*")
 _OUTSIDE_THE_LOOP = ("load", "total")
+_LINES = {
+    "Program starts at DATE=": r" *\d{8} *TIME= *\d{6}",
+    **{name.upper(): r" *= *\d+ *(?:,|$)" for name in (*_PARAMETERS, "numberpe")},
+    "Using npartdom=": rf" *\d+ +and ntoroidal= *\d+{END}",
+    "Run without OpenMP threads": "",
+    "Number of OpenMP threads": rf" *= *\d+{END}",
+    "MAIN LOOP TIME(SEC):": rf" *\d+\.\d{{3}}{END}",
+}
 
 
 def _read_run(text: str) -> Reading:
@@ -33,13 +42,17 @@ def _read_run(text: str) -> Reading:
     if not float(loop[1]):
         return replace(reading, failure="the main loop took no time")
     measurements = [Measurement(metric="time", value=float(loop[1]), unit="s")]
-    if table := _WALL_CLOCK.search(text):
+    missing = "" if _END.search(text) else "the total time"
+    table = _WALL_CLOCK.search(text)
+    if not table or not table[1].endswith("total") or len(table[1].split()) != len(table[2].split()):
+        missing = "the table of wall-clock times"
+    else:
         measurements += [
             Measurement(metric=f"phase_{name}", value=seconds, unit="s")
-            for name, seconds in zip(table[1].split(), map(real, table[2].split()), strict=False)
+            for name, seconds in zip(table[1].split(), map(real, table[2].split()), strict=True)
             if name not in _OUTSIDE_THE_LOOP and seconds is not None and seconds >= 0
         ]
-    return replace(reading, measurements=measurements, missing="" if _END.search(text) else "the total time")
+    return replace(reading, measurements=measurements, missing=missing)
 
 
 def _describe(text: str) -> Reading:
@@ -81,4 +94,4 @@ def _start(text: str) -> datetime | None:
     return None
 
 
-FORMAT = format_of_runs("gtc", "GTC", r" *Program starts at DATE=", _SIGN, _read_run)
+FORMAT = format_of_runs("gtc", "GTC", r" *Program starts at DATE=", _SIGN, _read_run, _LINES)

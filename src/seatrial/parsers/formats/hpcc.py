@@ -5,7 +5,17 @@ from dataclasses import replace
 from datetime import UTC, datetime
 
 from seatrial.parsers.formats._hpcc_figures import FIGURES, GRID_FIGURES, Figure
-from seatrial.parsers.formats._scanning import abort_in, find, find_count, measured, number, stated, whole_lines
+from seatrial.parsers.formats._scanning import (
+    END,
+    VALUE,
+    abort_in,
+    find,
+    find_count,
+    measured,
+    number,
+    stated,
+    whole_lines,
+)
 from seatrial.parsers.formats.hpl import RESULT
 from seatrial.parsers.measurement import Measurement
 from seatrial.parsers.reading import Format, Reading
@@ -22,6 +32,13 @@ _WRONG = re.compile(
 )
 # Only the summary judges these two, so a run that was cut off before it is judged here.
 _MOST_ERROR = {r"Scaled residual:": 16, r"max\(\|x-x0\|\):": 1e-10}
+_KEYS = ("HPL_N", "CommWorldProcs", "omp_get_max_threads", "HPL_nprow", "HPL_npcol", *(each.key for each in FIGURES))
+_LINES = {
+    "This is the DARPA/DOE HPC": " ?Challenge Benchmark",
+    "Begin of Summary section": "",
+    "N      :": rf"(?: +\d+)+{END}",
+    "Current time (": r"\d+\)",
+} | {f"{key}=": VALUE + END for key in _KEYS}
 
 
 def _read(text: str) -> list[Reading]:
@@ -108,4 +125,4 @@ def _after_cut(run: str) -> str:
     return last[other.start() :] if other else ""
 
 
-FORMAT = Format("hpcc", "HPC Challenge (HPCC)", lambda text: bool(_START.search(text)), _read, _remove)
+FORMAT = Format("hpcc", "HPC Challenge (HPCC)", lambda text: bool(_START.search(text)), _read, _remove, lines=_LINES)

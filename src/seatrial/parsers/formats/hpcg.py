@@ -3,12 +3,24 @@
 import re
 from dataclasses import replace
 
-from seatrial.parsers.formats._scanning import find, find_count, measured, number, pieces, stated, whole_lines
+from seatrial.parsers.formats._scanning import (
+    END,
+    NEXT_LINE,
+    VALUE,
+    find,
+    find_count,
+    measured,
+    number,
+    pieces,
+    stated,
+    whole_lines,
+)
 from seatrial.parsers.measurement import Measurement
 from seatrial.parsers.reading import Format, Reading
 
 _REPORT = re.compile(
-    r"(?:^.*\bversion *[:=].*\n(?:.*Release date.*\n)?)?^ *Machine Summary *[:=] *\n(?=.*Distributed Processes)",
+    rf"(?:^.*\bversion *[:=].*\n(?:.*Release date.*\n)?)?"
+    rf"^ *Machine Summary *[:=](?!:)(?={NEXT_LINE}.*Distributed Processes)",
     re.MULTILINE,
 )
 _VERDICT = r"HPCG result is(?: VALID with a GFLOP/s rating of| *(?=[:= ]*INVALID)) *{} *(\S+).*\n"
@@ -19,13 +31,26 @@ _TRACE = re.compile(
     re.MULTILINE,
 )
 PHASES = {"phase_spmv": "SpMV", "phase_multigrid": "MG", "phase_dot": "DDOT", "phase_waxpby": "WAXPBY"}
+_KEYS = ("Distributed Processes", "Threads per processes", "nx", "ny", "nz", "npx", "npy", "npz", "Total")
+_RATES = ("Total number of optimized iterations", "Raw Total B/W", "Raw Total", "GFLOP/s rating of")
+_LINES = {
+    "HPCG result is": "[:= ]+(?:INVALID|VALID with a GFLOP/s rating of)",
+    **dict.fromkeys(
+        ("Machine Summary", "Benchmark Time Summary", "GB/s Summary", "GFLOP/s Summary"), rf" *(?:::|[:=]{END})"
+    ),
+    **dict.fromkeys((*_KEYS, *_RATES, *PHASES.values()), f" *[:=]{VALUE}{END}"),
+    **{f"::{key}": f"={VALUE}{END}" for key in (*_KEYS, *_RATES, *PHASES.values())},
+}
 
 
 def _read(text: str) -> list[Reading]:
     # Vendors' builds also print the rating before the report, so it counts alone only where there is none.
     readings = [_read_report(report, "[:=]") for report in pieces(text, _REPORT)]
     readings = readings or [_read_report(line, "[:=]?") for line in pieces(text, re.compile("HPCG result is"))]
-    return readings or [Reading("hpcg", missing="the report, which alone says whether the result is valid")]
+    last = "".join(pieces(text, _REPORT)[-1:]).partition("HPCG result is")[2]
+    if not readings or re.search(r"(?m)^HPCG-Benchmark(?: version.*)?$|^ *Machine Summary", last):
+        readings.append(Reading("hpcg", missing="the report, which alone says whether the result is valid"))
+    return readings
 
 
 def _entry(report: str, section: str, key: str) -> str:
@@ -72,4 +97,4 @@ def _details(report: str) -> list[Measurement]:
     return values
 
 
-FORMAT = Format("hpcg", "HPCG", lambda text: bool(_TRACE.search(text) or _REPORT.search(text)), _read)
+FORMAT = Format("hpcg", "HPCG", lambda text: bool(_TRACE.search(text) or _REPORT.search(text)), _read, lines=_LINES)

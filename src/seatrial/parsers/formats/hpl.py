@@ -5,6 +5,8 @@ from dataclasses import replace
 
 from seatrial.parsers.formats._scanning import (
     COUNT,
+    CTIME,
+    END,
     abort_in,
     find,
     find_count,
@@ -29,6 +31,14 @@ _VERDICT = re.compile(r"^ *(?:\|\||Residual Check).*\b(PASSED|FAILED)\b", re.MUL
 _UNCHECKED = "HPL did not check its residual"
 # Printed by a build with HPL_DETAILED_TIMING, such as Spack's.
 PHASES = {"phase_factor": "rfact", "phase_update": "update", "phase_solve": "up tr sv"}
+_LINES = {
+    "HPLinpack ": r"\d\S* +-- +High-Performance",
+    **dict.fromkeys(("WR", "WC"), rf"\w+(?: +\d+){{4}} +\d+\.\d\d +\d\.\d+e[-+]\d\d(?: +\(.*|{END})"),
+    "start time": CTIME,
+    "aggregated wall time": rf"[a-z .]*: *\d+\.\d\d{END}",
+    "FAILED": END,
+    " tests skipped": "",
+}
 
 
 def _read(text: str) -> list[Reading]:
@@ -85,4 +95,4 @@ def _read_test(test: str) -> Reading:
     return replace(reading, measurements=values)
 
 
-FORMAT = Format("hpl", "High-Performance Linpack (HPL)", _recognises, _read)
+FORMAT = Format("hpl", "High-Performance Linpack (HPL)", _recognises, _read, lines=_LINES)

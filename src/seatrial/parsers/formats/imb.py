@@ -5,6 +5,9 @@ from dataclasses import replace
 
 from seatrial.parsers.formats._scanning import (
     COUNT,
+    CTIME,
+    END,
+    WORD,
     abort_in,
     find,
     find_count,
@@ -17,10 +20,11 @@ from seatrial.parsers.formats._scanning import (
 )
 from seatrial.parsers.measurement import Measurement
 from seatrial.parsers.reading import Format, Reading
+from seatrial.parsers.split_lines import ROW
 
 _BANNER = r"^ *#\s+(?:Intel ?\(R\)|PALLAS) MPI Benchmarks?(?: Suite)? V?(\d[^,\n]*)"
 _RUN = re.compile(rf"\A|{_BANNER}", re.MULTILINE)
-_TABLE = re.compile(r"^ *# Benchmarking (\S+) *\n(?= *#)", re.MULTILINE)
+_TABLE = re.compile(r"^ *# Benchmarking (\S+) *\n(?=(?:[^#\n]*\n){0,16} *#)", re.MULTILINE)
 _HEADER = re.compile(r"^ *(?:Group +)?(?:#bytes +)?#rep\S* .*\n", re.MULTILINE)
 _END = "All processes entering MPI_Finalize"
 _WRONG = re.compile(r"^\d+: Error \w+,|Error: restored buffer", re.MULTILINE)
@@ -39,6 +43,18 @@ _COLUMNS = {
 _MEBIBYTE = 2**20 / 1e6
 CHECKED = "-checked"
 """Ends the case of a build with -DCHECK, whose times include the checking."""
+_HEADINGS = rf"(?: +(?:#repetitions|\w+\[(?:usec|%)\]|Mbytes/sec|Msg/sec|defects))+{END}"
+_LINES = {
+    "MPI Benchmark": r"(?:s| Suite) V?\d[^,\n]*, .*part",
+    "# Date": f" +:{CTIME}",
+    "# Benchmarking ": WORD + END,
+    "#processes": rf" = \d+(?: \(threads: \d+\))?{END}",
+    "# (": r" *\d+ (?:groups of \d+ processes|additional process)",
+    "MODE: ": f"(?:NON-)?AGGREGATE{END}",
+    "#bytes": _HEADINGS,
+    "#repetitions": _HEADINGS,
+    ROW: rf"\d+(?: +\d+)*(?: +(?:\d+\.\d\d|nan|inf))+(?: +\d+)?{END}",
+}
 
 
 def _recognises(text: str) -> bool:
@@ -62,6 +78,8 @@ def _read_run(run: str) -> list[Reading]:
     rows = [_rows(table) for table in tables]
     if _WRONG.search(run) or any(row.get("defects", "0").strip("0.") for table in rows for row in table):
         return [replace(common, failure="IMB found defects in the data that it received")]
+    if end and (unfit := next(filter(None, map(_unfit_row, tables)), "")):
+        return [replace(common, failure=f"a row does not fit the headings of its table: {unfit}")]
     if not end and (failure := abort_in(run)):
         return [replace(common, failure=failure)]
     in_mebibytes = _counts_mebibytes([row for table in rows for row in table], version)
@@ -88,6 +106,12 @@ def _rows(table: str) -> list[dict[str, str]]:
     cells = (COUNT if column.startswith(("#", "Group")) else r"-?(?:[\d.]+|nan|inf)" for column in columns)
     row = re.compile(rf"^ *{' +'.join(cells)} *$", re.MULTILINE)
     return [dict(zip(columns, line.split(), strict=True)) for line in row.findall(table, header.end())]
+
+
+def _unfit_row(table: str) -> str:
+    header = _HEADER.search(table)
+    rows = re.findall(r"(?m)^ *\d+(?: +[\d.]+)+ *$", table[header.end() :]) if header else []
+    return next((" ".join(row.split()) for row in rows if header and len(row.split()) != len(header[0].split())), "")
 
 
 def _table_facts(common: Reading, table: str, prefix: str) -> Reading:
@@ -137,4 +161,4 @@ def _values(row: dict[str, str], table: str, *, in_mebibytes: bool) -> list[Meas
     ]
 
 
-FORMAT = Format("imb", "Intel MPI Benchmarks (IMB)", _recognises, _read)
+FORMAT = Format("imb", "Intel MPI Benchmarks (IMB)", _recognises, _read, lines=_LINES)

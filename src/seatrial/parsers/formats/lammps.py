@@ -4,7 +4,19 @@ import re
 from dataclasses import replace
 
 from seatrial.parsers.formats._copies import mixed_copies
-from seatrial.parsers.formats._scanning import COUNT, abort_in, find, find_count, measured, number, pieces, stated
+from seatrial.parsers.formats._scanning import (
+    COUNT,
+    END,
+    VALUE,
+    WORD,
+    abort_in,
+    find,
+    find_count,
+    measured,
+    number,
+    pieces,
+    stated,
+)
 from seatrial.parsers.measurement import Measurement
 from seatrial.parsers.reading import Format, Reading
 
@@ -22,6 +34,17 @@ _NO_NUMBER = re.compile(r"(?im)^ *(?:\d+ |\w+ += )[-+.\w =]*?(?<!\S)-?nan(?!\S)"
 _PHASE_ROW = re.compile(r"^ *(\w+) *(?:\|[^|\n]*\| *(\S+) *\||time \(%\) = (\S+) \()", re.MULTILINE)
 _FIRST_YEAR_WITH_END = "2017"
 _OLD_PHASE_NAMES = {"kspce": "kspace", "outpt": "output", "modfy": "modify"}
+_PHASES = ("Pair", "Bond", "Kspace", "Kspce", "Neigh", "Comm", "Output", "Outpt", "Modify", "Modfy", "Sync", "Other")
+_LINES = {
+    "Loop time of": rf"{VALUE} on \d+ procs .*?for \d+ steps with \d+ atoms",
+    "LAMMPS (": r"\d+ \w+ \d{4}",
+    CASE_LABEL: f" {WORD}{END}",
+    "pair_style": r"[ \t]+(?:\$|[\w/]+(?:[ \t]|$))",
+    ") pair ": r"[\w/]+,",
+    " MPI tasks x ": r"\w+ OpenMP",
+    " OpenMP thread": "",
+    "ERROR": r"(?: on proc \d+)?: ",
+} | dict.fromkeys(_PHASES, rf" *(?:\|(?:{VALUE})? *\|{VALUE} *\||time \(%\) ={VALUE} \()")
 
 
 def _recognises(text: str) -> bool:
@@ -99,4 +122,4 @@ def _phases(after: str, steps: int, place: int | None) -> list[Measurement]:
     ]
 
 
-FORMAT = Format("lammps", "LAMMPS", _recognises, _read)
+FORMAT = Format("lammps", "LAMMPS", _recognises, _read, lines=_LINES)

@@ -5,13 +5,25 @@ import re
 from dataclasses import replace
 
 from seatrial.parsers.formats._copies import mixed_copies
-from seatrial.parsers.formats._scanning import abort_in, find, find_count, local_time, measured, number, pieces, stated
+from seatrial.parsers.formats._scanning import (
+    CTIME,
+    END,
+    VALUE,
+    abort_in,
+    find,
+    find_count,
+    local_time,
+    measured,
+    number,
+    pieces,
+    stated,
+)
 from seatrial.parsers.measurement import Measurement
 from seatrial.parsers.reading import Format, Reading
 
 _MACHINE = r"^ *Machine = .*, with (\d+) nodes"
-# Up to five lines of titles come first.
-_START = re.compile(rf"(?:^ *(?:SU3|SU\(3\)) .*\n(?:.*\n){{0,5}}?)?{_MACHINE}", re.MULTILINE)
+# Up to five lines of titles come first, and stray messages may lie among them.
+_START = re.compile(rf"(?:^ *(?:SU3|SU\(3\)) .*\n(?:.*\n){{0,21}}?)?{_MACHINE}", re.MULTILINE)
 _TIME = re.compile(r"^ *Time = (\S+) seconds", re.MULTILINE)
 _SET_BEGUN = re.compile(
     r"^ *(?:warms \d|WARMUPS COMPLETED|RUNNING COMPLETED|CONGRAD5:|reload_\w+ |fresh\b)", re.MULTILINE
@@ -22,6 +34,16 @@ _KERNEL = re.compile(
 )
 _PHASES = {"CONGRAD5": "cg", "FFTIME": "fermion_force", "GFTIME": "gauge_force", "FLTIME": "links", "LLTIME": "links"}
 _ALGORITHMS = {"Rational function": "rhmc", "Hybrid Monte Carlo": "hmc", "PHI algorithm": "phi", "R algorithm": "rmd"}
+_COUNTS = ("nx", "ny", "nz", "nt", "warms", "trajecs", "steps_per_trajectory")
+_LINES = {
+    "Machine = ": r".*, with \d+ nodes",
+    "SU3 ": f"[^:\n]*(?:action|fermions){END}",
+    "start:": CTIME,
+    "Time =": f"{VALUE} seconds",
+    **dict.fromkeys((*_ALGORITHMS, "WARMUPS COMPLETED", "NOT converged", "CG not converged"), ""),
+    **dict.fromkeys(_COUNTS, rf" +\d+{END}"),
+    **dict.fromkeys(_PHASES, rf"(?:\(\w+\))?: +time ={VALUE} .*?mflops = \d\.\d+e[-+]\d\d{END}"),
+}
 
 
 def _recognises(text: str) -> bool:
@@ -120,4 +142,4 @@ def _mean_rate(calls: list[tuple[float, float]]) -> float:
     return sum(seconds * rate for seconds, rate in timed) / sum(seconds for seconds, _ in timed)
 
 
-FORMAT = Format("milc", "MILC", _recognises, _read)
+FORMAT = Format("milc", "MILC", _recognises, _read, lines=_LINES)

@@ -8,11 +8,11 @@ from dataclasses import replace
 from datetime import datetime
 from pathlib import PurePosixPath
 
-from seatrial.parsers.formats._scanning import find, measured, number, pieces, stated
+from seatrial.parsers.formats._scanning import END, NEXT_LINE, VALUE, WORD, find, measured, number, pieces, stated
 from seatrial.parsers.measurement import Measurement
 from seatrial.parsers.reading import Format, Reading
 
-_START = re.compile(r"^@ mpiP *\n(?=@ Command)", re.MULTILINE)
+_START = re.compile(rf"^@ mpiP *$(?={NEXT_LINE}@ Command)", re.MULTILINE)
 _SECTION = re.compile(r"^@--- ", re.MULTILINE)
 _END = "@--- End of Report"
 _TOP = 20
@@ -20,6 +20,18 @@ _TOP = 20
 _LEAST_COVERAGE = 0.97
 Table = list[dict[str, str]]
 Totals = dict[str, float]
+_TABLES = (
+    *("MPI Time", "Task Time Statistics", "Aggregate Time", "Aggregate Sent Message Size", "Aggregate Collective"),
+    *("Aggregate Point-To-Point", "Callsite Time statistics", "Callsite Message Sent statistics"),
+)
+_LINES = {
+    "@ mpiP": END,
+    "@ Command": "",
+    "@ Start time": rf" *: \d{{4}} \d\d \d\d \d\d:\d\d:\d\d{END}",
+    "@ MPI Task Assignment": rf" *: \d+ {WORD}{END}",
+} | {f"@--- {title}": "" for title in _TABLES}
+_ROW = re.compile(rf"(?:\w+|\*)(?: (?:{VALUE}|[-*]|-?nan|-?inf))+")
+_HEADINGS = re.compile(r"(?:Task|AppTime|Call|Name)(?: [A-Za-z%#]+)+")
 
 
 def _read(text: str) -> list[Reading]:
@@ -39,6 +51,8 @@ def _report(text: str) -> Reading:
     )
     # The last section is the closing one, or unfinished.
     sections = pieces(text, _SECTION)[:-1]
+    if garbled := _garbled_line(sections) or find(r"^(@ Command.*)\n(?!@|\Z)", text):
+        return replace(reading, failure=f"a line is garbled: {garbled[:80]}")
     if (summary := _summary(sections)) is None:
         return replace(reading, missing="the ranks' times")
     ranks, longest, in_mpi, share = summary
@@ -71,6 +85,11 @@ def _start_time(text: str) -> datetime | None:
 def _lines(sections: list[str], title: str) -> list[list[str]]:
     section = next((section for section in sections if section.startswith(f"@--- {title}")), "")
     return [cells for line in section.splitlines()[1:] if (cells := line.split()) and not line.startswith("---")]
+
+
+def _garbled_line(sections: list[str]) -> str:
+    lines = (" ".join(cells) for title in _TABLES for cells in _lines(sections, title))
+    return next((line for line in lines if not (_ROW.fullmatch(line) or _HEADINGS.fullmatch(line))), "")
 
 
 def _table(sections: list[str], title: str) -> Table:
@@ -156,4 +175,4 @@ def _size_shares(sections: list[str], title: str, kind: str) -> Iterator[Measure
         yield from measured(f"{kind}_{function}", share, "%", least=0, bytes=size)
 
 
-FORMAT = Format("mpip", "mpiP reports", lambda text: bool(_START.search(text)), _read)
+FORMAT = Format("mpip", "mpiP reports", lambda text: bool(_START.search(text)), _read, lines=_LINES)

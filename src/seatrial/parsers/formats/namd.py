@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import PurePosixPath
 
 from seatrial.parsers.formats._copies import mixed_copies
-from seatrial.parsers.formats._scanning import abort_in, find, find_count, measured, number, pieces, stated
+from seatrial.parsers.formats._scanning import END, VALUE, abort_in, find, find_count, measured, number, pieces, stated
 from seatrial.parsers.measurement import Measurement
 from seatrial.parsers.reading import Format, Reading
 
@@ -18,6 +18,15 @@ _FATAL = r"^.*?((?:FATAL ERROR|ERROR: (?:Atoms moving|Constraint failure|Exiting
 # NAMD prints this in place of any larger energy.
 _OVERFLOW = 9_999_999_999
 _TOTAL_COLUMN = 10
+_LINES = {
+    "Info: NAMD ": rf"(?:\d|Git).* for [\w.-]*\w{END}",
+    "Info: Running on ": r"\d+ processors(?:, \d+ nodes(?:, \d+ physical nodes)?)?\.",
+    " ATOMS": END,
+    "Info: STRUCTURE FILE": rf" +\S*\w{END}",
+    "Info: Benchmark time": rf": \d+ CPUs{VALUE} s/step(?:{VALUE} (?:days/ns|ns/day)|{END})",
+    "WallClock:": f"{VALUE} +CPUTime",
+    "FATAL ERROR": "",
+}
 
 
 def total_energies(text: str) -> list[float]:
@@ -42,6 +51,8 @@ def _read_run(text: str) -> Reading:
     if failure := find(_FATAL, text) or mixed_copies(r"^ *WallClock: ", text) or ("" if ended else abort_in(text)):
         return replace(run, failure=failure)
     # Only the last counts, since a minimisation may start from an overflow.
+    if re.search(r"(?m)^[nfo: ]*\d* ATOMS *$", text):
+        return replace(run, failure="a stray message splits the line with the count of atoms")
     if any(not abs(energy) < _OVERFLOW for energy in total_energies(text)[-1:]):
         return replace(run, failure="the total energy is no finite number")
     measurements = [found for line in _BENCHMARK.findall(text) for found in _interval(*line)]
@@ -79,4 +90,4 @@ def _identify(text: str) -> Reading:
     )
 
 
-FORMAT = Format("namd", "NAMD", _recognises, _read)
+FORMAT = Format("namd", "NAMD", _recognises, _read, lines=_LINES)

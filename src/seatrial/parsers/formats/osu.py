@@ -3,10 +3,11 @@
 import re
 from dataclasses import replace
 
-from seatrial.parsers.formats._scanning import COUNT, abort_in, find_count, measured, number, pieces, stated
-from seatrial.parsers.measurement import Measurement
+from seatrial.parsers.formats._scanning import COUNT, END, abort_in, find_count, measured, number, pieces, stated
+from seatrial.parsers.measurement import Measurement, OutputError
 from seatrial.parsers.notices import stops_in
 from seatrial.parsers.reading import Format, Reading
+from seatrial.parsers.split_lines import ROW
 
 _TITLE = re.compile(r"^[ \t]*#[# ]*O?SU (?!MPI Hello)(.+?) Test\b(?: \(?(?:v|Version )(\d[\w.-]*))?", re.MULTILINE)
 _HEADER = re.compile(r"^[ \t]*(?:#[# ]*(?:Size\s|Avg Latency)|[# ]*Overall ?\().*\n", re.MULTILINE)
@@ -37,6 +38,16 @@ _METRICS = {
     "messages_s": "message_rate",
 }
 _UNITS = {"MB/s": ("GB/s", 1e-3), "Messages/s": ("Mop/s", 1e-6), "(us)": ("us", 1), "(%)": ("%", 1)}
+_LINES = {
+    "# OSU ": r"[\w /+-]+ Test(?: \(?(?:v|Version )\d[\w.-]*\)?)?" + END,
+    "# Size": rf"(?:[ \t]+(?:{_COLUMN.pattern}))+{END}",
+    "# Avg Latency": r" ?\(us\)",
+    "# Datatype": rf": *MPI_[A-Z_\d]+\.?{END}",
+    "pairs": r": *\d+ \]",
+    "Send Buffer on": r" \w+ \(\w+\) and Receive Buffer on \w+ \(\w+\)",
+    "nprocs": r": \d+, min: \d+ ms, max: \d+ ms, avg: \d+ ms",
+    ROW: rf"(?:\d+[ \t]+)?\d+\.\d\d+(?:[ \t]+(?:\d+(?:\.\d\d+)?|-?nan|-?inf|Pass|Fail))*{END}",
+}
 
 
 def _case(title: str, test: str) -> str:
@@ -59,7 +70,18 @@ def _slug(text: str) -> str:
 
 
 def _read(text: str) -> list[Reading]:
-    return [reading for test in pieces(text, _TITLE) for reading in _read_test(test)]
+    readings = [reading for test in pieces(text, _TITLE) for reading in _read_test(test)]
+    return [*readings[:-1], *(_beside(readings[:-1], last) for last in readings[-1:])]
+
+
+def _beside(earlier: list[Reading], last: Reading) -> Reading:
+    """The last table is cut between two rows if it is only the start of the one before it, of the same test."""
+    program = last.case.removesuffix(f"-{last.notes.get('datatype')}")
+    alike = (run for run in reversed(earlier) if run.case.removesuffix(f"-{run.notes.get('datatype')}") == program)
+    sizes, before = ([value.bytes for value in run.measurements] for run in (last, next(alike, last)))
+    if sizes and len(sizes) < len(before) and before[: len(sizes)] == sizes:
+        return replace(last, missing=last.missing or f"the sizes above {sizes[-1]} B, which the table before it has")
+    return last
 
 
 def _read_test(test: str) -> list[Reading]:
@@ -70,7 +92,10 @@ def _read_test(test: str) -> list[Reading]:
         return [replace(reading, failure="OSU's validation of the data failed")]
     if start_up := re.search(rf"nprocs: ({COUNT}), min: \d+ ms, max: \d+ ms, avg: (\d+) ms", test):
         return [replace(reading, ranks=int(start_up[1]), measurements=measured("time", number(start_up[2]) / 1e3, "s"))]
-    tables = _tables(test)
+    try:
+        tables = _tables(test)
+    except OutputError as error:
+        return [replace(reading, failure=abort_in(test) or str(error))]
     readings = []
     for datatype, (columns, rows) in tables.items():
         pairs = find_count(r"pairs: *(\d+)", test)
@@ -85,6 +110,8 @@ def _read_test(test: str) -> list[Reading]:
                 notes=reading.notes | stated(datatype=datatype, validated="yes" * is_validated),
             )
         )
+    if readings and _ends_in_headings(test):
+        return [*readings, replace(reading, missing="the rows of the last table")]
     sizes = [value.bytes for value in readings[-1].measurements] if readings else []
     if sizes and (sizes[-1] is None or sizes[-1] >= _LAST_BYTES) and not _ends_in_a_row(test, tables):
         return readings
@@ -116,7 +143,16 @@ def _tables(test: str) -> Tables:
             if own_columns != columns or (rows and (columns[0] != "Size" or int(cells[0]) < int(rows[-1][0]))):
                 break
             rows.append(cells)
+        elif columns and line.endswith("\n") and _is_next_row(cells, tables.get(datatype, (columns, []))[1]):
+            raise OutputError(f"a row does not fit the headings of its table: {' '.join(cells)[:80]}")
     return tables
+
+
+def _is_next_row(cells: list[str], rows: list[list[str]]) -> bool:
+    """Whether numbers stand where the table's next row is due."""
+    if not re.fullmatch(rf"{COUNT}(?: [\d.]+| Pass)+", " ".join(cells)):
+        return False
+    return not rows or number(cells[0]) == max(2 * number(rows[-1][0]), 1)
 
 
 def _is_row(columns: list[str], cells: list[str], *, is_whole: bool) -> bool:
@@ -126,6 +162,11 @@ def _is_row(columns: list[str], cells: list[str], *, is_whole: bool) -> bool:
     is_half_printed = not is_whole and re.fullmatch(r"\d+\.\d", cells[-1])
     patterns = (_CELLS.get(column, _FIGURE) for column in columns)
     return not is_half_printed and all(map(re.fullmatch, patterns, cells))
+
+
+def _ends_in_headings(test: str) -> bool:
+    last = test.rstrip().rpartition("\n")[2]
+    return bool(_DATATYPE.search(last) or _HEADER.match(f"{last}\n"))
 
 
 def _ends_in_a_row(test: str, tables: Tables) -> bool:
@@ -147,4 +188,4 @@ def _values(row: dict[str, str], pairs: int | None) -> list[Measurement]:
     return values
 
 
-FORMAT = Format("osu", "OSU micro-benchmarks", lambda text: bool(_TITLE.search(text)), _read)
+FORMAT = Format("osu", "OSU micro-benchmarks", lambda text: bool(_TITLE.search(text)), _read, lines=_LINES)

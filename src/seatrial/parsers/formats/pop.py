@@ -7,6 +7,7 @@ from itertools import accumulate
 
 from seatrial.parsers.formats._climate import BETTER, DAYS_PER_YEAR, SECONDS_PER_DAY, throughput
 from seatrial.parsers.formats._fortran import judged, real, whole
+from seatrial.parsers.formats._scanning import END, NEXT_LINE
 from seatrial.parsers.measurement import Measurement
 from seatrial.parsers.reading import Format, Reading
 
@@ -22,12 +23,33 @@ _TIMERS = (
 )
 _MOST_RANKS = 10**8
 _PHASES = {"BAROCLINIC": "phase_baroclinic", "BAROTROPIC": "phase_barotropic", "3D-UPDATE": "phase_halo"}
-_CLOCK = r"\s+(?i:hour) *: *(\d\d?)\s+(?i:minute) *: *(\d\d?)\s+(?i:second) *: *(\d\d?)\s"
-_DATE = r"\s+date\(month-day-year\): +(0[1-9]|1[0-2])-(\d\d)-(\d{4})"
-_STARTED = re.compile(rf"This run +started from{_DATE}{_CLOCK}\s*(?:step: *(\d{{1,12}}))?")
+_CLOCK = "".join(rf"{NEXT_LINE} *(?i:{name}) *: *(\d\d?){END}" for name in ("hour", "minute", "second"))
+_DATE = rf"{NEXT_LINE} *date\(month-day-year\): +(0[1-9]|1[0-2])-(\d\d)-(\d{{4}}){END}"
+_STARTED = re.compile(rf"This run +started from{_DATE}{_CLOCK}(?:{NEXT_LINE} *step: *(\d{{1,12}}))?", re.MULTILINE)
+_PLANNED_END = rf"This run will terminate{NEXT_LINE} *at 00:00:00 on{_DATE}{NEXT_LINE} *(?:after running|at the end)"
 _MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()  # noqa: SIM905
 _DAYS_BEFORE_MONTH = list(accumulate([0, 31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30]))
-_STEP = re.compile(rf"Step number *: *(\d{{1,12}})\s+Date *: *(\d\d) ({'|'.join(_MONTHS)}) (\d{{4}}){_CLOCK}")
+_STEP = re.compile(
+    rf"Step number *: *(\d{{1,12}}){NEXT_LINE} *Date *: *(\d\d) ({'|'.join(_MONTHS)}) (\d{{4}}){END}{_CLOCK}",
+    re.MULTILINE,
+)
+_COUNTS = ("ny =", "Processors for baroclinic:", "Active Ocean blocks:")
+_LINES = {
+    "Parallel Ocean Program (POP)": "",
+    **dict.fromkeys(_COUNTS, rf" *\d+{END}"),
+    **dict.fromkeys(("Step number", "hour", "minute", "second", "Hour", "Minute", "Second", "step"), rf" *: *\d+{END}"),
+    **dict.fromkeys(("Creating horizontal grid internally", "Timing information:", "POP Exiting..."), ""),
+    "Horizontal domain": rf": +nx = *\d+{END}",
+    "Vertical": rf" +domain: +km = *\d+{END}",
+    "at 00:00:00 on": "",
+    "This run": " +(?:started from|will terminate)",
+    "date(month-day-year)": rf": +\d\d-\d\d-\d{{4}}{END}",
+    "Date": rf" *: *\d\d [a-z]{{3}} \d{{4}}{END}",
+    "after": r" +(?:\d+ timestep|running)",
+    "There are": r" +\d+ \w+ +steps each day",
+    "Time in timer:": rf" [\w -]+{END}",
+    "Timer number": rf" *\d+ (?:Time )?= *\d+\.\d\d seconds(?: +(?:TOTAL|{'|'.join(_PHASES)}))?{END}",
+}
 
 
 def _read(text: str) -> list[Reading]:
@@ -115,7 +137,7 @@ def _span(text: str) -> tuple[int | None, float | None]:
         return steps, None
     *start, first_step = (int(part or 0) for part in started.groups())
     if steps is None:
-        end = re.search(rf"This run will terminate\s+at 00:00:00 on{_DATE}\s+(?:after running|at the end)", text)
+        end = re.search(_PLANNED_END, text, re.MULTILINE)
         days = _day(*map(int, end.groups())) - _day(*start) if end else None
         per_day = whole(r"There are(?= +\d+ total steps each day)", text)
         return (round(days * per_day) if days and days > 0 and per_day else None), days
@@ -130,4 +152,4 @@ def _day(month: int, day: int, year: int, hour: int = 0, minute: int = 0, second
     return year * DAYS_PER_YEAR + _DAYS_BEFORE_MONTH[month - 1] + day + seconds / SECONDS_PER_DAY
 
 
-FORMAT = Format("pop", "POP", lambda text: bool(_SIGN.search(text)), _read)
+FORMAT = Format("pop", "POP", lambda text: bool(_SIGN.search(text)), _read, lines=_LINES)

@@ -37,4 +37,5 @@ FORMAT = Format(
     lambda text: PREFIX in text,
     lambda text: list(map(_reading, split_reports(text))),
     remove=without_reports,
+    lines={PREFIX: ""},
 )

@@ -46,13 +46,20 @@ def _is_own_line(line: str) -> bool:
 def _read(text: str) -> list[Reading]:
     found: list[_Case | Reading] = []
     header, units = "", dict[str, object]()
+    # Unlike a job's log that quotes one, a perflog holds nothing else.
+    is_alone = bool(re.match(r"\d{4}-\d\d-\d\dT|job_completion_time|result\|", text))
     for line in text.splitlines(keepends=True):
         if _is_header(line):
             header = line.strip(" \n")
         elif (case := _case(header, line)) is None:
-            found += [_CUT] * bool(found and _TIME.match(line) and not line.endswith("\n"))
+            if not line.endswith("\n"):
+                found += [_CUT] * bool(found and (is_alone or _TIME.match(line)) and line.strip())
+            elif is_alone and line.strip() and not line.startswith("#"):
+                found.append(Reading("reframe", failure=f"a line is no entry of a perflog: {line.strip()[:80]}"))
         elif isinstance(case, Reading) or (not line.endswith("\n") and _has_other_unit(case, units)):
             found.append(case if isinstance(case, Reading) else _CUT)
+        elif any(": " in str(variable.unit) for variable in case.variables):
+            found.append(Reading("reframe", failure=f"a stray message ends a line: {line.strip()[-80:]}"))
         else:
             units |= {variable.name: variable.unit for variable in case.variables}
             if found and isinstance(last := found[-1], _Case) and last.goes_on_in(case):

@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 
-from seatrial.parsers.formats._scanning import abort_in, find, find_count, measured, number, pieces, stated
+from seatrial.parsers.formats._scanning import END, VALUE, abort_in, find, find_count, measured, number, pieces, stated
 from seatrial.parsers.reading import Format, Reading
 
 NAME = "stream-mccalpin"
@@ -14,6 +14,14 @@ _PREAMBLE = re.compile(r"This system uses \d+ bytes per (?:DOUBLE PRECISION|arra
 _TABLE = re.compile(r"^ *Function +(?:Best )?Rate \(?([MG])B/s\)? +(Avg|RMS) time", re.MULTILINE)
 _ROW = re.compile(r"^ *([A-Za-z]+) *: *(\*+|\S+)(?: *\*+| +\S+){3} *\n", re.MULTILINE)
 _LOOPS = {"triad": "SAXPYing", "copy": "Assignment", "scale": "Scaling", "add": "Summing"}
+_LINES = {
+    "STREAM ": r"[vV]ersion \$Revision: [\d.]+ \$",
+    "Array size": r" *= *\d+(?: \(el|, | *$)",
+    "distributed across": r" \d+ MPI ranks",
+    "Number of Threads": rf"[ A-Za-z]*= *\d+{END}",
+    "Function": r" +(?:Best )?Rate \(?[MG]B/s\)? +(?:Avg|RMS) time",
+    "Failed Validation": " on array",
+} | {name: rf" *:(?: *\*+|{VALUE}(?![\d.])){{4}}{END}" for loop, old in _LOOPS.items() for name in (loop.title(), old)}
 
 
 def _recognises(text: str) -> bool:
@@ -63,6 +71,8 @@ def _with_table(reading: Reading, table: str) -> Reading:
     if "Solution Validates" not in table and not (header[2] == "RMS" and all(rates.values())):
         failure = abort_in(table)
         return replace(reading, failure=failure, missing="" if failure else "the validation of the arrays")
+    if absent := [loop for loop in _LOOPS if not rates[loop] and re.search(rf"(?im)^ *{loop} *:", table)]:
+        reading = replace(reading, missing=f"the rate of {absent[0]}")
     scale = 1e-3 if header[1] == "M" else 1
     values = [
         value for loop in _LOOPS for rate in rates[loop] for value in measured(loop, number(rate) * scale, "GB/s")
@@ -70,4 +80,4 @@ def _with_table(reading: Reading, table: str) -> Reading:
     return replace(reading, measurements=values, failure="" if values else "STREAM printed no rate that is a number")
 
 
-FORMAT = Format(NAME, "McCalpin's STREAM", _recognises, _read)
+FORMAT = Format(NAME, "McCalpin's STREAM", _recognises, _read, lines=_LINES)
