@@ -2,7 +2,7 @@
 
 import logging
 from collections import defaultdict, deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -137,13 +137,26 @@ class Intake:
         disputed = self._disputed_with(fresh.system, own)
         as_stored = fresh.model_copy(update={"options": same.options | self.options}) if same else fresh
         related = []
-        for stored in (stored for stored in self._current[fresh.system] if stored.source not in own):
+        for stored in (stored for stored in self._candidates(fresh, disputed) if stored.source not in own):
             if stored.source in disputed:
                 related.append((stored, Relation.DOUBTFUL))
             # A text that is stored has been compared, except by a version that pooled a table with its correction.
             elif not same or (self.earlier == "replace" and not imports.are_told_apart(same, stored)):
                 related.append((stored, self._relation(stored, as_stored, before)))
         return [(stored, relation) for stored, relation in related if relation != Relation.UNRELATED]
+
+    def _candidates(self, fresh: Import, disputed: Collection[str] = ()) -> list[Import]:
+        """A folder may hold thousands of outputs, and few have a path or a value in common."""
+        values = set(fresh.contents.values)
+        return [
+            stored
+            for stored in self._current[fresh.system]
+            if fresh.is_table
+            or stored.file == fresh.file
+            or not values.isdisjoint(stored.contents.values)
+            or fresh.source in stored.corrects
+            or stored.source in disputed
+        ]
 
     def _relation(self, stored: Import, fresh: Import, before: list[Import]) -> Relation:
         is_kept = any(stored.versions & {*old.beside} or old.versions & {*stored.beside} for old in before)
@@ -195,7 +208,15 @@ class Intake:
             update={
                 "parts": parts,
                 "options": inherited | self.options,
-                "revision": 1 + max((old.revision for old in stored if old.versions & versions), default=0),
+                "revision": 1
+                + max(
+                    (
+                        old.revision
+                        for old in stored
+                        if old.source in versions or fresh.source in old.corrects + old.replaces
+                    ),
+                    default=0,
+                ),
                 "sequence": 1 + max((old.sequence for old in stored[-1:]), default=0),
                 "replaces": tuple(sorted(replaced)),
                 "corrects": tuple(sorted(versions - replaced - {fresh.source})),
@@ -206,7 +227,7 @@ class Intake:
     def _with_first_origins(self, fresh: Import, parts: Iterable[Part], replaced: list[Import]) -> Iterator[Part]:
         """A run that another file holds too keeps the origin that it has there, and so counts once."""
         known: dict[Cells, Part] = {}
-        for stored in self._current[fresh.system]:
+        for stored in self._candidates(fresh):
             if any(stored is old for old in replaced) or stored.is_table != fresh.is_table:
                 continue
             if fresh.is_table and stored.contents.runs & fresh.contents.runs - {()}:

@@ -15,6 +15,8 @@ _KILLS = (
     r"aprun: Apid \d+: Caught signal",
     r"forrtl: (?:severe|error) \(\d+\)",
 )
+# Each of them has one of these, which are quick to look for.
+_KILL_WORDS = ("*** ", "srun: ", "Detected ", " exceeded ", "PBS: ", "aprun: ", "forrtl: ")
 _ABORTS = (
     r"MPI_ABORT was invoked on rank",
     r"application called MPI_Abort",
@@ -72,7 +74,7 @@ def without_killed_lines(text: str) -> str:
 def kills_within_lines(text: str) -> Iterator[int]:
     """Where each notice starts that has half a line before it."""
     start = 0
-    for line in text.splitlines(keepends=True):
+    for line in text.splitlines(keepends=True) if any(word in text for word in _KILL_WORDS) else ():
         if _HINT.search(line) and (kill := KILL.search(line)) and line[: kill.start()].strip():
             yield start + kill.start()
         start += len(line)

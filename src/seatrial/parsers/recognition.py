@@ -5,6 +5,7 @@ import pkgutil
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import lru_cache
 
 from seatrial.parsers import formats
 from seatrial.parsers.cleaning import clean, plain
@@ -45,7 +46,8 @@ def _read(text: str, known: Sequence[Format]) -> tuple[list[Reading], str]:
     readings = []
     # A format that quotes others goes first, and takes its runs out.
     for candidate in sorted(known, key=lambda candidate: candidate.remove is None):
-        if (runs := checked_runs(text, candidate)) or candidate.recognises(text):
+        recognises = lru_cache(1)(candidate.recognises)
+        if (runs := checked_runs(text, replace(candidate, recognises=recognises))) or recognises(text):
             readings += _with_causes(runs, text, candidate) or [Reading(candidate.name, missing="all results")]
             text = candidate.remove(text) if candidate.remove else text
     return readings, text
