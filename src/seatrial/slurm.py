@@ -52,10 +52,11 @@ class QueuedJob:
     reason: str
 
 
-def list_jobs() -> list[QueuedJob]:
-    """The user's jobs, with those that ended in the last few minutes."""
+def list_jobs(*others: int) -> list[QueuedJob]:
+    """The jobs of this user and of `others`, with those that ended in the last few minutes."""
     columns = "--format=%i|%T|%M|%D|%n|%r|%j"
-    listing = call("squeue", "--noheader", "--all", "--states=all", f"--user={os.getuid()}", columns)
+    users = ",".join(map(str, sorted({os.getuid(), *others})))
+    listing = call("squeue", "--noheader", "--all", "--states=all", f"--user={users}", columns)
     rows = (fields for line in listing.splitlines() if len(fields := line.split("|", 6)) == 7)
     return [
         QueuedJob(job_id, name, state, _seconds(elapsed), int(nodes) if nodes.isdigit() else 1, hosts, reason)

@@ -70,7 +70,7 @@ def test_a_drained_node(cluster, site):
     done = folder.seatrial("run")
     assert done.returncode == 1
     assert "could not start" in puppets.reason("good2")
-    assert not queue(cluster)
+    wait_until(lambda: not queue(cluster), "the job to leave the queue")
     cluster.reset()
     assert folder.seatrial("run").returncode == 0
     assert puppets.launches() == ["good", "good2"]

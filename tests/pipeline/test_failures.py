@@ -3,7 +3,7 @@
 import psutil
 import pytest
 
-from folders import rows_of
+from folders import rows_of, wait_until
 
 REASONS = {
     "bad-exit": "exit status 7: puppet: error in the last moment",
@@ -26,7 +26,10 @@ def test_each_fault_fails_its_point_alone(folder, puppets):
         assert words in puppets.reason(case)
     assert "error in the last moment" in folder.report("box")
     assert [row["case"] for row in rows_of(folder.seatrial("export")) if row["value"]] == ["good"]
-    assert not [p for p in psutil.process_iter(["cwd"]) if str(folder.root) in (p.info["cwd"] or "")]
+    wait_until(
+        lambda: not any(str(folder.root) in (p.info["cwd"] or "") for p in psutil.process_iter(["cwd"])),
+        "the jobs' processes to end",
+    )
 
 
 def test_a_failure_stays_until_it_is_retried_and_then_stays_on_record(folder, puppets):

@@ -4,6 +4,7 @@ import os
 import shutil
 import signal
 
+import psutil
 import pytest
 
 from folders import rows_of, wait_until
@@ -55,11 +56,21 @@ def test_ctrl_c_ends_the_job_and_the_same_command_carries_on(folder, puppets):
     assert "stopped by the user" in puppets.reason("held")
 
 
+def is_at_work(process):
+    try:
+        return process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
 def test_after_kill_9_the_running_job_is_collected(folder, puppets):
     folder.suite(puppets.entry("good", "held", "good2"))
     with folder.started("seatrial", "run") as process:
         puppets.wait_for("held")
+        steps = psutil.Process(process.pid).children()
         process.kill()
+        process.wait()
+        wait_until(lambda: not any(map(is_at_work, steps)), "Snakemake to notice")
         with folder.started("seatrial", "run") as restart:
             wait_until(lambda: "collecting 1 job" in restart.stderr_file.read_text(), "the restart")
             puppets.release()

@@ -114,7 +114,8 @@ def test_a_killed_run_is_kept_from_another_user_while_it_lives_and_collected_aft
             wait_until(lambda: "collecting 1 job" in restart.stderr_file.read_text(), "the restart")
             folder.puppets.release()
             assert folder.finish(restart).returncode == 0
-    assert [case for case, status in folder.puppets.outcomes() if status == "ok"] == ["good", "held"]
+    assert folder.puppets.outcomes() == [("good", "ok"), ("held", "ok")]
+    assert folder.puppets.launches() == ["good", "held"]
     assert list((folder.root / "work" / "starts").iterdir()) == []
 
 

@@ -12,6 +12,7 @@ from seatrial.plan.binding import cpu_sets, openmp_variables, shares_cores
 from seatrial.plan.point import CannotRun
 from seatrial.probe.hardware import describe
 from seatrial.probe.hwloc import read_hwloc
+from seeded import seeded
 
 SAVED = REPOSITORY.parent / "shared" / "outputs" / "hwloc"
 TOPOLOGIES = ["epyc-7763-2s", "xeonmax-9460-2s", "sierra-power9", "4s-offline-cpus", "dgx2"]
@@ -74,6 +75,7 @@ def test_threads_are_not_pinned_within_a_shared_domain():
     assert openmp_variables("compact", 4)["OMP_PLACES"] == "cores"
 
 
+@seeded(100)
 @given(st.sets(st.integers(0, 300), min_size=1))
 def test_cpu_lists_round_trip(cpus):
     assert parse_cpus(format_cpus(cpus)) == cpus

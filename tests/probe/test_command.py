@@ -4,7 +4,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from seatrial.cli.probe import run
@@ -12,6 +12,7 @@ from seatrial.config.loading import load
 from seatrial.config.system import System
 from seatrial.errors import UsageError
 from seatrial.probe import probe_file, probe_machine
+from seeded import seeded
 
 SAMPLES = Path(__file__).resolve().parents[3] / "shared/outputs"
 LSCPU = """\
@@ -104,7 +105,7 @@ def test_bad_use(probe, save, tmp_path, names, options, message):
         probe(*(tmp_path / name for name in names), **options)
 
 
-@settings(max_examples=150, deadline=None, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@seeded(150)
 @given(
     st.sampled_from([LSCPU, TOPOLOGY]),
     st.integers(0, len(LSCPU)),

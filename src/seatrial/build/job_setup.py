@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from shlex import quote
 
-from seatrial.build import pypi
 from seatrial.build.request import Request
 from seatrial.build.shell import Shell
 
@@ -17,7 +16,6 @@ _USUAL_INIT_SCRIPTS = (
 def toolchain_setup(request: Request) -> tuple[str, ...]:
     toolchain = request.toolchain
     return (
-        _hide_embedded_mpi(),
         *load_modules(request, toolchain.modules, purge=request.system.modules.purge),
         *(command for folder in reversed(toolchain.path) for command in _put_first(request.path(folder))),
         *exports(toolchain.variables),
@@ -88,12 +86,3 @@ def _or_say(command: str, message: str) -> str:
 
 def _put_first(folder: Path) -> list[str]:
     return [_or_say(f"[ -d {quote(str(folder))} ]", f"{folder} is no folder"), prepend("PATH", str(folder))]
-
-
-def _hide_embedded_mpi() -> str:
-    """An activated virtual environment would otherwise put PyPI's mpicc and mpiexec before the site's."""
-    is_embedded = "[[ -e $folder/../pyvenv.cfg && -e $folder/mpiexec.hydra ]]"
-    if launcher := pypi.mpiexec():
-        is_embedded += f" || [[ $folder -ef {quote(str(launcher.parent))} ]]"
-    keep_others = f'for folder in $PATH; do {is_embedded} || kept+=":$folder"; done'
-    return f'export PATH="$(IFS=:; set -f; kept=; {keep_others}; printf %s "${{kept#:}}")"'

@@ -1,27 +1,21 @@
 """seatrial baseline: accept runs as a system's reference."""
 
 import logging
-import signal
-import subprocess
-import sys
 from argparse import Namespace
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
 
+from seatrial.cli.baseline_runs import measured
 from seatrial.cli.selection import stored_systems
 from seatrial.config.baseline import Acceptance, Baseline
-from seatrial.errors import SeatrialError, UsageError, unknown
+from seatrial.errors import UsageError, unknown
 from seatrial.files import shown
 from seatrial.grouping import grouped
 from seatrial.messages import print_table
 from seatrial.plan.baseline import SeriesId, baseline_file, entries_of, load_baseline, series_name, series_of
-from seatrial.plan.gating import REGRESSION
-from seatrial.plan.planner import draft_plans
 from seatrial.plan.point import Point
-from seatrial.plan.request import Request
 from seatrial.project import Project
 from seatrial.store.formats import Run, now
-from seatrial.store.runs import new_id
 from seatrial.store.store import Store
 from seatrial.upgrade import judge
 from seatrial.upgrade.accepting import NOISY_PCT, Candidate, Offer
@@ -37,7 +31,7 @@ def run(arguments: Namespace) -> int:
     project = Project.here()
     store = Store(project.results)
     if arguments.measure:
-        arguments = _measured(project, store, arguments)
+        arguments = measured(project, store, arguments)
     runs = _chosen_runs(project, store, arguments)
     system, suite = runs[0].system.name, runs[0].suite.name
     offer = Offer(runs, {each.id: store.records(system, each.id) for each in runs})
@@ -75,48 +69,6 @@ def run(arguments: Namespace) -> int:
     if len(runs) < _ENOUGH_RUNS:
         log.info("a baseline of more runs catches smaller changes; `--measure %d` makes one", _ENOUGH_RUNS)
     return 0
-
-
-def _measured(project: Project, store: Store, arguments: Namespace) -> Namespace:
-    """Makes the runs, and gives the arguments that accept them. What can be refused is refused before the first."""
-    if arguments.measure < 1 or arguments.run or arguments.regressed:
-        raise UsageError(
-            "--measure takes the number of new runs to accept, and goes with neither --run nor --regressed"
-        )
-    request = Request.resolve(project, {"system": arguments.system, "suite": arguments.suite or REGRESSION})
-    draft, *others = draft_plans(project, request)
-    if others:
-        raise UsageError("name one system with --system")
-    system, suite = draft.system.name, draft.suite.name
-    if draft.baseline_runs and not (arguments.note or "").strip():
-        raise UsageError(f"this replaces values of {system}'s baseline, so say why with --note")
-    labels = [f"baseline-{new_id()}-{number}" for number in range(1, arguments.measure + 1)]
-    for done, label in enumerate(labels):
-        log.info("run %d of %d for the baseline", done + 1, len(labels))
-        command = [
-            sys.executable,
-            "-P",
-            "-m",
-            "seatrial.cli",
-            "run",
-            "--system",
-            system,
-            "--suite",
-            suite,
-            "--label",
-            label,
-        ]
-        # Its decision is beside the point here: there is no baseline yet, or only the one that is to go.
-        with subprocess.Popen(command, stdout=sys.stderr) as process:
-            signal.signal(signal.SIGINT, signal.SIG_IGN)
-            signal.signal(signal.SIGTERM, lambda *_: process.terminate())
-        signal.signal(signal.SIGINT, signal.default_int_handler)
-        run = store.latest(system, lambda each, label=label: each.label == label)  # type: ignore[misc]
-        flaws = list(Offer([run], {run.id: store.records(system, run.id)}).flaws(None)) if run else []
-        if not run or process.returncode not in (0, 1, 3) or (flaws and not arguments.force):
-            kept = f"; `seatrial baseline --run {','.join(labels[:done])}` accepts the earlier ones" if done else ""
-            raise SeatrialError(_listing(f"nothing was accepted, as run {label} is no sound baseline{kept}", flaws))
-    return Namespace(**vars(arguments) | {"system": [system], "suite": suite, "run": labels})
 
 
 def _chosen_runs(project: Project, store: Store, arguments: Namespace) -> list[Run]:

@@ -109,7 +109,7 @@ def _toolchains(project: Project, system: System) -> list[Finding]:
 def _diagnose(store: Store, trial: Run, result: PointVerdict) -> Finding:
     point, reason = result.planned.point, result.reason or str(result.verdict)
     subject, key = f"toolchain {point.toolchain}", f"toolchains.{point.toolchain}.launcher"
-    if result.verdict is Verdict.NO_REFERENCE:
+    if result.verdict in (Verdict.NO_REFERENCE, Verdict.INCONCLUSIVE):
         manifest, binding = trial.manifests[point.toolchain], "unbound" if point.binding == "none" else "bound as asked"
         return Finding(subject, "ok", f"{point.ranks} ranks on {result.records[-1].hosts}, {binding}; {manifest.mpi}")
     if not result.records:

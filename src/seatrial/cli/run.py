@@ -54,7 +54,8 @@ def _snakemake(session: Session) -> int:
     try:
         return process.wait()
     except KeyboardInterrupt:
-        signal.signal(signal.SIGINT, signal.SIG_IGN)
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, signal.SIG_IGN)
         _pass_on_interrupt(process.pid)
         process.wait()
         return INTERRUPTED

@@ -17,6 +17,7 @@ from seatrial.build.mpi import MPI_LIBRARY
 from seatrial.build.shell import Shell
 from seatrial.build.tools import PYPI
 from seatrial.errors import UsageError
+from seatrial.measure.launch import ENV_LIST
 from seatrial.parsers.counters import EVENTS_VARIABLE, events_to_count
 from seatrial.plan.profiling import LIBRARY
 
@@ -89,7 +90,10 @@ def reaching_ranks(
         added["SLURM_EXPORT_ENV"] = ",".join([*[exported] * (exported.upper() not in ("NONE", "NIL")), *variables])
     if Path(launcher).name == "srun":
         _refuse_narrow_export(rest)
-    if family == "openmpi":
+    if family == "openmpi" and (listed := os.environ.get(ENV_LIST)):
+        # It refuses any other way beside this list.
+        added[ENV_LIST] = os.environ.get(f"{ENV_LIST}_delimiter", ";").join([listed, *variables])
+    elif family == "openmpi":
         # Open MPI passes on only what it is told to. A file tells it so also within a script, and beside any -x.
         file = scratch / "exports"
         file.write_text("".join(f"-x {name}\n" for name in variables))

@@ -1,6 +1,7 @@
 """Collecting the jobs that an earlier start left behind, and waiting for those that still run."""
 
 import logging
+import os
 import socket
 import subprocess
 import sys
@@ -93,7 +94,8 @@ def _wait_for_process(attempt: Attempt) -> Ending:
     is_visible = attempt.submission.host == socket.gethostname()
     while Transcript.read(attempt.stage).exit_status is None:
         pid = _script_process(attempt) if is_visible else None
-        if attempt.submission.abandoned or (is_visible and pid is None) or not attempt.stage.is_dir():
+        is_gone = is_visible and pid is None and not _may_run_as_another_user(attempt)
+        if attempt.submission.abandoned or is_gone or not attempt.stage.is_dir():
             if pid:
                 stop_tree(pid)
             return _UNWATCHED
@@ -114,6 +116,19 @@ def _script_process(attempt: Attempt) -> int | None:
     return None
 
 
+def _owner(attempt: Attempt) -> int:
+    """In a group's project, another user may have submitted the job."""
+    return attempt.stage.stat().st_uid if attempt.stage.is_dir() else os.getuid()
+
+
+def _may_run_as_another_user(attempt: Attempt) -> bool:
+    """The folder of such a process is hidden, so any job script of that user counts."""
+    owner, scripts = _owner(attempt), psutil.process_iter(["cmdline", "uids"])
+    return owner != os.getuid() and any(
+        each.info["cmdline"] == ["/bin/bash", SCRIPT] and each.info["uids"].real == owner for each in scripts
+    )
+
+
 def _cancel_unless_ended(attempt: Attempt) -> Ending:
     if Transcript.read(attempt.stage).exit_status is not None:
         return Ending()
@@ -127,6 +142,7 @@ def _follow_slurm_jobs(attempts: list[Attempt]) -> Iterator[tuple[Attempt, Endin
     if not attempts:
         return
     watcher = SlurmWatcher(attempts[0].run.system.scheduler)
+    watcher.users = {_owner(attempt) for attempt in attempts}
     waiting = {}
     for attempt in attempts:
         if job_id := attempt.submission.job_id or _find_job(watcher, attempt):

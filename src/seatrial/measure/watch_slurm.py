@@ -55,6 +55,8 @@ class SlurmWatcher:
     def __init__(self, settings: Scheduler) -> None:
         self._settings = settings
         self.shared: SharedQueue | None = None
+        self.users: set[int] = set()
+        """Those whose jobs it follows beside this user's."""
         self._next_poll = 0.0
         self._is_down = False
         self._blocked_since: dict[str, float] = {}
@@ -109,7 +111,7 @@ class SlurmWatcher:
 
     def _list(self) -> Listing | None:
         try:
-            jobs = {job.id: job for job in slurm.list_jobs()}
+            jobs = {job.id: job for job in slurm.list_jobs(*self.users)}
         except slurm.SlurmError as error:
             if not self._is_down:
                 log.warning("%s; the jobs are kept, and Slurm is asked again", error)

@@ -6,7 +6,7 @@ from typing import Any
 
 from seatrial.columns import COLUMNS
 from seatrial.parsers.reading import Reading
-from seatrial.units import better_of
+from seatrial.units import implied_direction
 
 _KEYS = ("benchmark", "case", "size", "variant", "toolchain", "nodes", "ppn", "ranks", "threads")
 SIZE_KIND = "size_kind"
@@ -32,7 +32,7 @@ def rows_by_run(readings: Iterable[Reading]) -> Iterator[list[TableRow]]:
         run[SIZE_KIND] = reading.size_kind
         for found in [] if reading.failure else reading.measurements:
             series = (*keys.values(), *found.series)
-            better = reading.better.get(found.metric) or better_of(found.unit)
+            better = reading.better.get(found.metric) or implied_direction(found.metric, found.unit)
             value = found.model_dump(exclude={"notes"}) | {"better": better, "status": "ok", "repeat": repeats[series]}
             rows.append(_as_notes(reading.notes | found.notes) | run | value)
             repeats[series] += 1

@@ -19,7 +19,7 @@ from seatrial.plan.software import Software
 from seatrial.plan.templates import fault_in
 from seatrial.project import Project
 from seatrial.text import decoded
-from seatrial.units import better_of
+from seatrial.units import implied_direction
 
 FOLDER = "config/applications"
 _OF_A_DRAFT = Metric.time("time_per_step", "Time per step")
@@ -107,7 +107,7 @@ def _description(path: Path, application: Application) -> Description:
 
 def _metric(path: Path, application: Application, name: str) -> Metric:
     declared, unit = application.metrics[name], application.unit_of(name)
-    better = declared.better or better_of(unit)
+    better = declared.better or implied_direction(name, unit)
     if not declared.better and better not in ("higher", "lower"):
         message = f"the unit '{unit}' does not say which way is better; give higher, lower or neither"
         raise problem_in(path, ["metrics", name, "better"], message)

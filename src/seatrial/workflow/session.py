@@ -19,6 +19,7 @@ from seatrial.plan.planner import draft_plans
 from seatrial.plan.request import Request, refuse_examples
 from seatrial.processes import stop
 from seatrial.project import Project
+from seatrial.report import check_reports
 from seatrial.store.cost import check_budget
 from seatrial.store.formats import Run
 from seatrial.store.lease import Lease, lease_systems
@@ -69,6 +70,7 @@ class Session(Model):
         drafts = {draft.system.name: draft for draft in draft_plans(project, request)}
         session = cls(id=new_id(), root=project.root, results=project.results, request=request, drafts=drafts)
         refuse_examples([draft.system for draft in drafts.values()])
+        check_reports(session.store, project.reports, drafts, ())
         for name, draft in drafts.items():
             check_budget(draft.suite, name, filter(request.selects, draft.points))
         return session
