@@ -56,7 +56,8 @@ class Folder:
         return path
 
     def system(self, name, content):
-        self.write(f"config/systems/{name}.yaml", {"version": 1} | content)
+        """Other tests run beside this one, so no job counts as disturbed."""
+        self.write(f"config/systems/{name}.yaml", {"version": 1, "max_disturbance_pct": 100} | content)
 
     def suite(self, *experiments, **keys):
         """Replaces `quick`, so that no command needs --suite."""

@@ -58,7 +58,9 @@ _SCALED: dict[str, tuple[Better, dict[str, float]]] = {
 }
 _SMALL_PREFIXES = {"p": 1e-12, "n": 1e-9, "u": 1e-6, "m": 1e-3, "K": 1e3, "g": 1e9}
 _OTHER_RATES = r"(?i)[kmgt]?(fps|[pqrt]ps|i?bps|mips|ipc)"
-_OTHER_COSTS = r"(?i)cpi|(node|core|cpu|gpu|wall(clock|time)?)[-_*·]?(h((ou)?rs?)?|min(ute)?s?|s(ec(ond)?s?)?)"
+_OTHER_COSTS = (
+    r"(?i)cpi|(node|core|cpu|gpu|wall(clock|time)?)[-_*·]?(h((ou)?rs?)?|min(ute)?s?|(?<=[-_*·])s|sec(ond)?s?)"
+)
 _WATTS = r"(?i)[kmg]?w(atts?)?"
 # More of these in a given time is worse.
 _MISHAPS = (

@@ -39,6 +39,10 @@ def is_secret(name: str) -> bool:
     return bool(re.search(SECRET, name.upper()))
 
 
+def is_carrier(name: str) -> bool:
+    return bool(_CARRIER.search(name))
+
+
 def _matches(name: str, globs: Collection[str]) -> bool:
     return any(fnmatchcase(name, glob) for glob in globs)
 
@@ -51,7 +55,7 @@ def performance_variables(environment: Mapping[str, str]) -> dict[str, str]:
 
 def is_public(name: str, also: Collection[str] = ()) -> bool:
     """Whether its value is known to be about performance. `also` holds the site's own globs for such names."""
-    is_known = _matches(name, (*RECORDED, *_ALSO_KEPT)) and not _CARRIER.search(name)
+    is_known = _matches(name, (*RECORDED, *_ALSO_KEPT)) and not is_carrier(name)
     return (is_known or _matches(name, also)) and not is_secret(name)
 
 

@@ -41,7 +41,7 @@ def loaded(tmp_path, text, schema):
         (SYSTEM + "scheduler: {account: a}\n", "'account' has no meaning for a scheduler of kind 'local'"),
         (SYSTEM + 'scheduler: {kind: slurm, account: "a\\nrm -r"}\n', "must be one line"),
         (SYSTEM + "toolchains: {../up: {source: path}}\n", "'../up' is no valid name"),
-        (SYSTEM + "toolchains: {a: {source: path, variables: {API_TOKEN: x}}}\n", "looks like a secret"),
+        (SYSTEM + "toolchains: {a: {source: path, secrets: [$TOKEN]}}\n", "no valid name for an environment"),
         (SYSTEM + "references: {benchmark: a, metric: b, value: 1, toolchain: embeded}\n", "did you mean 'embedded'?"),
         ("- a\n- b\n", "found a list"),
         ("version: [1\n", "not valid YAML"),

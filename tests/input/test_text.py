@@ -51,7 +51,7 @@ def test_a_run_in_awkward_folders_with_awkward_words(tmp_path, shared_software):
     (site / "heat").chmod(0o755)
     toolchain = {"source": "embedded", "variables": {"OMP_X": AWKWARD}, "packages": {"heat": {"path": str(site)}}}
     system = {"description": AWKWARD, "node": {"cores": 1, "model": AWKWARD}, "data": {"heat": str(site)}}
-    folder.system("box", system | {"toolchains": {"t": toolchain}})
+    folder.system("box", system | {"toolchains": {"t": toolchain}, "record_variables": ["NOTE"]})
     rate = {"pattern": r"rate (\S+)", "unit": AWKWARD, "title": AWKWARD, "better": "higher"}
     application = {"version": 1, "title": AWKWARD, "software": "heat", "cases": {"512": {}, "bad": {}}}
     application |= {

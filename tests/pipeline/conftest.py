@@ -20,8 +20,7 @@ def puppets(folder):
     def system(toolchain=None, **keys):
         node = probe_machine().node.model_dump(mode="json", exclude_none=True)
         embedded = {"source": "embedded", "packages": puppets.packages} | (toolchain or {})
-        # Other tests run beside these.
-        folder.system("box", {"node": node, "max_disturbance_pct": 100, "toolchains": {"embedded": embedded}} | keys)
+        folder.system("box", {"node": node, "toolchains": {"embedded": embedded}} | keys)
 
     puppets.system = system
     system()

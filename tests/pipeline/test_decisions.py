@@ -48,7 +48,7 @@ def test_every_way_in_shows_the_same_decision(folder, puppets, way, references, 
     assert f"box: {decision.upper()}\n" in said
     assert not re.search("Error|Exception|Traceback", said)
     if way == "reframe":
-        assert re.findall(r"\[ +(PASSED|FAILED) +\]", done.stdout) == ["FAILED" if status else "PASSED"]
+        assert re.findall("PASSED|FAILED", done.stdout) == ["FAILED" if status else "PASSED"]
     else:
         assert re.search("<title>box: (Go|No go|Undecided)", folder.report("box"))[1].lower() == decision
     if way == "snakemake":

@@ -70,7 +70,7 @@ def test_absent_software_is_no_pass(folder, puppets):
     puppets.system(toolchain={"packages": {}})
     done = folder.seatrial("run")
     assert (done.returncode, rows_of(done)[0]["verdict"]) == (1, "skipped")
-    assert "no point could run" in done.stderr
+    assert folder.verdict("box")["decision"] == "no go"
 
 
 @pytest.mark.parametrize("way", ["seatrial", "snakemake", "reframe"])

@@ -15,6 +15,18 @@ SMALL = [
 ]
 
 
+def as_probed(folder):
+    machine = probe_machine()
+    folder.system(machine.name, {"node": machine.node.model_dump(mode="json", exclude_none=True)})
+    return machine.name
+
+
+def test_a_machine_needs_no_system_file(folder):
+    folder.suite(SMALL[0])
+    assert folder.seatrial("run").returncode == 0
+    assert [point["benchmark"] for point in folder.verdict(probe_machine().name)["points"]] == ["dgemm"]
+
+
 @pytest.mark.usefixtures("two_cores")
 def test_a_first_run_in_a_folder_with_spaces_and_its_repetition(tmp_path, shared_software):
     folder = Folder(tmp_path / "my [1] project's %s {x} é", shared_software)
@@ -25,7 +37,7 @@ def test_a_first_run_in_a_folder_with_spaces_and_its_repetition(tmp_path, shared
         "UCX_TLS": "all",
     }
     folder.suite(*SMALL, defaults={"repeats": 2})
-    name = probe_machine().name
+    name = as_probed(folder)
 
     first = folder.seatrial("run")
     assert first.returncode == 0
@@ -70,6 +82,7 @@ def test_plain_reframe_needs_a_build_and_then_shares_the_store(tmp_path, shared_
     folder = Folder(tmp_path / "project")
     folder.environment["SEATRIAL_EMBEDDED"] = "pypi"
     folder.suite(SMALL[0], SMALL[2] | {"case": ["same-node", "other-node"]})
+    as_probed(folder)
 
     assert "Found 3 check(s)" in folder.reframe("-l").stdout
     assert not folder.store.systems()

@@ -17,17 +17,17 @@ def test_a_point_leaves_two_files_and_a_repeated_run_none(folder, puppets):
     first = folder.snakemake()
     assert first.returncode == 1
     assert re.findall(r"\[\d/\d\]", first.stdout) == ["[1/3]", "[2/3]", "[3/3]"]
-    stored, (start,) = files_of(folder, "results"), (folder.root / "work" / "starts").iterdir()
-    assert len(stored) == 1 + 2 * 3
+    stored = files_of(folder, "results")
+    assert len(stored) == 2 + 2 * 3
     # The failed job's folder stays, to be looked into.
     (output,) = (name for name in files_of(folder, "work/reframe") if name.endswith("rfm_job.out"))
     assert "bad-exit" in (folder.root / output).read_text()
     reports = files_of(folder, "reports")
-    assert len(reports) == 5
+    assert len(reports) == 6
 
     assert folder.snakemake().returncode == 1
     assert (files_of(folder, "results"), files_of(folder, "reports")) == (stored, reports)
-    assert not start.exists()
+    assert files_of(folder, "work/starts", ".snakemake/incomplete") == []
 
 
 def test_only_starts_that_cannot_be_at_work_are_removed(tmp_path):

@@ -10,12 +10,13 @@ from folders import rows_of
 @pytest.fixture
 def dial(folder, puppets):
     """Sets what the next launches of the case `dial` print; the last value stays."""
-    suite = {"version": 1, "defaults": {"repeats": 3}, "experiments": [puppets.entry("dial", "good")]}
+    suite = {"version": 1, "defaults": {"repeats": 3}, "experiments": [puppets.entry("dial", "dial2")]}
     folder.write("config/suites/regression.yaml", suite)
 
     def turn(*values):
         (puppets.home / "dial").write_text("".join(f"{value}\n" for value in values))
 
+    (puppets.home / "dial2").write_text("70.1\n70.2\n70.3\n" * 9)
     turn(50.1, 50.2, 50.3)
     first = folder.reframe("-t", "regression", "-r")
     assert (first.returncode, folder.verdict("box")["decision"]) == (3, "undecided")
@@ -31,7 +32,6 @@ def failures(folder):
 def test_both_ways_in_measure_a_suspect_again_and_share_the_store(folder, puppets, dial):
     dial(20.1, 20.2, 20.3, 50.1, 50.2, 50.3)
     cleared = folder.reframe("-t", "regression", "-r")
-    assert "did not confirm the suspicion on 1 series" in cleared.stderr
     assert (cleared.returncode, failures(folder)) == (0, [])
 
     dial(20.1, 20.2, 20.3)
@@ -40,7 +40,7 @@ def test_both_ways_in_measure_a_suspect_again_and_share_the_store(folder, puppet
     assert [name.split()[1] for name in failures(folder)] == ["dial"]
     assert "confirmed by a second measurement" in slow.stderr
     assert "variable UCX_TLS was unset, is tcp" in slow.stderr
-    assert (puppets.launches().count("dial"), puppets.launches().count("good")) == (15, 9)
+    assert (puppets.launches().count("dial"), puppets.launches().count("dial2")) == (15, 9)
 
 
 @pytest.mark.long

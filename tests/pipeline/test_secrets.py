@@ -43,7 +43,7 @@ def test_secrets_reach_the_job_and_nothing_that_is_shared(folder, mpi):
     toolchain = {"source": "embedded"} if mpi == "embedded" else {"source": "path", "mpi": mpi}
     toolchain |= {"packages": {"app": {"path": "bin"}}, "variables": GIVEN, "secrets": ["FROM_SHELL"]}
     spack = {"mirrors": "https://me:CANARY@mirror.invalid/x", "config": {"mirrors": {"a": {"access_token": "CANARY"}}}}
-    system = {"node": {"cores": 1}, "max_disturbance_pct": 100, "record_variables": ["HEAT_*"], "spack": spack}
+    system = {"node": {"cores": 1}, "record_variables": ["HEAT_*"], "spack": spack}
     folder.system("box", system | {"toolchains": {"own": toolchain}})
     variants = {"broken": {"variables": {"STATUS": "7", "OF_VARIANT": "CANARY-variant"}, "options": ["--token=CANARY"]}}
     folder.suite({"benchmark": "app", "binding": "none", "variant": ["plain", "broken"]}, variants=variants)

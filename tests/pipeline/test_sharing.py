@@ -88,7 +88,8 @@ def test_each_member_of_the_group_can_carry_on_the_work_of_the_others(home, mode
     assert folder.by(FIRST).seatrial("run", "--label", "second").returncode == 0
     assert folder.by(THIRD).seatrial("baseline", "--run", "first").returncode == 0
     assert folder.by(SECOND).seatrial("baseline", "--run", "second", "--note", "again").returncode == 0
-    assert folder.by(THIRD).reframe("-r", SEATRIAL_LABEL="third").returncode == 0
+    # The value has too few digits for a go.
+    assert folder.by(THIRD).reframe("-r", SEATRIAL_LABEL="third").returncode == 3
     for user in (THIRD, FIRST):
         (home / f"{user}.csv").write_text(TABLE.format(user))
         assert folder.by(user).seatrial("import", home / f"{user}.csv").returncode == 0
@@ -127,7 +128,7 @@ def test_a_private_project_stays_private_and_says_why(home, mode, umask):
     assert not any(path.stat().st_mode & int(umask, 8) for path in folder.made())
     (home / "t.csv").write_text(TABLE.format(2))
     for user in (SECOND, STRANGER):
-        done = folder.by(user).seatrial("import", home / "t.csv")
+        done = folder.by(user).seatrial("import", home / "t.csv", "--run", "another")
         assert (done.returncode, f"belongs to user {FIRST}" in done.stderr) == (2, True)
     for done in (folder.snakemake(), folder.reframe("-r")) if mode & stat.S_IXOTH else ():
         assert (done.returncode, "you are not in that group" in done.stderr) == (2, True)

@@ -121,7 +121,8 @@ def test_damaged_file_is_refused_or_gives_a_valid_draft(probe, save, text, start
 
 @pytest.mark.skipif(not SAMPLES.is_dir(), reason="the shared samples of real machines are absent")
 def test_real_machines(probe, save):
-    cases = [case for case in json.loads((SAMPLES / "expected.json").read_text()) if {"node", "network"} & case.keys()]
+    known = ("lscpu", "hwloc", "slurm-topology")
+    cases = [case for case in json.loads((SAMPLES / "expected.json").read_text()) if case["format"] in known]
     assert cases
     for case in cases:
         path, part = SAMPLES / case["file"], "node" if "node" in case else "network"

@@ -16,6 +16,7 @@ from seatrial.report.problems import problems_section
 from seatrial.report.tables import results_tables
 from seatrial.store.formats import Row
 from seatrial.table import make_table, write_table
+from seatrial.upgrade import Decision, Upgrade
 from seatrial.workflow.summary import verdict_rows
 
 
@@ -30,7 +31,7 @@ def test_a_point_without_the_headline_metric_is_shown_by_the_one_that_it_has():
     (table,) = results_tables(builder.experiments[0])
     assert [row[:3] for row in texts(table)] == [["latency", "Latency", "2.00 µs"], ["bw", "Bandwidth", "9.00 GB/s"]]
     assert [row[1] for row in texts(summary.headline_table(builder.experiments, ["gcc"]))] == ["2.00 µs", "9.00 GB/s"]
-    (line,) = verdict_rows(builder.run, judge_run(builder.run, builder.records))
+    (line,) = verdict_rows(Upgrade(builder.run, Decision.PASS, (), judge_run(builder.run, builder.records), ()))
     assert line[-1].startswith("bandwidth at 4096 B: 9 GB/s")
 
 

@@ -80,7 +80,7 @@ def test_html_and_pdf_hold_the_same_findings_figures_and_tables(written):
 @pytest.mark.parametrize(
     "words",
     [
-        "Failed (simulated)",
+        "No go: failed (simulated)",
         "256 GiB (guessed)",
         "used the embedded BLAS",
         "In dgemm, gcc wins 8 of 8 series",
@@ -159,12 +159,12 @@ def test_records_outside_the_plan_do_not_count(project):
     builder.add("solver", {"time": [7777]}, nodes=2, references=(reference("time", 9000, 9000),))
     builder.points.pop()
     for text in both_texts(publish(project, builder)):
-        assert "Nothingran" in text
+        assert "nothingran" in text
         assert "7,777" not in text
 
 
 def test_an_empty_plan_gives_a_report(project):
-    assert all("Nothingran" in text for text in both_texts(publish(project, Builder())))
+    assert all("nothingran" in text for text in both_texts(publish(project, Builder())))
 
 
 def test_an_unchanged_report_is_left_alone_without_heavy_imports(project):
@@ -236,7 +236,7 @@ def test_a_broken_template_is_named_and_nothing_is_written(project, text):
 
 def test_the_index_gives_verdict_headlines_and_links(written):
     page = Page(written.index)
-    assert "Failed(simulated)" in page.text
+    assert "Nogo:failed(simulated)" in page.text
     assert "24.9Gflop/s(62%)missed" in page.text
     assert "Outofdate" not in page.text
     assert {"./atlas/index.html", "./atlas/report.pdf"} <= set(page.values("href"))
@@ -252,4 +252,4 @@ def test_the_index_does_not_vouch_for_an_old_or_altered_report(project):
     assert squeezed("Out of date: the latest run is run-2") in index(project).text
     page.write_text("something else")
     assert "Noverdict" in index(project).text
-    assert "Nothingran" not in index(project).text
+    assert "nothingran" not in index(project).text

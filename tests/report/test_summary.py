@@ -8,6 +8,7 @@ from seatrial.report import summary
 from seatrial.report.chapter import Chapter
 from seatrial.report.document import Finding
 from seatrial.report.tables import MOST_POINTS, results_tables
+from seatrial.upgrade import Decision, Upgrade
 from seatrial.workflow.summary import verdict_rows
 
 LIMIT = (reference("time", 10, 12),)
@@ -120,7 +121,7 @@ def test_problems_fill_the_main_findings_first_and_the_rest_are_counted():
 
 def test_the_terminal_and_the_report_quote_a_curve_at_the_same_size():
     builder = Builder(noise=0).pingpong(case="same-socket", time=lambda size: 1 + size)
-    (row,) = verdict_rows(builder.run, judge_run(builder.run, builder.records))
+    (row,) = verdict_rows(Upgrade(builder.run, Decision.PASS, (), judge_run(builder.run, builder.records), ()))
     assert row[-1].startswith("latency at 8 B: 9 us")
     assert [result.key.bytes for result in builder.experiments[0].key_results] == [8, 2**20]
 

@@ -172,7 +172,7 @@ def test_the_store_is_compared_anew_only_when_it_changes(tmp_path):
     assert has(stored(project, "a", 10, fingerprint={"gcc": {"mpi": "1"}}), "Machine evaluations")
     index = stored(project, "b", 20)
     assert has(index, "a leads, with 10.0 s")
-    assert has(index, "Not judged (simulated)")
+    assert has(index, "Pass: not judged (simulated)")
     before = index.stat().st_mtime_ns
     assert subprocess.check_output([sys.executable, "-c", LIGHT], cwd=tmp_path, text=True) == "[]\n"
     assert index.stat().st_mtime_ns == before

@@ -28,7 +28,7 @@ class Measured:
     `better` is also `neither` where no row gives it (`is_unstated`), or where the rows disagree (`is_contradicted`).
     """
     cells: pd.DataFrame
-    """`series`, `order`, `value`, `low`, `high`, `repeats`, `is_busy`; in logarithms `level`, `best`, `worst`, `error`."""
+    """`series`, `order`, `value`, `low`, `high`, `repeats`, `is_busy`; logarithms `level`, `best`, `worst`, `error`."""
     failures: pd.DataFrame
     """The rows that are not ok, with their run's `order`."""
 

@@ -35,7 +35,7 @@ class Declared:
     @cached_property
     def own_judgement(self) -> str:
         """A digest of the check's code, if ReFrame's sanity or performance stage has a say. An edit measures anew."""
-        code = ast.unparse(ast.parse(self.file.read_bytes()))
+        code = ast.unparse(ast.parse(self.file.read_bytes())) if self.file.suffix == ".py" else ""
         return digest(code) if _OWN_JUDGEMENT.search(code) else ""
 
 

@@ -23,7 +23,9 @@ def decided(of_points: Outcome, upgrade: Upgrade | None) -> Outcome:
     if upgrade is None:
         return of_points
     outcome, is_clear = headline(upgrade, of_points.marks), upgrade.decision.exit_status == 0
-    if of_points.verdict is not Verdict.PASS and (is_clear or of_points.verdict.fails_gate):
+    if of_points.verdict is not Verdict.PASS and (
+        is_clear or of_points.verdict.fails_gate or of_points.verdict is Verdict.SKIPPED
+    ):
         title = f"{upgrade.decision.capitalize()}: {of_points.title.lower()}"
         outcome = replace(outcome, title=title, verdict=of_points.verdict if is_clear else outcome.verdict)
     # A run with a history has a page of its own for the reasons.

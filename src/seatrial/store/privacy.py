@@ -14,7 +14,7 @@ from seatrial.config.schema import Model
 from seatrial.config.system import System
 from seatrial.plan.draft import Draft
 from seatrial.plan.point import PlannedPoint
-from seatrial.variables import HIDDEN, is_public, is_secret, scrubbed, scrubbed_words, shown
+from seatrial.variables import HIDDEN, is_carrier, is_public, is_secret, scrubbed, scrubbed_words, shown
 
 Config = TypeVar("Config", bound=Model)
 
@@ -48,6 +48,12 @@ class Privacy:
         """A stored plan lacks the values, but a job's own files have them."""
         pairs = [(name, "".join(shlex.split(word))) for name, word in _EXPORT.findall(script) if name in self.private]
         pairs += [(name, value) for _, name, value in _RECORDED.findall(stdout) if not is_public(name, self.kept)]
+        # A variable such as Open MPI's env_list sets others, or names those that are to be passed on.
+        parts = [
+            part.partition("=") for name, value in pairs if is_carrier(name) for part in re.split(r"[;,\s]", value)
+        ]
+        inner = ((name, value or os.environ.get(name, "")) for name, _, value in parts if name.isidentifier())
+        pairs += [(name, value) for name, value in inner if not is_public(name, self.kept)]
         private = {name: set(values) for name, values in self.private.items()}
         for name, value in pairs:
             private.setdefault(name, set()).add(value)

@@ -4,7 +4,6 @@ Each start has a new folder, so Snakemake never decides what is measured: the st
 """
 
 import os
-import shutil
 import threading
 import time
 from pathlib import Path
@@ -26,7 +25,7 @@ from seatrial.store.lease import Lease, lease_systems
 from seatrial.store.runs import new_id
 from seatrial.store.store import Store
 from seatrial.upgrade.gate import withdraw_go
-from seatrial.workflow.leftovers import SESSION_FILE, remove_leftovers
+from seatrial.workflow.leftovers import SESSION_FILE, remove_leftovers, remove_start
 
 SESSION_VARIABLE = "SEATRIAL_SESSION"
 _WATCH_SECONDS = 0.5
@@ -91,7 +90,7 @@ class Session(Model):
         return session
 
     def end(self) -> None:
-        shutil.rmtree(self.folder, ignore_errors=True)
+        remove_start(self.project, self.folder)
 
     def die_with_holder(self, *, with_children: bool) -> None:
         """After kill -9 of the first process, the others must not work on beside the next start."""
