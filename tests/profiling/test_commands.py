@@ -66,6 +66,13 @@ def test_a_users_own_command(folder, embedded_bin):
     assert (done.returncode, "left no profile" in done.stderr, list(stored(folder.root))) == (1, True, ["mine"])
 
 
+def test_a_log_that_a_profiled_command_wrote_is_no_timing(folder):
+    timings = REPOSITORY / "tests" / "parsers" / "applications" / "lammps.txt"
+    folder.seatrial("profile", "--", "cp", timings, "log.lammps")
+    assert folder.seatrial("import", "log.lammps", "--system", "tern").returncode == 0
+    assert {row["flags"] for row in rows_of(folder.seatrial("export"))} == {"profiled imported"}
+
+
 def test_a_declared_application_under_plain_reframe(folder, embedded_bin):
     build_heat(folder, embedded_bin / "mpicc")
     toolchain = {"source": "embedded", "packages": {"heat": {"path": "heat"}}}

@@ -5,6 +5,7 @@ import os
 import re
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from seatrial.config.loading import validate
@@ -12,11 +13,13 @@ from seatrial.errors import UsageError
 from seatrial.importing.intake import Intake, Source
 from seatrial.importing.options import Options
 from seatrial.importing.outputs import known_formats, problems_in, unknown_format
+from seatrial.importing.profiled_files import was_profiled
 from seatrial.importing.tables import is_table, table_sources
 from seatrial.limits import TooLarge
 from seatrial.messages import print_table
 from seatrial.parsers.cleaning import plain
 from seatrial.parsers.decoding import Unreadable, read_content
+from seatrial.parsers.profile_names import PROFILED
 from seatrial.parsers.reading import Format
 from seatrial.parsers.recognition import find_runs
 from seatrial.parsers.rows import rows_by_run
@@ -33,10 +36,11 @@ def run(arguments: Namespace) -> int:
     project = Project.here()
     options = validate({name: getattr(arguments, name) for name in Options.model_fields}, Options, None)
     system, known = _system(project, arguments.system), known_formats()
-    intake, lines, problems = Intake(Store(project.results), options.by_column(), arguments.earlier), [], []
+    store = Store(project.results)
+    intake, lines, problems = Intake(store, options.by_column(), arguments.earlier), [], []
     for path, is_named in _files(arguments.files, project):
         try:
-            sources, failures = _read(path, system, known) if is_named or not _is_code(path) else ([], [])
+            sources, failures = _read(path, system, known, store) if is_named or not _is_code(path) else ([], [])
         except (Unreadable, TooLarge, PermissionError) as error:
             if is_named:
                 raise
@@ -91,7 +95,7 @@ def _is_code(path: Path) -> bool:
     return bool(_CODE.fullmatch(path.suffix))
 
 
-def _read(path: Path, system: str | None, known: Sequence[Format]) -> tuple[list[Source], list[str]]:
+def _read(path: Path, system: str | None, known: Sequence[Format], store: Store) -> tuple[list[Source], list[str]]:
     """What it holds for each system, and the messages on its failed runs."""
     content = read_content(path)
     if is_table(content):
@@ -101,6 +105,8 @@ def _read(path: Path, system: str | None, known: Sequence[Format]) -> tuple[list
         return [], []
     if not system:
         raise UsageError(f"{path}: name the system that it comes from, with --system")
+    if was_profiled(store, path):
+        readings = [replace(reading, flags=(PROFILED,)) for reading in readings]
     return [Source(path, system, text, list(rows_by_run(readings)))], problems_in(path, readings)
 
 

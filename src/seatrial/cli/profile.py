@@ -15,6 +15,7 @@ from seatrial.config.system import System
 from seatrial.errors import SeatrialError, UsageError, unknown
 from seatrial.files import shown, write_atomically
 from seatrial.importing.intake import Intake, Source
+from seatrial.importing.profiled_files import noting_files
 from seatrial.importing.profiles import Known, as_latest, as_source, whole_profiles
 from seatrial.measure import own_command
 from seatrial.messages import print_table, write_output
@@ -95,7 +96,7 @@ def _with_library(project: Project, system: System, toolchain: str | None) -> Ma
 def _profile(project: Project, system: System, manifest: Manifest, command: list[str], known: Known) -> int:
     own_command.require_same_mpi(command, manifest)
     folder = project.work / "profiles"
-    with scratch_in(folder) as scratch:
+    with scratch_in(folder) as scratch, noting_files(Store(project.results), Path.cwd()):
         file = scratch / "report"
         variables = own_command.library_variables(manifest) | {FILE_VARIABLE: str(file)}
         print(NOTICE, flush=True)

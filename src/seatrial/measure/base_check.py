@@ -89,7 +89,7 @@ class Check(rfm.RunOnlyRegressionTest, special=True):  # type: ignore[misc, call
         self.valid_prog_environs = [reframe_name(self.point.toolchain)]
         self._record: Record | None = None
         self._judging: Record | None = None
-        self._has_judged = False
+        self._has_judged = self._has_checked_sanity = False
         self.lent_variables: set[str] = set()
         """The experiment's figures that the check's `reference` names, and that so became performance variables."""
 
@@ -214,9 +214,11 @@ class Check(rfm.RunOnlyRegressionTest, special=True):  # type: ignore[misc, call
 
     def check_sanity(self) -> None:
         if self._judging and hasattr(self, "_rfm_sanity"):
+            # ReFrame puts the function's value there, and would refuse both for a group's next job.
+            if self._has_checked_sanity:
+                self.__dict__.pop("sanity_patterns", None)
+            self._has_checked_sanity = True
             super().check_sanity()
-            # ReFrame has put the function's value there, and would refuse both for a further job.
-            del self.__dict__["sanity_patterns"]
         elif self._judging and hasattr(self, "sanity_patterns"):
             super().check_sanity()
         elif not (self._judging or self.is_dry_run() or (self._record and self._record.status == "ok")):
