@@ -91,6 +91,13 @@ def test_a_part_of_a_gated_suite_is_undecided(folder, puppets):
     assert folder.seatrial("run").returncode == 0
 
 
+def test_a_filter_gives_no_go_ahead_even_where_the_rest_could_not_run(folder, puppets):
+    folder.suite(puppets.entry("good"), {"benchmark": "hpl", "ppn": 1})
+    puppets.system(references=[REFERENCE])
+    assert folder.reframe("-t", "^puppet$", "-r", SEATRIAL_LABEL="x").returncode == 3
+    assert folder.reframe("-r", SEATRIAL_LABEL="x").returncode == 0
+
+
 def test_a_filter_that_leaves_nothing_is_bad_use(folder, puppets):
     folder.suite(puppets.entry("good"))
     done = folder.reframe("-t", "regresion", "-r")

@@ -108,7 +108,7 @@ def open_run(store: Store, draft: Draft, manifests: Mapping[str, Manifest], aske
 
 def _leaving(run: Run, records: list[Record], asked: Asked) -> Run:
     attempted = {record.point.id for record in records}
-    left = [each.point.id for each in run.points if each.is_runnable and not asked.selects(each)]
+    left = [each.point.id for each in run.points if not (each.blocked or asked.selects(each))]
     left += [SITE_TESTS_LEFT] if run.site_tests and not asked.site_tests else []
     return run.model_copy(update={"left_for_later": tuple(name for name in left if name not in attempted)})
 

@@ -38,7 +38,9 @@ def announce(project: Project, store: Store, upgrades: Sequence[Upgrade], *, are
         write_atomically(folder / JUNIT, junit_xml(upgrade))
         write_atomically(folder / VERDICT, json.dumps(_verdict(upgrade), indent=2, ensure_ascii=False) + "\n")
     # As long as one system has work left, the same command must be able to carry on.
-    if are_all and not any(has_work(store, each.run, each.records, retry_failed=False) for each in upgrades):
+    if are_all and not any(
+        each.run.left_for_later or has_work(store, each.run, each.records, retry_failed=False) for each in upgrades
+    ):
         for upgrade in upgrades:
             store.conclude(upgrade.run, upgrade.decision)
     return exit_status(upgrade.decision for upgrade in upgrades)

@@ -60,7 +60,9 @@ class Past:
     @cached_property
     def left_for_later(self) -> set[Point]:
         left = set(self.run.left_for_later)
-        return {planned.point.first_job for planned in self.run.points if planned.point.id in left}
+        return {
+            planned.point.first_job for planned in self.run.points if planned.point.id in left and planned.is_runnable
+        }
 
     def order(self, accepted_run: str) -> Order:
         return order_of(accepted_run, self.baseline.runs[accepted_run].started)

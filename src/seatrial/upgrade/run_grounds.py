@@ -39,9 +39,10 @@ def point_grounds(run: Run, points: Sequence[PointVerdict], *, is_gated: bool) -
 
     yield from ground("fault", by_verdict.get(Verdict.FAILED, []), "failed", _RETRY)
     left = set(run.left_for_later)
-    waiting = grouped(by_verdict.get(Verdict.NOT_RUN, []), lambda each: each.planned.point.id in left)
-    yield from ground("fault", waiting.get(False, []), "did not run", _CARRY_ON)
-    yield from ground("doubt" if is_gated else "remark", waiting.get(True, []), "were left out", _MEASURE_THE_REST)
+    owed = [each for each in by_verdict.get(Verdict.NOT_RUN, []) if each.planned.point.id not in left]
+    yield from ground("fault", owed, "did not run", _CARRY_ON)
+    left_out = [each for each in points if each.planned.point.id in left and not each.records]
+    yield from ground("doubt" if is_gated else "remark", left_out, "were left out", _MEASURE_THE_REST)
     missed = grouped(
         by_verdict.get(Verdict.MISSED, []), lambda each: bool(run.experiments[each.planned.point.benchmark].survey)
     )
