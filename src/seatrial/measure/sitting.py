@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from seatrial.analyse.verdicts import PointVerdict, judge_point, with_own_metrics
+from seatrial.analyse.verdicts import PointVerdict, Verdict, judge_point, with_own_metrics
 from seatrial.build.manifest import Manifest
 from seatrial.errors import SeatrialError
 from seatrial.measure import signals
@@ -19,7 +19,7 @@ from seatrial.measure.settings import scheduler_of
 from seatrial.measure.watch_slurm import SlurmWatcher
 from seatrial.plan.draft import Draft
 from seatrial.plan.experiment import Experiment
-from seatrial.plan.point import PlannedPoint, Point
+from seatrial.plan.point import BASELINE, PlannedPoint, Point
 from seatrial.project import Project
 from seatrial.store.formats import Record, Run, Submission, now
 from seatrial.store.lease import Lease
@@ -169,6 +169,9 @@ class Sitting:
         if self.run.experiments[planned.point.benchmark].survey and not record.reason:
             # Its nodes are judged once all the others are measured.
             verdict, reason = "measured", ""
+        elif verdict in (Verdict.PASS, Verdict.MISSED) and any(each.basis == BASELINE for each in planned.references):
+            # Only the whole run tells whether it has regressed.
+            verdict = "measured"
         count = f"[{self._runnable - len(self._unattempted)}/{self._runnable}]"
         line = f"{count} {record.system}: {planned.on(record.asked_hosts).point}: {verdict}"
         log.info("%s", f"{line} ({reason})" if reason else line)

@@ -70,7 +70,11 @@ def _caveats(points: Sequence[PointVerdict]) -> str:
     passed = (point for point in points if point.verdict is Verdict.PASS)
     if unsure := sum(any(each.reference.guessed for each in point.comparisons) for point in passed):
         text += f" For {unsure:,} of those that passed, a reference is not certain."
-    if retried := sum({record.status for record in point.records} == {"ok", "failed"} for point in points):
+    attempts = (
+        {each.status for each in point.records if each.status == "ok" or DISTURBED not in each.flags}
+        for point in points
+    )
+    if retried := sum(statuses == {"ok", "failed"} for statuses in attempts):
         text += f" At {wording.counted(retried, 'point')} with a result, another attempt failed."
     return text
 

@@ -88,7 +88,8 @@ def site_test_grounds(run: Run, tests: Sequence[SiteTest] | None, *, is_gated: b
         if verdict in outcomes:
             weight, words, step = outcomes[verdict]
             evidence = examples(": ".join(filter(None, [test.name, test.reason])) for test in own)
-            yield Ground(weight, _clause(len(own), "ReFrame test", words), step, evidence)
+            names = ", ".join(examples(dict.fromkeys(test.name for test in own)))
+            yield Ground(weight, f"{_clause(len(own), 'ReFrame test', words)} ({names})", step, evidence)
 
 
 def baseline_grounds(past: Past, points: Sequence[PointVerdict], verdicts: Verdicts) -> Iterator[Ground]:
