@@ -18,6 +18,7 @@ import psutil
 
 from big_stores import SEATRIAL, SLOW_BENCHMARK, SLOW_HOST, Writer
 from ratios import SHORT, Row, Target, against_limit, against_peer
+from seatrial.upgrade import Decision
 
 _SECONDS = {"regress": 30, "report": 60}
 _MOST_GB, _MOST_PAGE_MB, _MOST_GROWTH = 2, 15, 12
@@ -65,7 +66,7 @@ def measure(options: Namespace, folder: Path) -> Iterator[Row]:
             costs = [_timed(project, "export", "--out", table) for project in projects]
             yield _informing(f"history: export as {table}", costs)
             yield from _commands(f"history as {table}", projects, [table], options.rounds or 1)
-        yield _informing("history: status", [_timed(projects[-1], "status")])
+        yield _informing("history: status", [_timed(projects[-1], "status")], Decision.NO_GO.exit_status)
 
 
 def _project(shape: str, tenths: int, folder: Path) -> Path:
@@ -100,9 +101,9 @@ def _has_found(command: str, cost: Cost, *, is_table: bool) -> bool:
     return cost.status == 1 and bool(is_planted) and all(is_planted)
 
 
-def _informing(what: str, costs: list[Cost]) -> Row:
-    """The last one's figures, if none failed."""
-    if failed := [cost for cost in costs if cost.status]:
+def _informing(what: str, costs: list[Cost], status: int = 0) -> Row:
+    """The last one's figures, if each has ended with that exit status."""
+    if failed := [cost for cost in costs if cost.status != status]:
         return Row(what, verdict=SHORT, note=failed[0].messages[-300:])
     return Row(what, f"{costs[-1].seconds:.1f} s, {costs[-1].gb:.2f} GB")
 
