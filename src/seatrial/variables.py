@@ -12,11 +12,13 @@ _FAMILIES = (
 )
 # These globs and the regular expression mean the same to Python and to bash, which applies them inside jobs.
 RECORDED = (*(f"{name}_*" for name in _FAMILIES), "LD_PRELOAD", "GLIBC_TUNABLES", "SLURM_MPI_TYPE", "SLURM_MEM_BIND")
-SECRET = "(^|_)((API)?KEY|TOKEN|AUTH)(_|$)|(^|_)PASS$|_PWD?$|SECRET|PASS(W|PHRASE)|CREDENTIAL|PRECONDITION_TRANSPORTS"
+SECRET = (
+    "(^|_)((API)?KEY|TOKEN|AUTH)(_|$)|(^|_)PASS[0-9]*$|_PWD?$|SECRET|PASS(W|PHRASE)|CREDENTIAL|PRECONDITION_TRANSPORTS"
+)
 HIDDEN = "(hidden)"
 
 # Their values are stored where the config sets them, though a job's own environment is not searched for them.
-_ALSO_KEPT = ("SEATRIAL_*", "*PATH")
+_ALSO_KEPT = ("SEATRIAL_TUNING*", "SEATRIAL_PROFILE_*", "*PATH")
 # Within the families, these hold other variables, commands or addresses.
 _CARRIER = re.compile(r"_(ENV|ENVARS?|ENVLIST|ARGS|EXEC|AGENT|CMD|COMMAND|URI\d*|URL|PROXY)(_|$)", re.IGNORECASE)
 _IS_HIDDEN = re.compile(r"\(hidden(-[0-9a-f]+)?\)")
@@ -27,7 +29,9 @@ _JOINER = "\ue000"
 _VALUE = r"""(?:'[^'\n]*'|"[^"\n]*"|[^\s'"]+)"""
 _LOGIN = re.compile(r"(?<=://)(?:[^\s/:'\"]+:[^\s'\"]*|[^\s/'\"]+)(?=@)")
 _LABELLED = re.compile(
-    rf"((?:[_?&-](?:pass|pwd|key|auth|sig|signature)|token|secret|passw(?:or)?d|api_?key)=|--(?:token|password)\s+){_VALUE}",
+    r"((?:[_?&-](?:pass\d*|pwd|key|auth|sig|signature)|token|secret|passw(?:or)?d|passphrase|credentials?|api_?key)="
+    r"|(?<!\S)--(?:[\w-]*-)?(?:pass|key|token|secret|password|passphrase)\s+(?!-)"
+    rf"""|(?:password|passphrase|secret|_token|api[_-]?key)["']?: +|\bBearer +){_VALUE}""",
     re.IGNORECASE,
 )
 # How launchers and schedulers set a variable: -x NAME=VALUE, -genv NAME VALUE, --export=ALL,NAME=VALUE.

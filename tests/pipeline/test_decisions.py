@@ -87,8 +87,8 @@ def test_a_part_of_a_gated_suite_is_undecided(folder, puppets):
     puppets.system(references=[REFERENCE])
     done = folder.seatrial("run", "--only", "puppet")
     assert (done.returncode, [row["verdict"] for row in rows_of(done)]) == (3, ["pass", "not run"])
-    assert folder.reframe("-t", "^puppet$", "-r").returncode == 3
     assert folder.seatrial("run").returncode == 0
+    assert folder.reframe("-t", "^puppet$", "-r").returncode == 3
 
 
 def test_a_filter_gives_no_go_ahead_even_where_the_rest_could_not_run(folder, puppets):
@@ -134,3 +134,19 @@ def test_a_reference_for_another_suite_is_fine(folder, puppets):
     folder.write("config/suites/other.yaml", {"version": 1, "experiments": [puppets.entry("good2")]})
     puppets.system(references=[REFERENCE | {"case": "good2"}])
     assert (folder.reframe("-r").returncode, folder.verdict("box")["decision"]) == (0, "pass")
+
+
+def test_a_lighter_problem_is_no_go_ahead_and_a_figure_without_a_direction_is_not_missing(folder, puppets):
+    def declare(name, steps, **metric):
+        keys = {"software": {"package": "echo", "program": "echo"}, "success": "^time", "parameters": {"steps": steps}}
+        metrics = {"time": {"pattern": r"^time (\S+)", **metric}}
+        content = {"version": 1, "arguments": "time 10.01 {{ steps }}", "metrics": metrics, **keys}
+        folder.write(f"config/applications/{name}.yaml", content)
+
+    declare("timed", 30)
+    declare("neutral", 30, unit="1", better="neither")
+    folder.suite(*({"benchmark": name, "ppn": 1, "repeats": 3} for name in ("timed", "neutral")))
+    assert (folder.reframe("-r").returncode, folder.seatrial("baseline").returncode) == (0, 0)
+    assert folder.reframe("-r").returncode == 0
+    declare("timed", 10)
+    assert folder.reframe("-r").returncode == 3

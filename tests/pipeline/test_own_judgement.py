@@ -83,6 +83,14 @@ def test_a_checks_own_judgement_counts_and_cannot_be_skipped(folder, puppets, bo
     assert f"({status} failure(s)" in done.stdout
 
 
+def test_a_check_that_does_not_load_is_not_merely_left_out(folder, puppets):
+    folder.suite(puppets.entry("good"), puppets.entry("good2", benchmark="network-puppet"))
+    extend_check(folder, "@run_after('init')\ndef fall(self):\n    1 / 0\n")
+    assert (folder.reframe("-r").returncode, verdicts(folder)["puppet"]) == (1, "not run")
+    folder.write("reframe_checks/leaves.py", "import reframe\nraise SystemExit(0)\n")
+    assert folder.seatrial("run").returncode == 2
+
+
 def test_a_sane_check_does_not_replace_seatrials_rules(folder, puppets):
     folder.suite(puppets.entry("bad-exit"))
     extend_check(folder, FINDS.format("verified"))
@@ -130,12 +138,21 @@ def test_ordinary_tests_with_the_suites_tag_count(folder, puppets, way):
     ordinary(folder, sane + DOUBLE.format("NEVER (.)"), "Mute")
     ordinary(folder, sane, "Misfit", environment="builtin")
     ordinary(folder, sane + "@run_after('init')\ndef fall(self):\n    1 / 0\n", "Broken")
+    ordinary(folder, sane + "n = parameter([1, 0])\n@run_after('init')\ndef fall(self):\n    1 / self.n\n", "Half")
+    ordinary(folder, REFERENCE.format("a", 1) + "@run_after('init')\ndef shy(self):\n    self.skip()\n", "Shy")
+    ordinary(folder, FINDS.format("NEVER"), "Linked")
+    (puppets.home / "site").mkdir()
+    (folder.root / "reframe_checks" / "linked.py").rename(puppets.home / "site" / "linked.py")
+    (folder.root / "reframe_checks" / "site").symlink_to(puppets.home / "site")
+    folder.write("reframe_checks/src/helper.py", "import sys\nsys.exit(0)\n")
     ordinary(folder, FINDS.format("NEVER"), "Other", tag="weekly")
     done = folder.seatrial("run") if way == "seatrial" else folder.reframe("-t", "quick", "-r")
     assert (done.returncode, folder.verdict("box")["decision"]) == (1, "no go")
-    failed = dict.fromkeys(("Insane", "Mute", "Misfit", "Broken"), "failed")
+    failed = dict.fromkeys(("Insane", "Mute", "Misfit", "Broken", "Half_1", "Linked"), "failed")
+    failed |= {"Half %n=1": "pass", "Shy": "inconclusive"}
     assert verdicts(folder) == {"puppet": "no reference", "Sound": "pass", "Slow": "missed", **failed}
     assert folder.seatrial("status").returncode == 1
+    assert folder.seatrial("baseline").returncode == 2
     assert way == "reframe" or "Misfit" in folder.report("box")
 
 

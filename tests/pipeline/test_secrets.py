@@ -23,8 +23,9 @@ GIVEN = {
     "LICENCE": "CANARY it's\nlong",
     "UCX_TLS": "self,sm",
     "HEAT_BLOCK": "64",
+    "SEATRIAL_LOGIN": "CANARY-login",
 }
-OF_SHELL = {"FROM_SHELL": "CANARY-shell", "MY_API_KEY": "CANARY-ambient"}
+OF_SHELL = {"FROM_SHELL": "/CANARY-shell", "UCX_LICENCE": "CANARY-ucx", "MY_API_KEY": "CANARY-ambient"}
 
 
 def shared_texts(folder):
@@ -41,7 +42,7 @@ def test_secrets_reach_the_job_and_nothing_that_is_shared(folder, mpi):
     folder.write("bin/app", PROGRAM).chmod(0o755)
     folder.write("config/applications/app.yaml", APPLICATION)
     toolchain = {"source": "embedded"} if mpi == "embedded" else {"source": "path", "mpi": mpi}
-    toolchain |= {"packages": {"app": {"path": "bin"}}, "variables": GIVEN, "secrets": ["FROM_SHELL"]}
+    toolchain |= {"packages": {"app": {"path": "bin"}}, "variables": GIVEN, "secrets": ["FROM_SHELL", "UCX_LICENCE"]}
     spack = {"mirrors": "https://me:CANARY@mirror.invalid/x", "config": {"mirrors": {"a": {"access_token": "CANARY"}}}}
     system = {"node": {"cores": 1}, "record_variables": ["HEAT_*"], "spack": spack}
     folder.system("box", system | {"toolchains": {"own": toolchain}})
@@ -71,6 +72,9 @@ def test_secrets_reach_the_job_and_nothing_that_is_shared(folder, mpi):
         "mpiexec -genv LICENCE CANARY ./a",
         "#SBATCH --export=ALL,A=CANARY,B=CANARY",
         "./a --password CANARY",
+        "./a --api-key CANARY --pass CANARY",
+        'Password: CANARY, {"password": "CANARY"}',
+        "Authorization: Bearer CANARY",
     ],
 )
 def test_what_is_plainly_a_secret_leaves_any_text(text):
@@ -83,6 +87,13 @@ def test_what_is_plainly_a_secret_leaves_any_text(text):
 )
 def test_other_text_stays(text):
     assert scrubbed(text) == text
+
+
+def test_any_variable_that_a_script_exports_is_hidden_there_and_in_the_output():
+    script = 'export OWN_LICENCE=CANARY-one\nexport OTHER="CANARY two"\nexport UCX_TLS=rc\n'
+    privacy = Privacy.of(paper_system(), ()).of_job(script, "")
+    text = privacy.text(script + "using CANARY-one and CANARY two")
+    assert ("CANARY" in text, "export UCX_TLS=rc" in text) == (False, True)
 
 
 def test_options_are_scrubbed_across_words():

@@ -4,7 +4,7 @@ from datetime import timedelta
 
 import pytest
 
-from histories import between_nodes
+from histories import EXPERIMENTS, between_nodes
 from plans import paper_system
 from seatrial.errors import UsageError
 from seatrial.store.formats import now
@@ -33,12 +33,11 @@ def test_with_a_baseline_a_finished_run_answers_once(history, slow, status):
 
 def test_a_run_that_was_killed_before_its_decision_still_gives_it_that_day(history, monkeypatch):
     history.accept(history.run("a").label)
-    labelled, unlabelled = history.run("b"), history.run("")
-    assert (history.open("b").id, history.open("").id) == (labelled.id, unlabelled.id)
+    run = history.run("b")
+    assert history.open("b").id == run.id
     later(monkeypatch, hours=23)
-    with pytest.raises(UsageError, match="label 'b'"):
+    with pytest.raises(UsageError, match="last measured"):
         history.open("b")
-    assert history.open("").id != unlabelled.id
 
 
 @pytest.mark.parametrize("hours", [23, -23])
@@ -82,3 +81,33 @@ def test_a_baseline_is_not_taken_from_whichever_suite_ran_last(history):
     history.accept(suite="mine")
     history.suite["name"] = "regression"
     assert finished(history, "c")[1] == 3
+
+
+def test_new_work_does_not_reopen_a_go(history, monkeypatch):
+    more = [*EXPERIMENTS, {"benchmark": "stream", "ppn": 8}]
+    history.accept(history.run("a").label)
+    run, _ = finished(history, "")
+    assert history.open("", more).id != run.id
+
+    history.suite["name"] = "mine"
+    history.system = paper_system(scheduler={"kind": "pbs"}, references=[REFERENCE])
+    finished(history, "x")
+    later(monkeypatch, days=30)
+    with pytest.raises(UsageError, match="label 'x'"):
+        history.open("x", more)
+
+
+def test_an_unfinished_gated_run_does_not_replace_a_later_alarm(history):
+    history.accept(history.run("a").label)
+    history.run("half", only="stream")
+    assert finished(history, "slow", between_nodes(2))[1] == 1
+    with pytest.raises(UsageError, match="did not pass"):
+        history.open("half")
+
+
+def test_a_complete_run_of_format_1_has_ended(history):
+    history.accept(history.run("a").label)
+    run = history.run("nightly")
+    history.store.save_run(run.model_copy(update={"format": 1, "revision": 2}))
+    with pytest.raises(UsageError, match="has ended"):
+        history.open("nightly")

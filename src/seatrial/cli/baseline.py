@@ -34,7 +34,7 @@ def run(arguments: Namespace) -> int:
         arguments = measured(project, store, arguments)
     runs = _chosen_runs(project, store, arguments)
     system, suite = runs[0].system.name, runs[0].suite.name
-    offer = Offer(runs, {each.id: store.records(system, each.id) for each in runs})
+    offer = Offer.of(store, runs)
     baseline = load_baseline(project, system)
     old = {
         (point, series_of(each)): each for point, entry in entries_of(baseline, suite).items() for each in entry.series

@@ -59,4 +59,4 @@ def _run(*options: str) -> int:
 
 def _flaws(store: Store, system: str, label: str) -> list[str]:
     run = store.latest(system, lambda each: each.label == label)
-    return list(Offer([run], {run.id: store.records(system, run.id)}).flaws(None)) if run else ["it was not stored"]
+    return list(Offer.of(store, [run]).flaws(None)) if run else ["it was not stored"]

@@ -57,6 +57,7 @@ def _parameter(module_name: str, experiments: Callable[[Project], Sequence[type[
         own = {found.description.benchmark: found for found in experiments(entrance.current.project)}
         _experiments.update(own)
         points = [point for point in planned if point.benchmark in own]
+        entrance.unloaded.update(filter(None, points))
     # ReFrame warns about a parameter without values.
     return parameter(points or [None], fmt=lambda point: str(point).replace(" ", ","))
 
@@ -92,6 +93,10 @@ class Check(rfm.RunOnlyRegressionTest, special=True):  # type: ignore[misc, call
         self._has_judged = self._has_checked_sanity = False
         self.lent_variables: set[str] = set()
         """The experiment's figures that the check's `reference` names, and that so became performance variables."""
+
+    @run_after("init", always_last=True)  # type: ignore[untyped-decorator]
+    def note_as_loaded(self) -> None:
+        entrance.unloaded.discard(self.point)
 
     @run_after("setup")  # type: ignore[untyped-decorator]
     def request_resources(self) -> None:

@@ -118,5 +118,5 @@ def _finish(sitting: Sitting, selection: Selection, runner: Any) -> Upgrade:
     tests += [verdict_on(task) for task in own if not isinstance(task.exc_info[1], PerformanceError)]
     if not (tests or sitting.run.site_tests):
         return upgrade
-    store.save_site_tests(sitting.run, [*tests, *left_out(project, sitting.run, tests)])
+    store.save_site_tests(sitting.run, [*tests, *left_out(project, sitting.run, tests)], sitting.system)
     return judge(project, store, sitting.run)

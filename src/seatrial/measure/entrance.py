@@ -149,13 +149,17 @@ class Plain:
         recover(project, store, store.submissions(draft.system.name))
         label = self._request.label or f"reframe-{secrets.token_hex(4)}"
         manifests = self._manifests()
-        run = open_run(store, draft, manifests, Asked(label, selection, True, self._request.retry_failed))
+        # No filter has left out a point whose check does not load, so it is still owed.
+        asked = Asked(label, lambda each: selection(each) or each.point in unloaded, True, self._request.retry_failed)
+        run = open_run(store, draft, manifests, asked)
         sitting = Sitting(project, store, run, leases, self._request.retry_failed).knowing(draft, manifests)
         atexit.register(sitting.abandon_if_interrupted)
         return sitting
 
 
 current: Handed | Plain | None = None
+unloaded: set[Point] = set()
+"""The points whose check ReFrame has found, and has dropped with a warning as it does not load."""
 
 
 def site_configuration(config_file: str) -> dict[str, Any]:

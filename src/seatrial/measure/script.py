@@ -4,6 +4,7 @@ Both print `@seatrial` lines, so that the output alone tells what ran where and 
 """
 
 import shlex
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -75,7 +76,7 @@ def write_script(
         *(f"{{ {command}\n}} || finish $?" for command in (*manifest.setup, *program.setup)),
         f"unset {_INHERITED}",
         *(f"export {name}={shlex.quote(value)}" for name, value in variables.items()),
-        *_record_variables([*planned.variant.variables, *system.record_variables]),
+        *_record_variables([*planned.variant.variables, *system.record_variables], toolchain.secrets),
         *(
             f"[[ ${name} ]] || {{ echo 'error: {name} has not reached the job' >&2; finish 1; }}"
             for name in toolchain.secrets
@@ -121,10 +122,11 @@ def _shell_pattern(pattern: str) -> str:
     return "*".join(shlex.quote(part) if part else "" for part in pattern.split("*"))
 
 
-def _record_variables(also: list[str]) -> list[str]:
+def _record_variables(also: list[str], secrets: Sequence[str]) -> list[str]:
     """Globs come first, since bash compiles a regular expression anew for each name."""
+    pattern = "|".join([SECRET, *(f"^{name.upper()}$" for name in secrets)])
     return [
-        f"secret={shlex.quote(SECRET)} newline=$'\\n'",
+        f"secret={shlex.quote(pattern)} newline=$'\\n'",
         "for name in $(compgen -e); do",
         f"    case $name in {'|'.join([*RECORDED, *also])})",
         '        [[ ${name^^} =~ $secret ]] || echo "@seatrial variable $name=${!name//$newline/ }" ;;',

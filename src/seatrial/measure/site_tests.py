@@ -1,5 +1,6 @@
 """The project's ordinary ReFrame tests. Those with the suite's name among their tags belong to its runs."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -50,25 +51,33 @@ def verdicts_on(tasks: Iterable[Any], *, is_retry: bool) -> list[SiteTest]:
 def left_out(project: Project, run: Run, ran: Iterable[SiteTest]) -> Iterator[SiteTest]:
     """The suite's tests that a session has not run. ReFrame drops those that it cannot use with a warning at most."""
     done, suite = {(test.name, test.environment) for test in ran}, run.suite.name
-    names = {name.split()[0] for name, _ in done}
+    variants = Counter(name.split()[0] for name in {name for name, _ in done})
     for test in (test for tests in ordinary_tests(project).values() for test in tests):
+        # With ReFrame's -S or --skip-system-check, a test may have run that would not as it stands.
+        is_whole = variants[test.__name__] >= test.num_variants
         for number in range(test.num_variants):
             try:
                 check = test(variant_num=number)
-            except SkipTestError:
-                continue
             except Exception as error:
-                # Its tags may be set by the very code that has failed.
-                if test.__name__ not in names and (suite in test.tags or not len(test.tags)):
-                    yield SiteTest(name=test.__name__, verdict="failed", reason=f"it does not load: {one_line(error)}")
+                # Its tags may be set by the very code that has stopped.
+                if not is_whole and (suite in test.tags or not len(test.tags)):
+                    yield _unloaded(test, number, error)
                 continue
             if suite not in check.tags:
                 continue
             cases = [(check.display_name, case.environ.name) for case in generate_testcases([check])]
             for name, environment in (case for case in cases if case not in done):
                 yield SiteTest(name=name, environment=environment, verdict="not run")
-            if not cases and test.__name__ not in names:
+            if not (cases or is_whole):
                 yield _misfit(project, run, check)
+
+
+def _unloaded(test: Any, number: int, error: Exception) -> SiteTest:
+    name = test.variant_name(number)
+    if not isinstance(error, SkipTestError):
+        return SiteTest(name=name, verdict="failed", reason=f"it does not load: {one_line(error)}")
+    is_owed = len(test.reference) and len(test.tags)
+    return SiteTest(name=name, verdict="inconclusive" if is_owed else "skipped", reason=one_line(error))
 
 
 def _misfit(project: Project, run: Run, check: Any) -> SiteTest:

@@ -3,6 +3,7 @@
 import ast
 import importlib.util
 import inspect
+import os
 import re
 import sys
 from collections.abc import Iterator
@@ -21,6 +22,7 @@ from seatrial.project import BUNDLE, Project
 
 _PREFIX = "seatrial_declared_"
 _DECLARED_CHECK = BUNDLE / "reframe_checks" / "applications" / "declared.py"
+_IMPORTS_US = re.compile(rb"\b(import|from)\s[\w\s,.]*?\b(reframe|seatrial)\b")
 _OWN_JUDGEMENT = re.compile(
     r"sanity_function|sanity_patterns|performance_function|perf_(variables|patterns)|(^    |self\.)reference(\[| = )",
     re.M,
@@ -43,7 +45,9 @@ Catalog = dict[str, Declared]
 
 
 def check_files(folder: Path) -> list[Path]:
-    return sorted(folder.rglob("[!.]*.py"))
+    """As under ReFrame, links are followed, and a script that merely lies among the tests is not run."""
+    paths = (Path(parent, name) for parent, _, names in os.walk(folder, followlinks=True) for name in names)
+    return sorted(path for path in paths if path.match("[!.]*.py") and _IMPORTS_US.search(path.read_bytes()))
 
 
 def import_file(path: Path, prefix: str) -> ModuleType:
@@ -56,7 +60,7 @@ def import_file(path: Path, prefix: str) -> ModuleType:
     sys.path.insert(0, str(path.parent))
     try:
         spec.loader.exec_module(module)
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         raise UsageError(f"{path} cannot be loaded: {type(error).__name__}: {error}") from error
     finally:
         sys.path.remove(str(path.parent))

@@ -4,7 +4,7 @@ import os
 import re
 import shlex
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
 import yaml
@@ -14,14 +14,14 @@ from seatrial.config.schema import Model
 from seatrial.config.system import System
 from seatrial.plan.draft import Draft
 from seatrial.plan.point import PlannedPoint
-from seatrial.variables import HIDDEN, is_carrier, is_public, is_secret, scrubbed, scrubbed_words, shown
+from seatrial.variables import HIDDEN, is_carrier, is_hidden, is_public, is_secret, scrubbed, scrubbed_words, shown
 
 Config = TypeVar("Config", bound=Model)
 
 _VARIABLES = ("variables", "set")
 # Free-form sections, in which a key's name is all that tells a secret.
 _FREE_FORM = ("config", "settings")
-_EXPORT = re.compile(r"""\bexport (\w+)=((?:'[^']*'|"'"|[^\s'"])*)""")
+_EXPORT = re.compile(r"""\bexport (\w+)=((?:'[^']*'|"(?:[^"\\]|\\.)*"|\\.|[^\s'"\\])*)""")
 _RECORDED = re.compile(r"^(@seatrial variable (\w+)=)(.*)$", re.MULTILINE)
 _SHORTEST_PRIVATE = 6
 
@@ -30,6 +30,8 @@ _SHORTEST_PRIVATE = 6
 class Privacy:
     kept: tuple[str, ...]
     """The site's globs for more variables whose values are stored."""
+    secrets: Collection[str]
+    """The variables that the toolchains pass on from the shell."""
     private: Mapping[str, Collection[str]]
     """The other variables that the config sets or passes on, each with its values as far as they are known."""
 
@@ -42,36 +44,45 @@ class Privacy:
         passed = [name for toolchain in system.toolchains.values() for name in toolchain.secrets]
         for name in (*passed, *filter(is_secret, os.environ)):
             private.setdefault(name, set()).add(os.environ.get(name, ""))
-        return cls(system.record_variables, private)
+        return cls(system.record_variables, passed, private)
 
     def of_job(self, script: str, stdout: str) -> "Privacy":
         """A stored plan lacks the values, but a job's own files have them."""
-        pairs = [(name, "".join(shlex.split(word))) for name, word in _EXPORT.findall(script) if name in self.private]
-        pairs += [(name, value) for _, name, value in _RECORDED.findall(stdout) if not is_public(name, self.kept)]
+        pairs = [(name, "".join(shlex.split(word))) for name, word in _EXPORT.findall(script) if self._hides(name)]
+        pairs += [(name, value) for _, name, value in _RECORDED.findall(stdout) if self._hides(name)]
         # A variable such as Open MPI's env_list sets others, or names those that are to be passed on.
         parts = [
             part.partition("=") for name, value in pairs if is_carrier(name) for part in re.split(r"[;,\s]", value)
         ]
         inner = ((name, value or os.environ.get(name, "")) for name, _, value in parts if name.isidentifier())
-        pairs += [(name, value) for name, value in inner if not is_public(name, self.kept)]
+        pairs += [(name, value) for name, value in inner if self._hides(name)]
         private = {name: set(values) for name, values in self.private.items()}
         for name, value in pairs:
             private.setdefault(name, set()).add(value)
-        return Privacy(self.kept, private)
+        return replace(self, private=private)
 
     def variables(self, variables: Mapping[str, str]) -> dict[str, str]:
-        return {name: shown(name, str(value), self.kept) for name, value in variables.items()}
+        return {name: self._shown(name, str(value)) for name, value in variables.items()}
+
+    def _hides(self, name: str) -> bool:
+        return name in self.secrets or not is_public(name, self.kept)
+
+    def _shown(self, name: str, value: str) -> str:
+        return HIDDEN if name in self.secrets else shown(name, value, self.kept)
 
     def text(self, text: str) -> str:
         """For scripts, outputs and logs, in which a program may repeat what it was given."""
-        text = _EXPORT.sub(
-            lambda found: f"export {found[1]}='{HIDDEN}'" if found[1] in self.private else found[0], text
-        )
-        text = _RECORDED.sub(lambda found: found[1] + shown(found[2], found[3], self.kept), text)
-        values = {value for name, own in self.private.items() for value in own if _is_telling(name, value)}
+        text = _EXPORT.sub(lambda found: f"export {found[1]}='{HIDDEN}'" if self._hides(found[1]) else found[0], text)
+        text = _RECORDED.sub(lambda found: found[1] + self._shown(found[2], found[3]), text)
+        values = {value for name, own in self.private.items() for value in own if self._is_telling(name, value)}
         for value in sorted(values, key=len, reverse=True):
             text = text.replace(value, HIDDEN)
         return scrubbed(text)
+
+    def _is_telling(self, name: str, value: str) -> bool:
+        """Blanking a number, a path or a short word wherever it stands would only spoil the output."""
+        is_plain = value.startswith("/") or (re.fullmatch(r"[\d.eE+-]+", value) and not is_secret(name))
+        return len(value) >= _SHORTEST_PRIVATE and not is_hidden(value) and (name in self.secrets or not is_plain)
 
     def _tree(self, node: Any, key: str = "", is_free: bool = False) -> Any:
         if isinstance(node, dict):
@@ -101,12 +112,6 @@ class Privacy:
         before = yaml.safe_load(data)
         after = self._tree(before, is_free=True)
         return data if after == before else yaml.safe_dump(after, sort_keys=False).encode()
-
-
-def _is_telling(name: str, value: str) -> bool:
-    """Blanking a number, a path or a short word wherever it stands would only spoil the output."""
-    is_number = re.fullmatch(r"[\d.eE+-]+", value) and not is_secret(name)
-    return len(value) >= _SHORTEST_PRIVATE and not (is_number or value.startswith(("/", "(hidden")))
 
 
 def for_the_store(draft: Draft, manifests: Mapping[str, Manifest]) -> tuple[Draft, dict[str, Manifest]]:

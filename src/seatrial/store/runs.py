@@ -119,22 +119,31 @@ def _why_over(store: Store, earlier: Run, run: Run, draft: Draft, records: list[
     # After the clock was set back, nothing tells how old they are.
     is_old = abs(now() - last) > ANSWERS_FOR
     is_complete = not has_work(store, run, records, retry_failed=asked.retry_failed)
-    conclusion = store.conclusion(earlier) if is_complete else None
-    why = f"has ended with the decision '{conclusion.decision}'" if conclusion else ""
-    why = why or (f"was last measured on {last:%Y-%m-%d at %H:%M %Z}" if is_old else "")
-    if draft.baseline_runs or not is_complete:
-        return why if draft.baseline_runs else ""
-    alike = (
-        each for each in store.outlines(run.system.name) if (each.suite.name, each.hosts) == (run.suite.name, run.hosts)
-    )
-    if (newest := max(alike, key=lambda each: each.order)).id != run.id:
-        later = store.conclusion(newest)
-        if not (later and later.is_clear):
-            return f"is older than run {newest.id}, and that did not pass"
-    is_judged_anew = [each.references for each in run.points] != [each.references for each in earlier.points]
-    is_alarm = conclusion and not conclusion.is_clear
-    gated = is_gated(run.system, run.suite, run.points, has_baseline=False)
-    return why if gated and not (is_judged_anew or is_alarm) else ""
+    gated = is_gated(run.system, run.suite, run.points, has_baseline=bool(draft.baseline_runs))
+    if (gated or is_complete) and (alarm := _later_alarm(store, run)):
+        return f"is older than run {alarm}, and that did not pass"
+    conclusion = store.conclusion(earlier)
+    was_clear, why = bool(conclusion and conclusion.is_clear), ""
+    if is_old:
+        why = f"was last measured on {last:%Y-%m-%d at %H:%M %Z}"
+    # A run of format 1 has no mark of its end.
+    elif (is_complete and (conclusion or earlier.format == 1)) or (was_clear and draft.baseline_runs):
+        why = "has ended" + (f" with the decision '{conclusion.decision}'" if conclusion else "")
+    if draft.baseline_runs:
+        return why
+    # Without a baseline it may be a long sweep, whose node-hours must not be lost while it is unfinished.
+    before = {each.point: each.references for each in earlier.points}
+    is_judged_anew = any(each.references != before.get(each.point, each.references) for each in run.points)
+    could_repeat_a_go = was_clear or (is_complete and not conclusion)
+    return why if gated and could_repeat_a_go and not is_judged_anew else ""
+
+
+def _later_alarm(store: Store, run: Run) -> str:
+    """The id of the suite's latest run, if that is another one and has not passed."""
+    outlines = store.outlines(run.system.name)
+    newest = [each for each in outlines if (each.suite.name, each.hosts) == (run.suite.name, run.hosts)][-1]
+    conclusion = store.conclusion(newest)
+    return "" if newest.id == run.id or (conclusion and conclusion.is_clear) else newest.id
 
 
 def _carried_on(earlier: Run, current: Run, draft: Draft, records: list[Record]) -> Run:

@@ -17,6 +17,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import TypeVar
 
+from seatrial.config.system import System
 from seatrial.files import digest, shown, write_atomically
 from seatrial.grouping import grouped
 from seatrial.store.formats import (
@@ -210,10 +211,11 @@ class Store:
                     found[test.name, test.environment] = test
         return None if found is None else list(found.values())
 
-    def save_site_tests(self, run: Run, tests: Iterable[SiteTest]) -> None:
+    def save_site_tests(self, run: Run, tests: Iterable[SiteTest], system: System) -> None:
+        """`system` is as its file gives it, so that a test's message can be rid of its variables' values."""
         folder, content = (
             self.root / run.system.name / run.id,
-            SiteTests(digest=run.site_tests, tests=tuple(map(Privacy.of(run.system, ()).model, tests))),
+            SiteTests(digest=run.site_tests, tests=tuple(map(Privacy.of(system, ()).model, tests))),
         )
         number = 1 + max((int(path.name.split("-")[2]) for path in folder.glob(SITE_TESTS)), default=0)
         write_stored(folder / f"site-tests-{number:04}-{digest(content)}.json", content)

@@ -13,7 +13,8 @@ from seatrial.analyse.verdicts import Verdict, judge_run
 from seatrial.config.baseline import AcceptedRun, BaselinePoint, BaselineSeries
 from seatrial.plan.baseline import SeriesId, series_at
 from seatrial.plan.point import BASELINE, Point, Series
-from seatrial.store.formats import Record, Run
+from seatrial.store.formats import Record, Run, SiteTest
+from seatrial.store.store import Store
 from seatrial.store.values import Values
 from seatrial.upgrade.changes import HOSTS, Facts, facts_by_point, overall_changes
 from seatrial.upgrade.rows import AXES, Row, as_results, as_rows, details_of, series_id
@@ -46,6 +47,12 @@ class Offer:
 
     runs: Sequence[Run]
     records: Mapping[str, Sequence[Record]]
+    site_tests: Mapping[str, Sequence[SiteTest]]
+
+    @classmethod
+    def of(cls, store: Store, runs: Sequence[Run]) -> "Offer":
+        records = {run.id: store.records(run.system.name, run.id) for run in runs}
+        return cls(runs, records, {run.id: store.site_tests(run) or () for run in runs})
 
     @cached_property
     def _facts(self) -> dict[str, dict[Point, Facts]]:
@@ -66,6 +73,9 @@ class Offer:
                     yield ": ".join(
                         filter(None, [f"run {run.label or run.id}", str(result.planned.point), what, result.reason])
                     )
+            for test in self.site_tests[run.id] if points is None else ():
+                if test.verdict in ("failed", "missed"):
+                    yield f"run {run.label or run.id}: {test.name}: {test.reason}"
         for earlier, later in pairwise(self.runs):
             for change in overall_changes(self._facts[earlier.id], self._facts[later.id]):
                 if change.topic != HOSTS:

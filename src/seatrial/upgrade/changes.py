@@ -22,7 +22,8 @@ _FROM_FINGERPRINT = {
     "allocation": ("OS",),
 }
 # What follows from other changes, or differs by chance, comes last.
-_LAST = ("library ", "Spack hash", "program", HOSTS)
+_LAST = ("library ", "Spack hash", "program", "arguments", HOSTS)
+_INPUTS = "arguments and input files"
 _HASH_LENGTH = 8
 _OF_VARIANT = " of the variant"
 
@@ -46,6 +47,7 @@ def facts_by_point(run: Run, records: Iterable[Record]) -> dict[Point, Facts]:
 
 def _of_settings(planned: PlannedPoint) -> Facts:
     facts = {f"setting {name}": str(value) for name, value in planned.settings.items()}
+    facts |= {_INPUTS: planned.inputs[:_HASH_LENGTH]} if planned.inputs else {}
     options = {name: getattr(planned.variant, name) for name in ("options", "launcher_options", "preload")}
     return facts | {f"setting {name}{_OF_VARIANT}": " ".join(words) for name, words in options.items() if words}
 
@@ -122,7 +124,7 @@ def _change(topic: str, before: str, after: str) -> Change:
 
 def is_of_the_problem(change: Change) -> bool:
     """It changes what the experiment does, and not what it runs on."""
-    return change.topic.startswith("setting ") and not change.topic.endswith(_OF_VARIANT)
+    return change.topic == _INPUTS or (change.topic.startswith("setting ") and not change.topic.endswith(_OF_VARIANT))
 
 
 def in_order(changes: Iterable[Change]) -> tuple[Change, ...]:

@@ -9,6 +9,7 @@ import pandas as pd
 from seatrial.analyse.regress import BUSY, Regression, regression
 from seatrial.percent import signed
 from seatrial.plan.baseline import SeriesId, floor_of
+from seatrial.plan.description import Description
 from seatrial.plan.point import Point
 from seatrial.store.export import stacked
 from seatrial.store.formats import Record
@@ -95,8 +96,8 @@ class Comparer:
         """A series of the baseline is due even where its point can no longer run, or has left the plan."""
         run, judging = self.past.run, self.past.judging
         others = {planned.point.first_job for planned in run.points if not planned.skipped} - {p for p, _ in judging}
-        # An experiment on every node is judged among the nodes, and has no baseline.
-        others = {point for point in others if not (self.past.accepted and run.experiments[point.benchmark].survey)}
+        if self.past.accepted:
+            others = {point for point in others if _can_have_a_baseline(run.experiments[point.benchmark])}
         others = {point for point in others if not point.profiled}
         return key_table(run.system.name, [*judging, *((point, None) for point in sorted(others, key=str))])
 
@@ -126,6 +127,13 @@ class Comparer:
                     row |= {"verdict": "regressed", "reason": "beyond the baseline's tolerance"}
                 own.append(row | {name: own[0][name] for name in _OF_HISTORY})
         return opinions
+
+
+def _can_have_a_baseline(description: Description) -> bool:
+    """An experiment on every node is judged among the nodes instead."""
+    return not description.survey and any(
+        each.better != "neither" and not each.is_detail for each in description.metrics
+    )
 
 
 def _gravest(opinions: Sequence[Row]) -> Row:

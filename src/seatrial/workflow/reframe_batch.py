@@ -62,7 +62,7 @@ def run_site_tests(session: Session, run: Run) -> None:
         dropped = {"verdict": "failed", "reason": f"ReFrame has not run it; see {prefix / 'log'}"}
         for test in left_out(session.project, run, tests):
             tests.append(test.model_copy(update=dropped) if test.verdict == "not run" else test)
-        session.store.save_site_tests(run, tests)
+        session.store.save_site_tests(run, tests, draft.system)
         for test in tests:
             log.info("%s: %s: %s", run.system.name, test.name, ": ".join(filter(None, [test.verdict, test.reason])))
 
