@@ -206,7 +206,7 @@ def test_imports_get_a_report_alone_or_beside_a_run(seatrial, tmp_path):
 
 
 def contents(folder):
-    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file() and path.suffix != ".pyc"}
 
 
 def test_reports_from_tables_never_take_the_place_of_the_stores(seatrial, tmp_path):
