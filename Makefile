@@ -37,21 +37,21 @@ lint: .venv/installed-dev
 
 # Speed against the peers, on an idle machine. One part: make bench ARGS="kernels"
 bench: setup
-	$(BIN)/python benchmarks/bench.py $(ARGS)
+	$(BIN)/python performance/bench.py $(ARGS)
 
 # Each holds an instrument against a known answer, and wants an idle machine.
 bench-peers: setup
-	$(BIN)/python benchmarks/peers.py $(ARGS)
+	$(BIN)/python performance/peers.py $(ARGS)
 
 bench-noise: setup
-	$(BIN)/python benchmarks/stolen_core.py $(ARGS)
+	$(BIN)/python performance/stolen_core.py $(ARGS)
 
 bench-alarms: setup
-	$(BIN)/python benchmarks/false_alarms.py $(ARGS)
+	$(BIN)/python performance/false_alarms.py $(ARGS)
 
 # The advice against measurement, on the test cluster. Needs root.
 bench-advice: setup
-	$(BIN)/python benchmarks/advice_trial.py $(ARGS)
+	$(BIN)/python performance/advice_trial.py $(ARGS)
 
 docs: .venv/installed-dev
 	$(BIN)/python docs/configuration.py > docs/configuration.md

@@ -6,12 +6,12 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from seatrial.config.application import Application
-from seatrial.config.baseline import Baseline
-from seatrial.config.suite import Suite
-from seatrial.config.system import System
-from seatrial.config.tuning import Tuning
 from seatrial.plan.request import Request
+from seatrial.system.application import Application
+from seatrial.system.baseline import Baseline
+from seatrial.system.suite import Suite
+from seatrial.system.system_file import System
+from seatrial.system.tuning import Tuning
 
 FILES: dict[str, type[BaseModel]] = {
     "config/systems/NAME.yaml": System,

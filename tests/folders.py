@@ -13,7 +13,7 @@ from pathlib import Path
 
 import yaml
 
-from seatrial.store.store import Store
+from seatrial.results.store.store import Store
 
 BIN = Path(sys.executable).parent
 REPOSITORY = Path(__file__).resolve().parents[1]

@@ -8,15 +8,15 @@ from xml.etree import ElementTree
 from plans import draft_of, paper_system
 from seatrial.build.manifest import Manifest, Program
 from seatrial.cli import baseline
+from seatrial.judge import judge
+from seatrial.judge.again import plan_again
+from seatrial.judge.gate import announce
+from seatrial.judge.junit import junit_xml
 from seatrial.plan.planner import with_baseline
 from seatrial.project import Project
-from seatrial.store.formats import DISTURBED, Bulk, Disturbance, Provenance, Record, Row, now
-from seatrial.store.runs import Asked, open_run, pending
-from seatrial.store.store import Store
-from seatrial.upgrade import judge
-from seatrial.upgrade.again import plan_again
-from seatrial.upgrade.gate import announce
-from seatrial.upgrade.junit import junit_xml
+from seatrial.results.store.formats import DISTURBED, Bulk, Disturbance, Provenance, Record, Row, now
+from seatrial.results.store.runs import Asked, open_run, pending
+from seatrial.results.store.store import Store
 
 SIZES = [8, 1024, 65536, 2**20]
 EXPERIMENTS = (

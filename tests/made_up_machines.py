@@ -6,7 +6,7 @@ from seatrial.advice import advise, machines_of
 from seatrial.analyse.estimates import Estimate
 from seatrial.analyse.profile import Arithmetic, Profile
 from seatrial.analyse.series import Key, Result
-from seatrial.config.system import System
+from seatrial.system.system_file import System
 
 SIZES = (0, 8, 1024, 2**16, 2**20)
 STEPS = 100

@@ -7,7 +7,7 @@ from seatrial.analyse.series import summarise
 from seatrial.parsers.profile_names import SPREADS
 from seatrial.parsers.recognition import find_runs, installed_formats
 from seatrial.parsers.rows import rows_by_run
-from seatrial.table import make_table
+from seatrial.results.table import make_table
 
 JOB = {"record": "job", "format": 1, "program": "app", "mpi": "Made-up MPI", "cpu": "GenuineIntel-6-143"}
 JOB |= {"ranks": 4, "nodes": 2, "least_ppn": 2, "most_ppn": 2, "window": "whole", "steps": None}

@@ -1,11 +1,11 @@
 """Plans for machines that exist only on paper."""
 
-from seatrial.config.suite import Suite
-from seatrial.config.system import System
 from seatrial.plan.catalog import load_catalog
 from seatrial.plan.planner import draft_plan
 from seatrial.plan.request import Sourced
 from seatrial.project import BUNDLE, Project
+from seatrial.system.suite import Suite
+from seatrial.system.system_file import System
 
 NODE = {
     "sockets": 2,

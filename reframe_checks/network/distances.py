@@ -5,8 +5,8 @@ from typing import Annotated
 from pydantic import Field
 
 from seatrial.check import CannotRun, Point, Reference, Series, Sweep
-from seatrial.config.suite import ACROSS_SWITCHES, ONE_SWITCH
-from seatrial.config.system import System
+from seatrial.system.suite import ACROSS_SWITCHES, ONE_SWITCH
+from seatrial.system.system_file import System
 
 MessageSize = Annotated[int, Field(ge=1, le=2**26)]
 DISTANCES = ("shared-cache", "same-socket", "other-socket", "far-socket", "same-node", "other-node", "other-switch")

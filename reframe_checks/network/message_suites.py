@@ -3,7 +3,6 @@
 from dataclasses import replace
 from typing import Annotated, ClassVar, Self
 
-from distances import DISTANCES, MessageSize, hosts_at, injection_gbs, latency_at, pair_at, slowest_seconds
 from pydantic import AfterValidator, model_validator
 
 from seatrial.check import (
@@ -20,6 +19,8 @@ from seatrial.check import (
     Series,
     Sweep,
 )
+
+from .distances import DISTANCES, MessageSize, hosts_at, injection_gbs, latency_at, pair_at, slowest_seconds
 
 METRICS = (
     Metric.time("latency", "Time, the mean over the ranks", "us"),

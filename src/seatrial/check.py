@@ -5,8 +5,6 @@ from typing import Any
 
 from reframe.core.decorators import TestRegistry
 
-from seatrial.config.schema import Count, Many, Positive
-from seatrial.config.suite import Sweep
 from seatrial.measure.base_check import Check, points_of
 from seatrial.measure.survey_check import EveryNodeCheck
 from seatrial.parsers.measurement import Measurement, Output, OutputError
@@ -20,6 +18,8 @@ from seatrial.plan.point import CannotRun, Point, Reference, Series
 from seatrial.plan.software import Software, kernel
 from seatrial.plan.staging import Staging
 from seatrial.project import BUNDLE
+from seatrial.system.schema import Count, Many, Positive
+from seatrial.system.suite import Sweep
 
 __all__ = [
     "CannotRun",

@@ -4,9 +4,9 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from seatrial.errors import UsageError, why_denied
-from seatrial.sharing import share_with_group
-from seatrial.text import printable
+from seatrial.util.errors import UsageError, why_denied
+from seatrial.util.sharing import share_with_group
+from seatrial.util.text import printable
 
 _PACKAGE = Path(__file__).resolve().parent
 # The workflow, checks, templates, suites and kernels. A wheel carries them in the layout of a checkout.

@@ -6,18 +6,18 @@ from dataclasses import dataclass, field
 from datetime import timedelta
 
 from plans import paper_system
-from seatrial.acceptance import judge_nodes
 from seatrial.build.manifest import Manifest
-from seatrial.config.network import expand_hosts
-from seatrial.config.suite import Suite
-from seatrial.measure.shares import Shares
+from seatrial.judge.peers import judge_nodes
 from seatrial.plan.catalog import load_catalog
 from seatrial.plan.groups import leaf_of
 from seatrial.plan.planner import draft_plan
 from seatrial.plan.request import Sourced
 from seatrial.project import BUNDLE, Project
-from seatrial.store.coverage import Coverage
-from seatrial.store.formats import Bulk, Provenance, Record, Row, Run, now
+from seatrial.results.store.coverage import Coverage
+from seatrial.results.store.formats import Bulk, Provenance, Record, Row, Run, now
+from seatrial.run.shares import Shares
+from seatrial.system.network import expand_hosts
+from seatrial.system.suite import Suite
 
 BENCHMARKS = ("node-dgemm", "node-stream", "node-noise", "links")
 CATALOG = load_catalog(Project(BUNDLE))

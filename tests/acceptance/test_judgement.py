@@ -7,13 +7,13 @@ import pytest
 
 from acceptance.simulation import BENCHMARKS, Faults, Simulation, machine
 from plans import NODE
-from seatrial.analyse.verdicts import Verdict, judge_run
+from seatrial.judge import judge
+from seatrial.judge.references import Verdict, judge_run
 from seatrial.project import Project
 from seatrial.report.compose import compose
 from seatrial.report.document import Figure
-from seatrial.store.runs import pending
-from seatrial.store.store import Store
-from seatrial.upgrade import judge
+from seatrial.results.store.runs import pending
+from seatrial.results.store.store import Store
 
 UNRATED = {name: value for name, value in NODE.items() if name not in ("memory_bandwidth_gbs", "clock_ghz")}
 

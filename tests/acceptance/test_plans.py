@@ -4,14 +4,14 @@ import pytest
 
 from acceptance.simulation import BENCHMARKS, machine, plan_of
 from plans import paper_system
-from seatrial.config.network import expand_hosts
-from seatrial.errors import UsageError
-from seatrial.node_states import in_words, meets_constraint
 from seatrial.plan.groups import host_groups
 from seatrial.plan.planner import draft_plans
 from seatrial.plan.request import Request
 from seatrial.plan.rounds import rounds_of
 from seatrial.project import BUNDLE, Project
+from seatrial.system.network import expand_hosts
+from seatrial.system.node_states import in_words, meets_constraint
+from seatrial.util.errors import UsageError
 
 
 @pytest.mark.parametrize(("leaves", "size"), [(1, 2), (1, 3), (2, 2), (3, 1), (5, 7), (4, 32), (33, 48)])

@@ -14,7 +14,7 @@ from seatrial.advice import Scale, rank_machines
 from seatrial.analyse._rows import key_row
 from seatrial.cli import main
 from seatrial.parsers.profile_names import SPREADS
-from seatrial.table import read_table
+from seatrial.results.table import read_table
 
 MPIP = REPOSITORY / "tests" / "importing" / "samples" / "mpip-full.txt"
 PUBLISHED = [REPOSITORY / "examples" / "published" / f"{name}.csv" for name in ("proximity", "rings", "contention")]
@@ -39,7 +39,7 @@ def made_up_report(ranks=2):
 def seatrial(tmp_path, monkeypatch, capsys):
     """In this process, beside the report and the machines `home` and `away`. Gives the status, table and messages."""
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("seatrial.cli.calm_the_collector", lambda: None)
+    monkeypatch.setattr("seatrial.cli.pause_gc", lambda: None)
     results = [*machine("home"), *machine("away", link_gbs=0.25)]
     pd.DataFrame(key_row(each.key) | {"value": each.median} for each in results).to_csv("machines.csv", index=False)
     Path("app.txt").write_text(made_up_report())

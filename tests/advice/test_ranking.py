@@ -10,7 +10,7 @@ from made_up_machines import curve, described, link, machine, node, noise, predi
 from seatrial.advice import Layout, Scale, advise, machines_of
 from seatrial.advice.machine import SUITE
 from seatrial.analyse.profile import Collective, Function, Messages
-from seatrial.errors import UsageError
+from seatrial.util.errors import UsageError
 
 HOME = machine("home")
 MESSAGES = (Messages(2**20, "off_node", 1000, 1000 * 2**20),)

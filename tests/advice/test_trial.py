@@ -19,7 +19,7 @@ from seatrial.analyse.estimates import Estimate
     ids=["close", "far off", "wrong order", "wrong order within the noise", "machines alike"],
 )
 def test_the_trial_passes_only_with_the_right_order_and_a_small_error(monkeypatch, predicted, measured, status):
-    monkeypatch.syspath_prepend(REPOSITORY / "benchmarks")
+    monkeypatch.syspath_prepend(REPOSITORY / "performance")
     from advice_score import Case, score
 
     cases = [

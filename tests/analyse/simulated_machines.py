@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from seatrial.analyse.regress import regress
-from seatrial.table import make_table
+from seatrial.results.table import make_table
 
 
 @dataclass(frozen=True)

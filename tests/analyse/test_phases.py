@@ -2,8 +2,8 @@ import pytest
 
 from report.made_up_results import result
 from seatrial.analyse.ppn_gap import packings
-from seatrial.percent import percent_text, signed
 from seatrial.report.analyses import Application
+from seatrial.util.percent import percent_text, signed
 
 
 @pytest.mark.parametrize(

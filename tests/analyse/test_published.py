@@ -4,7 +4,7 @@ import pytest
 
 from folders import REPOSITORY
 from seatrial.analyse import tables
-from seatrial.sources import load_systems, load_table
+from seatrial.results.sources import load_systems, load_table
 
 PUBLISHED = REPOSITORY / "examples" / "published"
 

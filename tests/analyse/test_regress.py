@@ -13,8 +13,8 @@ from seatrial.analyse import tables
 from seatrial.analyse.regress import noise, regress, regression
 from seatrial.analyse.regress_words import course_text, records_of, series_names, tally
 from seatrial.cli import regress as command
-from seatrial.errors import UsageError
-from seatrial.table import as_table
+from seatrial.results.table import as_table
+from seatrial.util.errors import UsageError
 
 STEADY = [1] * 10
 

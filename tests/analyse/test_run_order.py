@@ -5,8 +5,8 @@ import pytest
 
 from seatrial.analyse import tables
 from seatrial.analyse.regress import regression
-from seatrial.errors import UsageError
-from seatrial.table import as_table, join_tables
+from seatrial.results.table import as_table, join_tables
+from seatrial.util.errors import UsageError
 
 DAYS = ["2024-03-01", "2024-03-02", "2024-03-03", "2024-04-02"]
 WORDS = ["tern", "auk", "skua", "gull"]

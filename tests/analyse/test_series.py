@@ -1,5 +1,5 @@
 from seatrial.analyse.series import Key, summarise, telling_columns
-from seatrial.table import make_table
+from seatrial.results.table import make_table
 
 ROW = {"system": "a", "benchmark": "b", "metric": "m", "unit": "s", "status": "ok"}
 

@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from seatrial.analyse import tables
-from seatrial.config.system import System
+from seatrial.system.system_file import System
 
 ROW = {"system": "a", "benchmark": "app", "metric": "time", "unit": "s"}
 NOISE = (0.99, 1, 1.01)

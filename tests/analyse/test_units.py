@@ -1,6 +1,6 @@
 import pytest
 
-from seatrial.units import better_of, convert, factor_between, implied_direction, is_throughput
+from seatrial.util.units import better_of, convert, factor_between, implied_direction, is_throughput
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ import pytest
 from matches.md import Run, require_same_problem
 from ratios import Target, absent, against_limit, against_peer, alternate, exit_status
 from rig import against_best
-from seatrial.errors import SeatrialError
+from seatrial.util.errors import SeatrialError
 
 
 def test_the_sides_take_turns_to_go_first():

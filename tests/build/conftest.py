@@ -6,9 +6,9 @@ from pathlib import Path
 import pytest
 
 from seatrial.build import kernels, provide
-from seatrial.config.system import System
 from seatrial.plan.software import Need, Software, kernel
 from seatrial.project import Project
+from seatrial.system.system_file import System
 
 TINY_PROJECT = """
 cmake_minimum_required(VERSION 3.20)

@@ -1,6 +1,6 @@
 import shlex
 
-from seatrial.files import file_sha256
+from seatrial.util.files import file_sha256
 
 
 def test_absent_software_is_skipped_unless_the_site_named_it(site):

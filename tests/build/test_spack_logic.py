@@ -18,7 +18,7 @@ from seatrial.build.spack.lock import Lock
 from seatrial.build.spack.stack import Stack
 from seatrial.build.spack.toolchain import check_claim, stated_providers
 from seatrial.cli import mirror
-from seatrial.errors import UsageError
+from seatrial.util.errors import UsageError
 
 HERE = Path(__file__).parent
 TOOLCHAIN = {"source": "spack", "compiler": "gcc@12", "mpi": "openmpi", "blas": "openblas"}

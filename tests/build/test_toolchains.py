@@ -8,8 +8,8 @@ import pytest
 from pydantic import ValidationError
 
 from seatrial.build.mpi import identify
-from seatrial.config.software import External
-from seatrial.config.toolchain import Toolchain
+from seatrial.system.software import External
+from seatrial.system.toolchain import Toolchain
 
 EMBEDDED = {"source": "embedded"}
 VENV_BIN = Path(sys.executable).parent

@@ -16,7 +16,7 @@ from folders import REPOSITORY
 @pytest.mark.skipif(not Path("/usr/bin/lmp").exists(), reason="needs Debian's lammps")
 @pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="needs two CPUs")
 def test_the_advice_predicts_the_cluster_at_other_link_rates(tmp_path):
-    trial = [sys.executable, REPOSITORY / "benchmarks" / "advice_trial.py", "--keep", tmp_path / "project"]
+    trial = [sys.executable, REPOSITORY / "performance" / "advice_trial.py", "--keep", tmp_path / "project"]
     done = subprocess.run(trial, capture_output=True, text=True, timeout=1200)
     assert done.returncode == 0, done.stdout + done.stderr
     assert sum(line.startswith(("lbm", "md", "zones", "lammps")) for line in done.stdout.splitlines()) == 8

@@ -10,9 +10,9 @@ from pathlib import Path
 
 import pytest
 
-from seatrial.config.loading import load
-from seatrial.config.system import System
-from seatrial.probe import probe_machine
+from seatrial.system.loading import load
+from seatrial.system.probe import probe_machine
+from seatrial.system.system_file import System
 
 PROBE = (str(Path(sys.executable).with_name("seatrial")), "probe")
 

@@ -22,7 +22,7 @@ from seatrial.check import EveryNodeCheck, points_of
 from seatrial.plan.catalog import import_file
 from seatrial.project import BUNDLE
 
-stream = import_file(BUNDLE / "reframe_checks" / "node" / "stream.py", "seatrial_declared_")
+stream = import_file(BUNDLE / "reframe_checks" / "node" / "stream" / "check.py", "seatrial_declared_")
 
 class Picky(stream.NodeStream):
     description = stream.NodeStream.description.model_copy(update={"benchmark": "picky"})

@@ -6,7 +6,7 @@ import re
 import pytest
 
 from folders import BIN, rows_of
-from seatrial.probe import probe_machine
+from seatrial.system.probe import probe_machine
 from testbed import MPICH, cluster_system, folder_on, puppets_on
 
 STREAM = {"benchmark": "stream", "settings": {"iterations": 2}}

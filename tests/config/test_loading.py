@@ -1,9 +1,9 @@
 import pytest
 
-from seatrial.config.loading import load
-from seatrial.config.suite import Suite
-from seatrial.config.system import System
-from seatrial.errors import UsageError
+from seatrial.system.loading import load
+from seatrial.system.suite import Suite
+from seatrial.system.system_file import System
+from seatrial.util.errors import UsageError
 
 SYSTEM = "version: 1\nnode: {cores: 8}\n"
 SUITE = "version: 1\nexperiments:\n  - benchmark: stream\n"

@@ -6,8 +6,6 @@ import pytest
 import yaml
 
 from folders import REPOSITORY
-from seatrial.config.network import Network
-from seatrial.config.system import System
 from seatrial.parsers.measurement import OutputError
 from seatrial.plan.catalog import load_catalog
 from seatrial.plan.planner import draft_plans
@@ -15,6 +13,8 @@ from seatrial.plan.point import CannotRun, Point
 from seatrial.plan.request import Request
 from seatrial.plan.topology import topology_of
 from seatrial.project import Project
+from seatrial.system.network import Network
+from seatrial.system.system_file import System
 
 RING = [{"size": 4, "wrapped": True}]
 LEAVES = {f"leaf{leaf}": {"nodes": f"n[{32 * leaf}-{32 * leaf + 31}]"} for leaf in range(128)}

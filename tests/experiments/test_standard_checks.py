@@ -6,10 +6,10 @@ import yaml
 from debian_programs import use_debian
 from folders import REPOSITORY
 from plans import NODE, draft_of, paper_system
-from seatrial.errors import UsageError
 from seatrial.parsers.measurement import OutputError
 from seatrial.plan.catalog import load_catalog
 from seatrial.project import BUNDLE, Project
+from seatrial.util.errors import UsageError
 
 BENCHMARKS = ("hpcc", "hpl", "hpcg", "stream-mccalpin", "osu", "imb")
 SMALL_MESSAGES = {"largest": 2048}

@@ -13,7 +13,7 @@ from seatrial import cli
 @pytest.fixture
 def call(tmp_path, monkeypatch, capsys):
     """Runs a command in a new project folder, and gives its status, rows and messages."""
-    monkeypatch.setattr(cli, "calm_the_collector", lambda: None)
+    monkeypatch.setattr(cli, "pause_gc", lambda: None)
     logger = logging.getLogger("seatrial")
     for name in ("handlers", "propagate", "level"):
         monkeypatch.setattr(logger, name, getattr(logger, name))

@@ -8,8 +8,6 @@ import yaml
 
 from folders import REPOSITORY, rows_of
 from plans import paper_system
-from seatrial.config.suite import Suite
-from seatrial.errors import UsageError
 from seatrial.parsers.measurement import OutputError
 from seatrial.plan.applications import declared_applications
 from seatrial.plan.catalog import Declared
@@ -17,6 +15,8 @@ from seatrial.plan.planner import draft_plan
 from seatrial.plan.point import Point
 from seatrial.plan.request import Sourced
 from seatrial.project import Project
+from seatrial.system.suite import Suite
+from seatrial.util.errors import UsageError
 
 PAGE = (REPOSITORY / "docs" / "own-application.md").read_text()
 EXAMPLE = yaml.safe_load(re.search(r"```yaml\n(.*?)```", PAGE, re.DOTALL)[1])

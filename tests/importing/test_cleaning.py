@@ -4,11 +4,11 @@ import gzip
 
 import pytest
 
-from seatrial.errors import UsageError
 from seatrial.parsers.cleaning import clean
 from seatrial.parsers.decoding import read_content
 from seatrial.parsers.recognition import find_runs, installed_formats
 from seatrial.parsers.rows import problem_of, rows_by_run
+from seatrial.util.errors import UsageError
 
 OSU = "# OSU MPI Latency Test v7.1\n# Size    Latency (us)\n\n1    1.25\n  2    1.50\n4    1.75\n8    2.00\n"
 KILL = "slurmstepd: error: *** STEP 7.0 ON n1 CANCELLED AT 2024-01-01T00:00:00 DUE TO TIME LIMIT ***\n"

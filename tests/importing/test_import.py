@@ -7,9 +7,9 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from seatrial.store.export import store_table
-from seatrial.store.imports import current_imports, raw_text
-from seatrial.store.store import Store
+from seatrial.results.store.export import store_table
+from seatrial.results.store.imports import current_imports, raw_text
+from seatrial.results.store.store import Store
 
 FROZEN_RUN = Path(__file__).parents[1] / "store" / "format-1"
 PROFILE = Path(__file__).parent / "samples" / "mpip-full.txt"

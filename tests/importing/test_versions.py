@@ -7,9 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from seatrial.importing import intake
-from seatrial.store.imports import raw_text, stored_imports
-from seatrial.store.store import Store
+from seatrial.results.importing import intake
+from seatrial.results.store.imports import raw_text, stored_imports
+from seatrial.results.store.store import Store
 
 REPLACE, KEEP = ("--earlier", "replace"), ("--earlier", "keep")
 TYPO = "system,benchmark,metric,nodes,value,unit\nold,a,time,1,100,s\nold,a,time,2,520,s\nold,a,time,4,27,s\n"

@@ -13,11 +13,11 @@ import pytest
 from histories import EXPERIMENTS, History
 from report.reading import Page
 from seatrial.cli import main
+from seatrial.judge import judge
 from seatrial.plan.baseline import baseline_file
 from seatrial.project import Project
-from seatrial.store.reading import warn_once, with_checksum
-from seatrial.store.store import Store, _read_outline
-from seatrial.upgrade import judge
+from seatrial.results.store.reading import warn_once, with_checksum
+from seatrial.results.store.store import Store, _read_outline
 
 RECORDS, PLANS = "records/*.json", "plan-*"
 
@@ -72,7 +72,7 @@ def damage(original, tmp_path, monkeypatch):
 @pytest.fixture
 def seatrial(monkeypatch, capsys, caplog):
     """Gives the exit status, the rows and the messages."""
-    monkeypatch.setattr("seatrial.cli.calm_the_collector", lambda: None)
+    monkeypatch.setattr("seatrial.cli.pause_gc", lambda: None)
     monkeypatch.setattr("seatrial.cli.show_messages", lambda stream: None)
     monkeypatch.setattr(logging.getLogger("seatrial"), "propagate", True)
     caplog.set_level(logging.INFO, "seatrial")

@@ -7,15 +7,15 @@ import pandas as pd
 import pytest
 
 from folders import REPOSITORY
-from seatrial import limits
-from seatrial.config.loading import load, validate
-from seatrial.config.network import Network
-from seatrial.config.suite import Suite, Sweep
-from seatrial.errors import UsageError
 from seatrial.parsers.decoding import read_content
 from seatrial.plan.request import Request
-from seatrial.probe.saved import probe_file
-from seatrial.table import read_table
+from seatrial.results.table import read_table
+from seatrial.system.loading import load, validate
+from seatrial.system.network import Network
+from seatrial.system.probe.saved import probe_file
+from seatrial.system.suite import Suite, Sweep
+from seatrial.util import limits
+from seatrial.util.errors import UsageError
 
 HEAD = "system,benchmark,metric,value,unit"
 
@@ -57,7 +57,7 @@ def test_a_huge_table(tmp_path):
 
 @pytest.mark.parametrize("read", [read_table, read_content])
 def test_a_file_that_unpacks_hugely(tmp_path, monkeypatch, read):
-    monkeypatch.setattr("seatrial.sheets.cells.TABLE_BYTES", 2 * limits.MIB)
+    monkeypatch.setattr("seatrial.results.sheets.cells.TABLE_BYTES", 2 * limits.MIB)
     monkeypatch.setattr("seatrial.parsers.decoding.OUTPUT_BYTES", 2 * limits.MIB)
     (tmp_path / "t.gz").write_bytes(gzip.compress(b"a" * limits.MIB) * 1000)
     with pytest.raises(UsageError, match="more than 2 MiB"):
@@ -65,7 +65,7 @@ def test_a_file_that_unpacks_hugely(tmp_path, monkeypatch, read):
 
 
 def test_too_many_rows_or_columns(tmp_path, monkeypatch):
-    monkeypatch.setattr("seatrial.sheets.cells.MOST_ROWS", 2)
+    monkeypatch.setattr("seatrial.results.sheets.cells.MOST_ROWS", 2)
     (tmp_path / "wide.csv").write_text(HEAD + "".join(f",c{index}" for index in range(limits.MOST_COLUMNS)))
     (tmp_path / "long.csv").write_text(HEAD + "\na,b,m,1,s" * 3 + "\n")
     pd.read_csv(tmp_path / "long.csv").to_parquet(tmp_path / "long.parquet")

@@ -4,11 +4,11 @@ import logging
 
 import pytest
 
-from seatrial.errors import UsageError
 from seatrial.plan.catalog import load_catalog
 from seatrial.project import BUNDLE, Project
-from seatrial.sources import load_table
-from seatrial.table import read_table
+from seatrial.results.sources import load_table
+from seatrial.results.table import read_table
+from seatrial.util.errors import UsageError
 
 ROW = {"system": "a", "benchmark": "b", "metric": "m", "value": "1", "unit": "s"}
 HEAD = ",".join(ROW)

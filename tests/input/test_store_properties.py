@@ -9,12 +9,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from histories import EXPERIMENTS, History
-from seatrial.analyse.verdicts import judge_run
-from seatrial.store.export import store_table
-from seatrial.store.formats import Bulk, Lost, Provenance, Record, Row
-from seatrial.store.reading import with_checksum
-from seatrial.store.runs import pending
-from seatrial.store.store import Store
+from seatrial.judge.references import judge_run
+from seatrial.results.store.export import store_table
+from seatrial.results.store.formats import Bulk, Lost, Provenance, Record, Row
+from seatrial.results.store.reading import with_checksum
+from seatrial.results.store.runs import pending
+from seatrial.results.store.store import Store
 from seeded import seeded
 
 ROWS = st.builds(

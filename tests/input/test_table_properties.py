@@ -6,9 +6,9 @@ from datetime import datetime
 from hypothesis import given
 from hypothesis import strategies as st
 
-from seatrial.errors import UsageError
-from seatrial.sheets.cells import cells_in
-from seatrial.table import REQUIRED, as_table, csv_text, make_table, table_of
+from seatrial.results.sheets.cells import cells_in
+from seatrial.results.table import REQUIRED, as_table, csv_text, make_table, table_of
+from seatrial.util.errors import UsageError
 from seeded import seeded
 
 TEXT = st.text("ab 1.,;|'\"=+-@\t\r\né", max_size=6).map(str.strip)

@@ -5,8 +5,8 @@ import sys
 import pandas as pd
 import pytest
 
-from seatrial.errors import UsageError
-from seatrial.table import as_table, make_table, read_table, write_table
+from seatrial.results.table import as_table, make_table, read_table, write_table
+from seatrial.util.errors import UsageError
 
 HEAD = "system,benchmark,metric,value,unit"
 PLAIN = f"{HEAD},case,nodes,ppn\nNA,lbm,time,1234.5,s,512,4,8\nNA,lbm,rate,0.25,GB/s,007,,\n"

@@ -12,11 +12,11 @@ import pytest
 from folders import Folder
 from report.reading import Page, pdf_pages, squeezed
 from seatrial.cli import main
-from seatrial.errors import UsageError
-from seatrial.messages import as_text, show_messages
 from seatrial.project import Project
 from seatrial.report import write_tables
 from seatrial.report.gathering import from_tables
+from seatrial.util.errors import UsageError
+from seatrial.util.messages import as_text, show_messages
 
 AWKWARD = r"""=1+1 <i>&amp; $\x^$ #panic() *[a `id` $(touch ran) "q" 'z' {0} %s ]]> é"""
 PROGRAM = """#!/bin/bash
@@ -101,7 +101,7 @@ def test_an_export_holds_no_formula_and_imports_as_the_same_table(tmp_path, awkw
         monkeypatch.setattr("sys.argv", ["seatrial", *map(str, arguments)])
         return main(), *capsys.readouterr()
 
-    monkeypatch.setattr("seatrial.cli.calm_the_collector", lambda: None)
+    monkeypatch.setattr("seatrial.cli.pause_gc", lambda: None)
     monkeypatch.setattr("seatrial.cli.show_messages", lambda stream: None)
     exports = []
     for name in ("first", "second"):

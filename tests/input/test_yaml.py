@@ -4,15 +4,15 @@ import pytest
 
 from plans import draft_of
 from seatrial.build.spack.document import read_sections
-from seatrial.config.application import Application
-from seatrial.config.baseline import Baseline
-from seatrial.config.hostlists import expand_hosts, fold_hosts
-from seatrial.config.loading import load, yaml_files
-from seatrial.config.suite import Suite
-from seatrial.config.system import System
-from seatrial.config.tuning import Tuning
-from seatrial.errors import UsageError
 from seatrial.plan.request import Request
+from seatrial.system.application import Application
+from seatrial.system.baseline import Baseline
+from seatrial.system.hostlists import expand_hosts, fold_hosts
+from seatrial.system.loading import load, yaml_files
+from seatrial.system.suite import Suite
+from seatrial.system.system_file import System
+from seatrial.system.tuning import Tuning
+from seatrial.util.errors import UsageError
 
 # Each has a place for a text, and the way to it.
 FILES = {

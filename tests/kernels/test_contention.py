@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from seatrial.config.network import Network
 from seatrial.plan.topology import TOPOLOGY_FILE, topology_of
+from seatrial.system.network import Network
 
 KERNELS = ("wocon", "wicon", "wicon2")
 TWO_LEAVES = Network(switches={"left": {"nodes": "n[0-1]"}, "right": {"nodes": "n[2-3]"}})

@@ -68,7 +68,7 @@ def test_a_real_thief_shows_on_its_rank_at_its_length(release):
         pytest.skip("needs two CPUs, and real-time priority to keep other processes out")
     built = ["--program", release.program("noise"), "--mpiexec", release.launcher]
     options = [*built, "--theft", "1000", "4000", "1", "--repeats", "3"]
-    script = REPOSITORY / "benchmarks" / "stolen_core.py"
+    script = REPOSITORY / "performance" / "stolen_core.py"
     done = subprocess.run([sys.executable, script, *options], capture_output=True, text=True, check=True)
     (row,) = ({name: float(value) for name, value in row.items()} for row in rows_of(done))
     assert row["seen_us"] == pytest.approx(row["stolen_us"], rel=0.25)

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from seatrial.config.network import Network
 from seatrial.plan.topology import topology_of
+from seatrial.system.network import Network
 
 TORUS = (8, 8, 16)
 # 10,000 nodes: 20 on a leaf, 25 leaves in a pod under two switches, and 20 pods under two cores.

@@ -9,7 +9,7 @@ import pytest
 from plans import NODE, draft_of, paper_system
 from puppetry import Puppetry
 from seatrial.build.manifest import Manifest
-from seatrial.measure.launch import plan_launch
+from seatrial.run.launch import plan_launch
 
 SITE = {"account": "a b", "partition": "work"}
 HEADERS = {

@@ -8,11 +8,11 @@ import pytest
 
 from plans import draft_of, paper_system
 from seatrial.build.manifest import Manifest, Program
-from seatrial.measure.collect import across_hosts
-from seatrial.measure.script import write_script
 from seatrial.measure.tags import suite_tag
-from seatrial.measure.transcript import Transcript
 from seatrial.project import BUNDLE, Project
+from seatrial.run.collect import across_hosts
+from seatrial.run.script import write_script
+from seatrial.run.transcript import Transcript
 
 
 def test_one_rank_of_each_node_describes_it_and_absent_files_are_no_complaint(tmp_path):

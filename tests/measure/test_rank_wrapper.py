@@ -6,8 +6,8 @@ import sys
 
 from plans import draft_of, paper_system
 from seatrial.build.manifest import Manifest, Program
-from seatrial.measure.script import write_script
-from seatrial.measure.transcript import Transcript
+from seatrial.run.script import write_script
+from seatrial.run.transcript import Transcript
 
 # The count of this user's queued signals stands in each process's status, and goes from one digit to two and back.
 SIGNAL_STORM = """

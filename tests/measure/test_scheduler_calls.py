@@ -4,12 +4,12 @@ from types import SimpleNamespace
 
 import pytest
 
-from seatrial import slurm
-from seatrial.config.system import Scheduler
-from seatrial.measure import shared_queue, watch_slurm
-from seatrial.measure.collect import Ending
-from seatrial.measure.shared_queue import SharedQueue
-from seatrial.measure.watch_slurm import SlurmWatcher
+from seatrial.run import shared_queue, watch_slurm
+from seatrial.run.collect import Ending
+from seatrial.run.shared_queue import SharedQueue
+from seatrial.run.watch_slurm import SlurmWatcher
+from seatrial.system import slurm
+from seatrial.system.system_file import Scheduler
 
 
 class Site:

@@ -5,11 +5,11 @@ import json
 import pytest
 
 from plans import draft_of, paper_system
-from seatrial.measure.transcript import Transcript
-from seatrial.measure.validity import examine
 from seatrial.parsers.measurement import OutputError
 from seatrial.plan.catalog import load_catalog
 from seatrial.project import BUNDLE, Project
+from seatrial.run.transcript import Transcript
+from seatrial.run.validity import examine
 
 PLACES = [("a", "0"), ("a", "1"), ("b", "0"), ("b", "1")]
 RATES = [{"metric": "rate", "value": 30.5, "unit": "Gflop/s", "x": order} for order in (64, 128)]

@@ -3,7 +3,7 @@ import os
 import pytest
 
 from puppetry import Puppetry
-from seatrial.probe import probe_machine
+from seatrial.system.probe import probe_machine
 
 
 @pytest.fixture

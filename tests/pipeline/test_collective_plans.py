@@ -3,8 +3,8 @@
 import pytest
 
 from report.collective_runs import CATALOG, Runs
-from seatrial.config.system import SiteReference
 from seatrial.plan.point import CannotRun, Point, Series
+from seatrial.system.system_file import SiteReference
 
 SYSTEM = Runs().run.system
 

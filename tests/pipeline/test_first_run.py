@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from folders import Folder, rows_of
-from seatrial.probe import probe_machine
+from seatrial.system.probe import probe_machine
 
 SMALL = [
     {"benchmark": "dgemm", "case": "single", "settings": {"orders": [64], "seconds": 0.01}},

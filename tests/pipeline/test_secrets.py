@@ -8,8 +8,8 @@ import yaml
 
 from plans import paper_system
 from report.reading import pdf_pages
-from seatrial.store.privacy import Privacy
-from seatrial.variables import alike, scrubbed, scrubbed_words, shown
+from seatrial.results.store.privacy import Privacy
+from seatrial.util.variables import alike, scrubbed, scrubbed_words, shown
 
 # It leaves its environment beside itself, and shows it on both streams too.
 PROGRAM = '#!/bin/bash\nenv | tee "${0%/*}/seen" >&2\necho "time 1 using $LICENCE $FROM_SHELL"\nexit $STATUS\n'

@@ -8,13 +8,13 @@ import pytest
 
 from report.collective_runs import LAYOUT, SIZES, Runs
 from seatrial.cli import tune
-from seatrial.config.loading import load
-from seatrial.config.suite import Variant
-from seatrial.config.tuning import Tuning
-from seatrial.errors import UsageError
 from seatrial.plan.point import CannotRun, Point
 from seatrial.plan.tuning import tuned_variant
-from seatrial.store.store import Store
+from seatrial.results.store.store import Store
+from seatrial.system.loading import load
+from seatrial.system.suite import Variant
+from seatrial.system.tuning import Tuning
+from seatrial.util.errors import UsageError
 
 WINS = {256: 1.5, 1024: 2, 2048: 1.5, 2**20: 1.2}
 POINT = Point(benchmark="lbm", toolchain="gcc", variant="tuned", **LAYOUT)

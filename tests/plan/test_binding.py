@@ -6,12 +6,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from folders import REPOSITORY
-from seatrial.config.node import Node
-from seatrial.cpusets import format_cpus, parse_cpus
 from seatrial.plan.binding import cpu_sets, openmp_variables, shares_cores
 from seatrial.plan.point import CannotRun
-from seatrial.probe.hardware import describe
-from seatrial.probe.hwloc import read_hwloc
+from seatrial.system.node import Node
+from seatrial.system.probe.hardware import describe
+from seatrial.system.probe.hwloc import read_hwloc
+from seatrial.util.cpusets import format_cpus, parse_cpus
 from seeded import seeded
 
 SAVED = REPOSITORY.parent / "shared" / "outputs" / "hwloc"

@@ -1,12 +1,12 @@
 import pytest
 
 from plans import NODE, draft_of, paper_system
-from seatrial.errors import UsageError
 from seatrial.plan.catalog import load_catalog
 from seatrial.plan.planner import draft_plans
 from seatrial.plan.request import Request, find
 from seatrial.plan.topology import topology_of
 from seatrial.project import BUNDLE, Project
+from seatrial.util.errors import UsageError
 
 
 def hello(**axes):

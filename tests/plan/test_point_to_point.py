@@ -5,10 +5,10 @@ import json
 import pytest
 
 from plans import NODE, draft_of, paper_system
-from seatrial.errors import UsageError
 from seatrial.parsers.measurement import OutputError
 from seatrial.plan.catalog import load_catalog
 from seatrial.project import BUNDLE, Project
+from seatrial.util.errors import UsageError
 
 TWO_LEAVES = {"nodes": 16, "switches": {"a": {"nodes": "n[01-10]"}, "b": {"nodes": "n[11-16]"}}}
 ALTERNATING = {"nodes": 4, "switches": {"a": {"nodes": "n1,n3"}, "b": {"nodes": "n2,n4"}}}

@@ -5,11 +5,11 @@ from functools import cache
 import pytest
 
 from plans import NODE, draft_of, paper_system
-from seatrial.errors import UsageError
 from seatrial.plan.catalog import load_catalog
 from seatrial.plan.planner import draft_plan
 from seatrial.plan.request import Request, Sourced, find
 from seatrial.project import BUNDLE, Project
+from seatrial.util.errors import UsageError
 
 HOLDS = {
     "contention": "wocon wicon wicon2",

@@ -1,6 +1,6 @@
 import pytest
 
-from seatrial.probe import probe_file
+from seatrial.system.probe import probe_file
 
 
 @pytest.fixture

@@ -8,10 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from seatrial.cli.probe import run
-from seatrial.config.loading import load
-from seatrial.config.system import System
-from seatrial.errors import UsageError
-from seatrial.probe import probe_file, probe_machine
+from seatrial.system.loading import load
+from seatrial.system.probe import probe_file, probe_machine
+from seatrial.system.system_file import System
+from seatrial.util.errors import UsageError
 from seeded import seeded
 
 SAMPLES = Path(__file__).resolve().parents[3] / "shared/outputs"

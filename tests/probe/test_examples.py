@@ -2,8 +2,8 @@ from pathlib import Path
 
 import pytest
 
-from seatrial.config.loading import load
-from seatrial.config.system import System
+from seatrial.system.loading import load
+from seatrial.system.system_file import System
 
 SYSTEMS = Path(__file__).resolve().parents[2] / "config/systems"
 

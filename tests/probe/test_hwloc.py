@@ -3,8 +3,8 @@ import subprocess
 
 import pytest
 
-from seatrial.errors import UsageError
-from seatrial.probe.hardware import mask_to_cpus
+from seatrial.system.probe.hardware import mask_to_cpus
+from seatrial.util.errors import UsageError
 
 needs_lstopo = pytest.mark.skipif(not shutil.which("lstopo-no-graphics"), reason="hwloc's lstopo is not installed")
 GIB = 2**30

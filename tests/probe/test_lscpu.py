@@ -1,6 +1,6 @@
 import pytest
 
-from seatrial.errors import UsageError
+from seatrial.util.errors import UsageError
 
 XEON = """\
 Architecture:        x86_64

@@ -7,10 +7,10 @@ import sys
 import archspec.cpu
 import pytest
 
-from seatrial.config.schema import check_name
-from seatrial.cpusets import format_cpus
-from seatrial.probe import probe_machine
-from seatrial.probe.machine import probe_root, system_name
+from seatrial.system.probe import probe_machine
+from seatrial.system.probe.machine import probe_root, system_name
+from seatrial.system.schema import check_name
+from seatrial.util.cpusets import format_cpus
 
 CPU = "sys/devices/system/cpu"
 GIB = 2**30
@@ -195,5 +195,5 @@ def test_this_machine_repeats_and_needs_no_program(monkeypatch):
 
 def test_this_machine_under_a_real_affinity():
     cpu = max(os.sched_getaffinity(0))
-    code = f"import os, seatrial.probe as p; os.sched_setaffinity(0, [{cpu}]); print(*p.probe_machine().node.cpus)"
+    code = f"import os, seatrial.system.probe as p; os.sched_setaffinity(0,[{cpu}]);print(*p.probe_machine().node.cpus)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).split() == [str(cpu)]

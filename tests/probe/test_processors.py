@@ -1,8 +1,8 @@
 import pytest
 from archspec.cpu import TARGETS
 
-from seatrial.probe.generations import flops_per_cycle, socket_bandwidth_gbs
-from seatrial.probe.processor import Estimate, Processor, target_of
+from seatrial.system.probe.generations import flops_per_cycle, socket_bandwidth_gbs
+from seatrial.system.probe.processor import Estimate, Processor, target_of
 
 
 def intel(name, model, features):

@@ -2,9 +2,9 @@
 
 import pytest
 
-from seatrial.errors import UsageError
-from seatrial.probe import slurm
-from seatrial.probe.draft import draft_of_partition
+from seatrial.system.probe import slurm
+from seatrial.system.probe.draft import draft_of_partition
+from seatrial.util.errors import UsageError
 
 PARTITIONS = slurm.parse_partitions("""\
 PartitionName=debug AllocNodes=ALL Default=NO MaxNodes=2 MaxTime=00:30:00 Nodes=c[1-3] State=DOWN MaxMemPerNode=65536
@@ -22,7 +22,7 @@ NODES = "NodeName=big CoresPerSocket=16 Sockets=4 ThreadsPerCore=1 RealMemory=1 
 @pytest.fixture
 def draft(monkeypatch):
     answers = {"node": NODES, "topology": "SwitchName=s1 Nodes=c[1-2],big\nSwitchName=s2 Nodes=login"}
-    monkeypatch.setattr("seatrial.probe.draft.call", lambda *command: answers[command[-1]])
+    monkeypatch.setattr("seatrial.system.probe.draft.call", lambda *command: answers[command[-1]])
     return lambda name: draft_of_partition(PARTITIONS, name, None, job=False)
 
 

@@ -1,7 +1,7 @@
 import pytest
 
-from seatrial.errors import UsageError
-from seatrial.probe.topology import read_topology
+from seatrial.system.probe.topology import read_topology
+from seatrial.util.errors import UsageError
 
 TREE = """\
 # SwitchName=old Nodes=gone[1-9]

@@ -16,9 +16,9 @@ from kernels.launching import MPI_SETTINGS
 from made_up_profiles import profiles_in, report, rows_in
 from seatrial.analyse import tables
 from seatrial.cli import main
-from seatrial.store.export import store_table
-from seatrial.store.imports import current_imports
-from seatrial.store.store import Store
+from seatrial.results.store.export import store_table
+from seatrial.results.store.imports import current_imports
+from seatrial.results.store.store import Store
 
 HEAT = REPOSITORY / "tests" / "importing" / "heat.c"
 PAGE = (REPOSITORY / "docs" / "own-application.md").read_text()
@@ -94,7 +94,7 @@ def call(tmp_path, monkeypatch, capsys):
     (tmp_path / "config").mkdir()
     for name in ("Snakefile", "config/reframe.py"):
         (tmp_path / name).touch()
-    monkeypatch.setattr("seatrial.cli.calm_the_collector", lambda: None)
+    monkeypatch.setattr("seatrial.cli.pause_gc", lambda: None)
     monkeypatch.setattr("seatrial.cli.show_messages", lambda _: None)
 
     def call(*arguments):

@@ -8,15 +8,15 @@ import pytest
 from histories import EXPERIMENTS, History
 from report.collective_runs import Runs
 from seatrial.analyse import tables
-from seatrial.analyse.verdicts import medians
 from seatrial.cli import regress, tune
-from seatrial.errors import UsageError
+from seatrial.judge.references import medians
 from seatrial.plan.baseline import load_baseline
 from seatrial.report.experiment import experiments_of
-from seatrial.store.cost import expected_node_hours
-from seatrial.store.export import store_table
-from seatrial.store.runs import pending
-from seatrial.table import make_table
+from seatrial.results.store.cost import expected_node_hours
+from seatrial.results.store.export import store_table
+from seatrial.results.store.runs import pending
+from seatrial.results.table import make_table
+from seatrial.util.errors import UsageError
 
 BOTH = [EXPERIMENTS[0] | {"profile": [False, True]}]
 

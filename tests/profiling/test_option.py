@@ -9,15 +9,15 @@ from made_up_profiles import report
 from plans import draft_of, paper_system
 from seatrial.build.manifest import Manifest, Program
 from seatrial.build.preloading import hidden_from
-from seatrial.errors import UsageError
-from seatrial.measure.transcript import Transcript
-from seatrial.measure.validity import examine
 from seatrial.parsers.measurement import Measurement, Output, OutputError
 from seatrial.plan.applications import declared_applications
 from seatrial.plan.catalog import load_catalog
 from seatrial.plan.point import Point
 from seatrial.plan.request import Request, find
 from seatrial.project import BUNDLE, Project
+from seatrial.run.transcript import Transcript
+from seatrial.run.validity import examine
+from seatrial.util.errors import UsageError
 
 CATALOG = load_catalog(Project(BUNDLE))
 MD = {"benchmark": "md", "nodes": 2, "ppn": 2, "repeats": 1, "settings": {"steps": 10}}

@@ -7,7 +7,7 @@ from made_up_profiles import TRAFFIC, counter, profiles_in, report, rows_in
 from seatrial.analyse import tables
 from seatrial.analyse.profile import Bursts, Collective, Function, Messages, Spread
 from seatrial.parsers.counters import events_to_count
-from seatrial.table import make_table
+from seatrial.results.table import make_table
 
 LINES = report().splitlines(keepends=True)
 INTEL = {"r03c7": 1e9, "r04c7": 1e8, "r18c7": 1e7, "r60c7": 1e6, "r80c7": 1e5, "r412e": 1e7}

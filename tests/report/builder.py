@@ -4,14 +4,14 @@ import itertools
 import random
 from datetime import UTC, datetime, timedelta
 
-from seatrial.analyse.verdicts import judge_run
 from seatrial.build.manifest import Manifest
-from seatrial.config.suite import Suite
-from seatrial.config.system import System
+from seatrial.judge.references import judge_run
 from seatrial.plan.description import Description, Metric, Plot
 from seatrial.plan.point import PlannedPoint, Point, Reference, Series
 from seatrial.report.experiment import experiments_of
-from seatrial.store.formats import Bulk, Provenance, Record, Row, Run
+from seatrial.results.store.formats import Bulk, Provenance, Record, Row, Run
+from seatrial.system.suite import Suite
+from seatrial.system.system_file import System
 
 START = datetime(2026, 3, 2, 9, 30, tzinfo=UTC)
 NODE = {

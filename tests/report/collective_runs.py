@@ -2,9 +2,9 @@
 
 from folders import REPOSITORY
 from report.builder import Builder
-from seatrial.config.suite import Variant
 from seatrial.plan.catalog import load_catalog
 from seatrial.project import Project
+from seatrial.system.suite import Variant
 
 CATALOG = load_catalog(Project(REPOSITORY))
 SIZES = (8, 256, 1024, 2048, 16384, 2**20)

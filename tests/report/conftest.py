@@ -7,7 +7,7 @@ from report.builder import two_toolchains
 from seatrial.project import Project
 from seatrial.report import write_index, write_report, write_tables
 from seatrial.report.gathering import from_tables
-from seatrial.store.store import Store
+from seatrial.results.store.store import Store
 
 
 @pytest.fixture(scope="session")

@@ -2,9 +2,9 @@
 
 import random
 
-from seatrial.config.system import System
 from seatrial.report.evidence import Evidence, latest
-from seatrial.table import make_table
+from seatrial.results.table import make_table
+from seatrial.system.system_file import System
 
 
 def rows(system, benchmark, value, *, metric="time", unit="s", repeats=3, noise=0.004, **columns):

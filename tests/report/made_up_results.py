@@ -3,7 +3,7 @@
 from seatrial.analyse.estimates import Estimate
 from seatrial.analyse.series import Key, Result
 from seatrial.report import analyses
-from seatrial.units import better_of
+from seatrial.util.units import better_of
 
 NOISY = 0.3
 

@@ -11,7 +11,7 @@ from contextlib import suppress
 
 import pytest
 
-from seatrial.analyse.verdicts import Verdict
+from seatrial.judge.references import Verdict
 from seatrial.project import Project
 from seatrial.report.document import Cell, Column, Document, Outcome, Table
 from seatrial.report.render import render_html

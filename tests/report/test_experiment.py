@@ -4,7 +4,8 @@ import pytest
 
 from report.builder import DESCRIPTIONS, Builder, reference
 from report.machines import rows
-from seatrial.analyse.verdicts import judge_run
+from seatrial.judge import Decision, Upgrade
+from seatrial.judge.references import judge_run
 from seatrial.plan.description import Plot
 from seatrial.plan.point import BASELINE
 from seatrial.project import BUNDLE, Project
@@ -14,9 +15,8 @@ from seatrial.report.figures import figures
 from seatrial.report.gathering import from_tables
 from seatrial.report.problems import problems_section
 from seatrial.report.tables import results_tables
-from seatrial.store.formats import Row
-from seatrial.table import make_table, write_table
-from seatrial.upgrade import Decision, Upgrade
+from seatrial.results.store.formats import Row
+from seatrial.results.table import make_table, write_table
 from seatrial.workflow.summary import verdict_rows
 
 

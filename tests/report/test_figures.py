@@ -81,7 +81,7 @@ import pathlib, sys
 from report.builder import Builder
 from seatrial.project import Project
 from seatrial.report import write_report
-from seatrial.store.store import Store
+from seatrial.results.store.store import Store
 builder, project = Builder(), Project(pathlib.Path(sys.argv[1]))
 builder.add("solver", {"time": 2})
 store = Store(project.results)

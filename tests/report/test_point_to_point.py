@@ -8,7 +8,7 @@ from report.builder import Builder
 from seatrial.plan.catalog import load_catalog
 from seatrial.project import BUNDLE, Project
 from seatrial.report.findings import own_blocks, own_findings
-from seatrial.store.formats import Row
+from seatrial.results.store.formats import Row
 
 NAMES = ("exchange", "rings", "overlap", "halo")
 NETWORK, INJECTION = "The network limits them", "A node's injection rate limits them"

@@ -10,9 +10,8 @@ from report.builder import Builder
 from report.machines import evidence, rows
 from report.made_up_profiles import POINT, intensity, measured, profile, systems, timed
 from report.reading import Page, pdf_pages, squeezed
-from seatrial.analyse.verdicts import Verdict
 from seatrial.cli import main
-from seatrial.importing.outputs import known_formats
+from seatrial.judge.references import Verdict
 from seatrial.parsers.recognition import find_runs
 from seatrial.parsers.rows import rows_by_run
 from seatrial.project import Project
@@ -24,8 +23,9 @@ from seatrial.report.from_table import compose_from_table
 from seatrial.report.gathering import from_imports
 from seatrial.report.predictions import pictures as predicted
 from seatrial.report.profiles import pictures
-from seatrial.store.formats import Row
-from seatrial.store.store import Store
+from seatrial.results.importing.outputs import known_formats
+from seatrial.results.store.formats import Row
+from seatrial.results.store.store import Store
 
 SAMPLES = Path(__file__).parents[1] / "importing" / "samples"
 WORK = intensity(0.5, rate=16)
@@ -238,7 +238,7 @@ def test_an_imported_profile_is_set_against_the_machines_runs(undrawn, tmp_path,
     project, store = Project(tmp_path), Store(tmp_path / "results")
     Builder().pingpong(case="same-socket").save(store)
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("seatrial.cli.calm_the_collector", lambda: None)
+    monkeypatch.setattr("seatrial.cli.pause_gc", lambda: None)
     for arguments in (["init", "."], ["import", str(SAMPLES / "mpip-full.txt"), "--system", "atlas"]):
         monkeypatch.setattr("sys.argv", ["seatrial", *arguments])
         assert main() == 0

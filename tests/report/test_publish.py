@@ -7,13 +7,13 @@ from pypdf import PdfReader
 
 from report.builder import START, Builder, metric, reference
 from report.reading import Page, pdf_pages, squeezed
-from seatrial.errors import UsageError
 from seatrial.plan.description import Plot
 from seatrial.project import Project
 from seatrial.report import write_index, write_report
 from seatrial.report.compose import compose
 from seatrial.report.document import Figure, Findings, Table
-from seatrial.store.store import Store
+from seatrial.results.store.store import Store
+from seatrial.util.errors import UsageError
 
 AWKWARD = r'<b>x</b> &amp; #panic("no") ] */ $\frac{ `a` @b {{ 7*7 }} \u{41} "); \ -- ~ //'
 
@@ -175,7 +175,7 @@ def test_an_unchanged_report_is_left_alone_without_heavy_imports(project):
 import pathlib, sys
 from seatrial.project import Project
 from seatrial.report import write_index, write_report
-from seatrial.store.store import Store
+from seatrial.results.store.store import Store
 project = Project(pathlib.Path.cwd())
 store = Store(project.results)
 write_report(project, store, store.runs("atlas")[0], project.reports)

@@ -3,12 +3,12 @@
 import pytest
 
 from report.builder import Builder, large_sweep, reference
-from seatrial.analyse.verdicts import Verdict, judge_run
+from seatrial.judge import Decision, Upgrade
+from seatrial.judge.references import Verdict, judge_run
 from seatrial.report import summary
 from seatrial.report.chapter import Chapter
 from seatrial.report.document import Finding
 from seatrial.report.tables import MOST_POINTS, results_tables
-from seatrial.upgrade import Decision, Upgrade
 from seatrial.workflow.summary import verdict_rows
 
 LIMIT = (reference("time", 10, 12),)

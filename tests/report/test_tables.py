@@ -14,14 +14,14 @@ from seatrial.report import write_imports, write_index, write_report
 from seatrial.report.cards import folder_name
 from seatrial.report.gathering import from_tables
 from seatrial.report.probes import probe_findings
-from seatrial.store.store import Store
+from seatrial.results.store.store import Store
 
 HEADER = "system,benchmark,metric,value,unit\n"
 LIGHT = """
 import pathlib, sys
 from seatrial.project import Project
 from seatrial.report import write_index
-from seatrial.store.store import Store
+from seatrial.results.store.store import Store
 project = Project(pathlib.Path.cwd())
 write_index(project, Store(project.results), project.reports)
 print(sorted({"pandas", "matplotlib", "typst"} & set(sys.modules)))
@@ -32,7 +32,7 @@ print(sorted({"pandas", "matplotlib", "typst"} & set(sys.modules)))
 def seatrial(tmp_path, monkeypatch, capsys):
     """In this process, which saves seconds of imports. It gives the exit status and the messages."""
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("seatrial.cli.calm_the_collector", lambda: None)
+    monkeypatch.setattr("seatrial.cli.pause_gc", lambda: None)
 
     def command(*arguments):
         monkeypatch.setattr(sys, "argv", ["seatrial", *map(str, arguments)])

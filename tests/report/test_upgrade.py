@@ -9,13 +9,13 @@ import pytest
 from histories import History, between_nodes
 from report.reading import Page, pdf_pages, squeezed
 from seatrial.cli import regress
-from seatrial.errors import UsageError
 from seatrial.plan.baseline import baseline_file
 from seatrial.report import write_index, write_report
 from seatrial.report.compose import compose
 from seatrial.report.document import Figure
 from seatrial.report.upgrade import with_upgrade
 from seatrial.report.upgrade.history import MOST_MOVED, MOST_STEADY
+from seatrial.util.errors import UsageError
 
 
 @pytest.fixture

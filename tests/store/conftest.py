@@ -4,9 +4,9 @@ import pytest
 
 from plans import draft_of, paper_system
 from seatrial.build.manifest import Manifest, Program
-from seatrial.store.formats import Bulk, Provenance, Record, Row, now
-from seatrial.store.runs import Asked, open_run
-from seatrial.store.store import Store
+from seatrial.results.store.formats import Bulk, Provenance, Record, Row, now
+from seatrial.results.store.runs import Asked, open_run
+from seatrial.results.store.store import Store
 
 DGEMM = {"benchmark": "dgemm", "case": "single", "settings": {"orders": 1000}}
 

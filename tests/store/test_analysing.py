@@ -9,7 +9,7 @@ import pytest
 
 from folders import REPOSITORY
 from seatrial import cli
-from seatrial.store.store import Store
+from seatrial.results.store.store import Store
 
 RINGS = REPOSITORY / "examples" / "published" / "rings.csv"
 
@@ -17,7 +17,7 @@ RINGS = REPOSITORY / "examples" / "published" / "rings.csv"
 @pytest.fixture
 def analyse(monkeypatch, capsys, tmp_path):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(cli, "calm_the_collector", lambda: None)
+    monkeypatch.setattr(cli, "pause_gc", lambda: None)
     monkeypatch.setattr("logging.raiseExceptions", True)
     for name in ("handlers", "propagate", "level"):
         logger = logging.getLogger("seatrial")

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from seatrial.analyse.verdicts import judge_run
-from seatrial.store.export import store_table
-from seatrial.store.store import Store
+from seatrial.judge.references import judge_run
+from seatrial.results.store.export import store_table
+from seatrial.results.store.store import Store
 
 STORE = Store(Path(__file__).parent / "format-1")
 

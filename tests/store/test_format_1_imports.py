@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from seatrial.store.export import store_table
-from seatrial.store.imports import current_imports, raw_text
-from seatrial.store.store import Store
+from seatrial.results.store.export import store_table
+from seatrial.results.store.imports import current_imports, raw_text
+from seatrial.results.store.store import Store
 
 STORE = Store(Path(__file__).parent / "format-1-imports")
 

@@ -9,13 +9,14 @@ from types import SimpleNamespace
 
 import pytest
 
-from seatrial.errors import UsageError
-from seatrial.store import lease
-from seatrial.store.store import Store
+from seatrial.results.store import lease
+from seatrial.results.store.store import Store
+from seatrial.util.errors import UsageError
 
 HOLD = """
 import pathlib, sys
-from seatrial.store import lease, store
+from seatrial.results.store import lease
+from seatrial.results.store import store
 lease.acquire(store.Store(pathlib.Path(sys.argv[1])), "s")
 print(flush=True)
 input()

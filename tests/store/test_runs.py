@@ -1,11 +1,11 @@
 import pytest
 
 from plans import NODE
-from seatrial.analyse.verdicts import Verdict, judge_run
 from seatrial.build.manifest import Problem, Program
-from seatrial.errors import UsageError
-from seatrial.store.cost import check_budget, expected_node_hours, spent_node_hours
-from seatrial.store.runs import pending
+from seatrial.judge.references import Verdict, judge_run
+from seatrial.results.store.cost import check_budget, expected_node_hours, spent_node_hours
+from seatrial.results.store.runs import pending
+from seatrial.util.errors import UsageError
 
 DGEMM = {"benchmark": "dgemm", "case": "single", "settings": {"orders": 1000}}
 CHANGES = [

@@ -3,10 +3,10 @@ import shutil
 
 import pytest
 
-from seatrial.columns import COLUMNS
-from seatrial.store.export import store_table
-from seatrial.store.formats import Bulk
-from seatrial.store.runs import pending
+from seatrial.results.store.export import store_table
+from seatrial.results.store.formats import Bulk
+from seatrial.results.store.runs import pending
+from seatrial.system.axes import COLUMNS
 
 
 def test_a_record_is_never_overwritten(bench):

@@ -3,8 +3,8 @@
 import pytest
 
 from histories import between_nodes
-from seatrial.errors import UsageError
 from seatrial.plan.baseline import baseline_file, load_baseline
+from seatrial.util.errors import UsageError
 
 
 def tolerances(history):

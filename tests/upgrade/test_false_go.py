@@ -12,12 +12,12 @@ from histories import EXPERIMENTS, between_nodes
 from plans import NODE, paper_system
 from seatrial.analyse.regress import regress as regress_table
 from seatrial.cli import regress
-from seatrial.errors import UsageError
+from seatrial.judge.again import plan_again
 from seatrial.report.compose import compose
 from seatrial.report.upgrade import with_upgrade
-from seatrial.store.export import store_table
-from seatrial.store.formats import now
-from seatrial.upgrade.again import plan_again
+from seatrial.results.store.export import store_table
+from seatrial.results.store.formats import now
+from seatrial.util.errors import UsageError
 
 UNRATED = {name: value for name, value in NODE.items() if name != "memory_bandwidth_gbs"}
 
@@ -118,7 +118,7 @@ def test_a_clock_that_is_set_back_changes_no_order(history, monkeypatch, has_sto
     history.accept(history.run("a").label)
     if not has_store:
         shutil.rmtree(history.store.root)
-    for module in ("seatrial.store.runs", "histories"):
+    for module in ("seatrial.results.store.runs", "histories"):
         monkeypatch.setattr(f"{module}.now", lambda: now() - timedelta(days=400))
     run = history.run("b", between_nodes(2))
     assert (history.store.latest("paper").id, history.announce(run), regress_status()) == (run.id, 1, 1)

@@ -5,8 +5,8 @@ import shutil
 import pytest
 
 from histories import EXPERIMENTS, LIBRARIES, between_nodes
-from seatrial.analyse.verdicts import judge_run
 from seatrial.build.manifest import Problem
+from seatrial.judge.references import judge_run
 
 
 @pytest.mark.long

@@ -6,8 +6,8 @@ import pytest
 
 from histories import EXPERIMENTS, between_nodes
 from plans import paper_system
-from seatrial.errors import UsageError
-from seatrial.store.formats import now
+from seatrial.results.store.formats import now
+from seatrial.util.errors import UsageError
 
 REFERENCE = {"benchmark": "stream", "metric": "triad", "value": 300}
 
@@ -18,7 +18,7 @@ def finished(history, label, *arguments, **keys):
 
 
 def later(monkeypatch, **span):
-    monkeypatch.setattr("seatrial.store.runs.now", lambda: now() + timedelta(**span))
+    monkeypatch.setattr("seatrial.results.store.runs.now", lambda: now() + timedelta(**span))
 
 
 @pytest.mark.parametrize(("slow", "status"), [(1, 0), (2, 1)])

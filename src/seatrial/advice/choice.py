@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from seatrial.analyse.profile import Profile
 from seatrial.analyse.series import telling_columns
-from seatrial.config.suite import PLAIN_VARIANT
-from seatrial.errors import UsageError, unknown
+from seatrial.system.suite import PLAIN_VARIANT
+from seatrial.util.errors import UsageError, unknown
 
 COLUMNS = (
     *("system", "benchmark", "case", "size", "scaling", "variant", "toolchain"),

@@ -10,7 +10,7 @@ import numpy as np
 from seatrial.advice.machine import Machine, unlikeness
 from seatrial.advice.outcome import Layout, Span
 from seatrial.analyse.series import Key, Result, flags_of
-from seatrial.grouping import grouped
+from seatrial.util.grouping import grouped
 
 # The sizes of a latency and of a bandwidth that name none, as in HPCC.
 LATENCY_BYTES, BANDWIDTH_BYTES = 8, 2_000_000

@@ -9,8 +9,8 @@ from typing import Literal
 from seatrial.advice.links import Pattern
 from seatrial.advice.outcome import Layout
 from seatrial.analyse.profile import Collective, Profile
-from seatrial.config.suite import Scaling
-from seatrial.errors import UsageError
+from seatrial.system.suite import Scaling
+from seatrial.util.errors import UsageError
 
 _OPERATION = re.compile(
     r"i?(barrier|bcast|allgather|gather|scatter|alltoall|allreduce|reduce_scatter|reduce|(?:ex)?scan)"

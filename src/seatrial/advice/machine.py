@@ -7,8 +7,8 @@ from functools import cached_property
 
 from seatrial.advice.outcome import Lack, Layout
 from seatrial.analyse.series import Key, Result
-from seatrial.config.system import System
-from seatrial.grouping import grouped
+from seatrial.system.system_file import System
+from seatrial.util.grouping import grouped
 
 SUITE = "machine-choice"
 NETWORK_BENCHMARKS = (

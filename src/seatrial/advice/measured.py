@@ -7,7 +7,7 @@ from seatrial.advice.outcome import Layout
 from seatrial.analyse.estimates import Estimate
 from seatrial.analyse.profile import Profile
 from seatrial.analyse.series import Result
-from seatrial.grouping import grouped
+from seatrial.util.grouping import grouped
 
 _PROBLEM = ("case", "size", "scaling", "variant", "threads", "bytes", "x")
 _OUTSIDE_STEPS = ("phase_initialization", "phase_finalization")

@@ -10,7 +10,7 @@ from seatrial.advice.machine import Ledger, Machine, unlikeness
 from seatrial.advice.outcome import Layout, Span
 from seatrial.analyse.profile import Profile
 from seatrial.analyse.series import Result, flags_of, select
-from seatrial.grouping import grouped
+from seatrial.util.grouping import grouped
 
 # A tuned node loses next to nothing, and one that loses a tenth is unfit.
 TYPICAL_SLOWDOWN, UNFIT_SLOWDOWN = 0.01, 0.1

@@ -13,8 +13,8 @@ from seatrial.advice.measured import measured
 from seatrial.advice.outcome import Advice, Layout, Prediction
 from seatrial.advice.predict import predict
 from seatrial.analyse.profile import Profile
-from seatrial.errors import UsageError
-from seatrial.limits import MOST_NODES
+from seatrial.util.errors import UsageError
+from seatrial.util.limits import MOST_NODES
 
 _LEAST_SETUP_SHARE = 0.1
 _MOST_MISFIT = 0.25

@@ -10,7 +10,7 @@ from seatrial.advice.outcome import Layout, Span
 from seatrial.analyse.profile import Profile
 from seatrial.analyse.series import Result
 from seatrial.analyse.sustained import PerCore, Sustained, compute_rate, memory_rate
-from seatrial.grouping import grouped
+from seatrial.util.grouping import grouped
 
 # Machines reach from half to nearly all of their data sheets.
 DATA_SHEET_FACTOR = 1.3

@@ -12,7 +12,7 @@ from seatrial.advice.outcome import PART_TITLES, Advice, Prediction, Span
 from seatrial.advice.ranking import advise
 from seatrial.analyse._selection import results_of
 from seatrial.analyse.profile import profiles
-from seatrial.config.system import System
+from seatrial.system.system_file import System
 
 _TEXT = ("system", "toolchain", "unit", "limit", "faster_than", "lacks", "warnings", "flags")
 _COUNTS = ("rank", "nodes", "ppn", "ranks", "threads")

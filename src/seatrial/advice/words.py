@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 
 from seatrial.advice.outcome import Prediction, Span
-from seatrial.columns import DOUBTFUL_FLAGS
-from seatrial.percent import percent_text
+from seatrial.system.axes import DOUBTFUL_FLAGS
+from seatrial.util.percent import percent_text
 
 # A second cause is named from this share of the first on.
 _CLOSE = 0.6

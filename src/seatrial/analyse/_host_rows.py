@@ -7,7 +7,7 @@ from dataclasses import asdict
 from seatrial.analyse._rows import SERIES, Row, series_row
 from seatrial.analyse.outliers import standings
 from seatrial.analyse.series import Result
-from seatrial.grouping import grouped
+from seatrial.util.grouping import grouped
 
 log = logging.getLogger(__name__)
 OUTLIERS = (*SERIES, "typical", "limit", "slowdown_pct", "verdict", "reason")

@@ -8,7 +8,7 @@ from seatrial.analyse.balance import balance as find_balance
 from seatrial.analyse.roofline import Placed, Roof
 from seatrial.analyse.roofline import roofline as find_roofline
 from seatrial.analyse.series import LAYOUT, Result
-from seatrial.config.system import System
+from seatrial.system.system_file import System
 
 _POINT = ("case", "size", "scaling", "variant", "toolchain", "binding", *LAYOUT)
 BALANCE = (

@@ -6,7 +6,7 @@ import pandas as pd
 
 from seatrial.analyse.estimates import Estimate, Ratio
 from seatrial.analyse.series import LAYOUT, Key, Result
-from seatrial.columns import KEY_COLUMNS
+from seatrial.system.axes import KEY_COLUMNS
 
 Row = dict[str, object]
 ESTIMATE = ("value", "low", "high", "repeats")

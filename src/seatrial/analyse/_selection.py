@@ -12,9 +12,9 @@ from seatrial.analyse.compare import field_of
 from seatrial.analyse.estimates import Estimate
 from seatrial.analyse.run_order import ordered_runs, with_run_names
 from seatrial.analyse.series import Key, Result, select, summarise
-from seatrial.errors import UsageError, unknown
-from seatrial.grouping import grouped
-from seatrial.table import as_table
+from seatrial.results.table import as_table
+from seatrial.util.errors import UsageError, unknown
+from seatrial.util.grouping import grouped
 
 log = logging.getLogger(__name__)
 _RUNS_DISAGREE = 1.1

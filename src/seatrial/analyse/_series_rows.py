@@ -13,7 +13,7 @@ from seatrial.analyse.ppn_gap import packings
 from seatrial.analyse.profile import point_of_profile
 from seatrial.analyse.scaling import curves
 from seatrial.analyse.series import Key, Result
-from seatrial.columns import KEY_COLUMNS
+from seatrial.system.axes import KEY_COLUMNS
 
 SCALING = (*SERIES, "cores", *with_ends("speedup"), *with_ends("efficiency_pct"), "fastest", "below_half_at")
 PPN_GAP = (

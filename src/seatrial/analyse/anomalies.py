@@ -6,7 +6,7 @@ from typing import Literal
 
 from seatrial.analyse.crossovers import message_time
 from seatrial.analyse.series import LAYOUT, Key, Result, select
-from seatrial.grouping import grouped
+from seatrial.util.grouping import grouped
 
 FAR_OFF = 3
 # With neighbours on one side only, a change of protocol or a full cache looks the same, so it takes more.

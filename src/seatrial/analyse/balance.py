@@ -7,7 +7,7 @@ from typing import Literal
 from seatrial.analyse.estimates import Estimate
 from seatrial.analyse.series import Result
 from seatrial.analyse.sustained import Sustained, compute_rate, memory_rate, network_rates
-from seatrial.config.system import System
+from seatrial.system.system_file import System
 
 Basis = Literal["data sheet", "measured"]
 # Each figure's title and unit.

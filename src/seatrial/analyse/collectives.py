@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from seatrial.analyse.estimates import Ratio, ratio
 from seatrial.analyse.series import Result
-from seatrial.grouping import grouped
+from seatrial.util.grouping import grouped
 
 
 @dataclass(frozen=True)

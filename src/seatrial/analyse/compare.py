@@ -8,8 +8,8 @@ import numpy as np
 
 from seatrial.analyse.estimates import CONFIDENCE, Ratio, ratio
 from seatrial.analyse.series import KEY_FIELDS, LAYOUT, UNKNOWN, Key, Result, select
-from seatrial.grouping import grouped
-from seatrial.units import is_throughput, unit_of
+from seatrial.util.grouping import grouped
+from seatrial.util.units import is_throughput, unit_of
 
 _SPREAD, _SITE = ("nodes", "ppn"), ("toolchain", "binding")
 # Some columns seldom change alone. Where no baseline agrees in all the others, these may differ, tried in order.

@@ -7,8 +7,8 @@ from itertools import combinations, pairwise
 from seatrial.analyse.compare import Contrast, compare, field_of
 from seatrial.analyse.estimates import LEAST_EFFECT
 from seatrial.analyse.series import Result
-from seatrial.grouping import grouped
-from seatrial.units import unit_of
+from seatrial.util.grouping import grouped
+from seatrial.util.units import unit_of
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from seatrial.errors import UsageError
+from seatrial.util.errors import UsageError
 
 _MOST_NAMED = 5
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from seatrial.analyse.series import Key, Result
-from seatrial.units import is_time, unit_of
+from seatrial.util.units import is_time, unit_of
 
 PHASE = "phase_"
 WHOLE_TIMES = ("time", "time_per_step")

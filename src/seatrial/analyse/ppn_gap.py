@@ -8,8 +8,8 @@ from seatrial.analyse.estimates import Ratio, ratio
 from seatrial.analyse.phases import PHASE, breakdown
 from seatrial.analyse.series import Key, Result
 from seatrial.analyse.totals import in_total, is_rankable
-from seatrial.grouping import grouped
-from seatrial.units import is_time, unit_of
+from seatrial.util.grouping import grouped
+from seatrial.util.units import is_time, unit_of
 
 
 @dataclass(frozen=True)

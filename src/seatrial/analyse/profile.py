@@ -19,8 +19,8 @@ from seatrial.analyse.profile_parts import (
 )
 from seatrial.analyse.profile_values import Figures, last_run
 from seatrial.analyse.series import Key, Result
-from seatrial.grouping import grouped
 from seatrial.parsers.profile_names import NO_COUNTERS, ROUTES, SPREADS
+from seatrial.util.grouping import grouped
 
 __all__ = [
     "SOURCES",

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from seatrial.analyse.profile_parts import Collective, Function, Messages, Route
 from seatrial.analyse.profile_values import Figures
 from seatrial.analyse.series import Key
-from seatrial.grouping import grouped
+from seatrial.util.grouping import grouped
 
 COLLECTIVE = re.compile(
     r"i?(barrier|bcast|(all)?gatherv?|scatterv?|alltoall[vw]?|(all)?reduce|reduce_scatter(_block)?|(ex)?scan)"

@@ -5,7 +5,7 @@ from collections import defaultdict
 from statistics import median
 
 from seatrial.analyse.series import Result
-from seatrial.units import factor_between
+from seatrial.util.units import factor_between
 
 # What a user may say of a report.
 _SAID = ("steps", "own_time", "flops_per_byte_user", "flop_rate_user")

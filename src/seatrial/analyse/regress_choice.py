@@ -8,9 +8,9 @@ import pandas as pd
 
 from seatrial.analyse.regress_noise import Places
 from seatrial.analyse.regress_series import KEYS, Measured
-from seatrial.columns import WITHIN_JOB
-from seatrial.errors import UsageError, unknown
 from seatrial.plan.rehearsal import SUFFIX
+from seatrial.system.axes import WITHIN_JOB
+from seatrial.util.errors import UsageError, unknown
 
 Key = dict[str, Any]
 

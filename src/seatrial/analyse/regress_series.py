@@ -11,7 +11,7 @@ from seatrial.analyse.estimates import LEAST_REPEATS
 from seatrial.analyse.regress_noise import Floats, Places
 from seatrial.analyse.run_order import ordered_runs
 from seatrial.analyse.series import common_units, flag_words
-from seatrial.columns import KEY_COLUMNS
+from seatrial.system.axes import KEY_COLUMNS
 
 KEYS = list(KEY_COLUMNS)
 _DISTURBED_REPEAT = 0.15

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from seatrial.analyse.regress import VERDICTS
-from seatrial.columns import KEY_COLUMNS
-from seatrial.percent import signed
+from seatrial.system.axes import KEY_COLUMNS
+from seatrial.util.percent import signed
 
 
 def records_of(verdicts: pd.DataFrame) -> list[dict[str, Any]]:

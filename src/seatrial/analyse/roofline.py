@@ -8,8 +8,8 @@ from seatrial.analyse.balance import Basis, Figure, balance, find
 from seatrial.analyse.estimates import Estimate
 from seatrial.analyse.profile import SOURCES, Source, profiles
 from seatrial.analyse.series import LAYOUT, Key, Result, select
-from seatrial.config.system import System
-from seatrial.grouping import grouped
+from seatrial.system.system_file import System
+from seatrial.util.grouping import grouped
 
 
 @dataclass(frozen=True)

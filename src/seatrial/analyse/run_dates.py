@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from seatrial.analyse.regress_noise import Places
-from seatrial.errors import UsageError
-from seatrial.sheets import dates
-from seatrial.sheets.cells import Cells, mapped
+from seatrial.results.sheets import dates
+from seatrial.results.sheets.cells import Cells, mapped
+from seatrial.util.errors import UsageError
 
 # Without the name's spaces and punctuation. The date of a build or an installation is not that of the run.
 _DATE_COLUMN = re.compile(

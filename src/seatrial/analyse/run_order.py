@@ -11,8 +11,8 @@ import pandas as pd
 
 from seatrial.analyse.regress_noise import Places
 from seatrial.analyse.run_dates import Span, date_columns, dates_in, first_spans
-from seatrial.errors import UsageError
-from seatrial.grouping import grouped
+from seatrial.util.errors import UsageError
+from seatrial.util.grouping import grouped
 
 log = logging.getLogger(__name__)
 _UNNUMBERED = -1

@@ -7,8 +7,8 @@ from seatrial.analyse.compare import Ranking, rank, speedup
 from seatrial.analyse.estimates import Ratio
 from seatrial.analyse.series import LAYOUT, Result
 from seatrial.analyse.totals import in_total, is_rankable
-from seatrial.grouping import grouped
-from seatrial.units import is_throughput
+from seatrial.util.grouping import grouped
+from seatrial.util.units import is_throughput
 
 HALF = 0.5
 

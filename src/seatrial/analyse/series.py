@@ -13,9 +13,9 @@ import numpy as np
 import pandas as pd
 
 from seatrial.analyse.estimates import Estimate
-from seatrial.columns import KEY_COLUMNS
-from seatrial.table import with_defaults
-from seatrial.units import Unit, factor_between, unit_of
+from seatrial.results.table import with_defaults
+from seatrial.system.axes import KEY_COLUMNS
+from seatrial.util.units import Unit, factor_between, unit_of
 
 UNKNOWN = 0
 LAYOUT = ("nodes", "ppn", "ranks", "threads")

@@ -18,11 +18,11 @@ from seatrial.analyse._selection import results_of, side_named, timings_of
 from seatrial.analyse.directions import require_directions
 from seatrial.analyse.regress import regression
 from seatrial.analyse.series import Result
-from seatrial.config.loading import load
-from seatrial.config.system import System
-from seatrial.errors import UsageError
-from seatrial.grouping import grouped
-from seatrial.table import as_table, read_table
+from seatrial.results.table import as_table, read_table
+from seatrial.system.loading import load
+from seatrial.system.system_file import System
+from seatrial.util.errors import UsageError
+from seatrial.util.grouping import grouped
 
 __all__ = [
     "UsageError",

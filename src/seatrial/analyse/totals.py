@@ -3,7 +3,7 @@
 import re
 
 from seatrial.analyse.series import Key, Result
-from seatrial.units import is_throughput, unit_of
+from seatrial.util.units import is_throughput, unit_of
 
 _SHARE = re.compile(r"(?:_per_|/)(core|cpu|thread|rank|process|node)$")
 

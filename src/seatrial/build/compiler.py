@@ -12,7 +12,7 @@ from seatrial.build.failure import BuildError
 from seatrial.build.libraries import sha256
 from seatrial.build.request import Request
 from seatrial.build.shell import Shell
-from seatrial.errors import nearest_choice
+from seatrial.util.errors import nearest_choice
 
 PROBES = Path(__file__).with_name("probes")
 logger = logging.getLogger(__name__)

@@ -9,7 +9,7 @@ from shlex import quote
 from seatrial.build.failure import BuildError, NotBuiltError
 from seatrial.build.folders import publish, scratch_in
 from seatrial.build.shell import Command, Shell
-from seatrial.files import write_atomically
+from seatrial.util.files import write_atomically
 
 VERSION = "5.0.11"
 NAME = f"openmpi-{VERSION}"

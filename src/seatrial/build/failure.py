@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import TypeVar
 
 from seatrial.build.manifest import Problem
-from seatrial.errors import SeatrialError
-from seatrial.files import shown
+from seatrial.util.errors import SeatrialError
+from seatrial.util.files import shown
 
 Result = TypeVar("Result")
 _TAIL_LINES = 40

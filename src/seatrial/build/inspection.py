@@ -12,7 +12,7 @@ from seatrial.build.mpi import MPI_LIBRARY, Mpi
 from seatrial.build.request import Request
 from seatrial.build.shell import Shell
 from seatrial.build.tools import Tools
-from seatrial.variables import performance_variables
+from seatrial.util.variables import performance_variables
 
 # The prefixes of their variables, which even a stripped program keeps.
 _STATIC_MARKS = {"Open MPI": b"OMPI_MCA_", "MPICH": b"MPIR_CVAR_"}

@@ -14,8 +14,8 @@ from seatrial.build.libraries import sha256
 from seatrial.build.request import Request
 from seatrial.build.shell import Command
 from seatrial.build.tools import Tools
-from seatrial.files import digest, tree_digest, write_atomically
 from seatrial.project import BUNDLE
+from seatrial.util.files import digest, tree_digest, write_atomically
 
 SOURCES = BUNDLE / "src" / "kernels"
 logger = logging.getLogger(__name__)

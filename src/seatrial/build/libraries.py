@@ -7,7 +7,7 @@ from pathlib import Path
 
 from seatrial.build.failure import BuildError
 from seatrial.build.shell import Shell
-from seatrial.files import file_sha256
+from seatrial.util.files import file_sha256
 
 
 def loaded_libraries(program: Path, shell: Shell) -> dict[str, str]:

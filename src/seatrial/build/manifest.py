@@ -4,8 +4,8 @@ from typing import Literal
 
 from pydantic import Field
 
-from seatrial.config.schema import Model
-from seatrial.config.toolchain import Source
+from seatrial.system.schema import Model
+from seatrial.system.toolchain import Source
 
 MpiFamily = Literal["openmpi", "mpich", "cray", "unknown"]
 

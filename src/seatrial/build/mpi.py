@@ -11,8 +11,8 @@ from seatrial.build.libraries import hashes, loaded_libraries, named
 from seatrial.build.manifest import MpiFamily
 from seatrial.build.request import Request
 from seatrial.build.shell import Command, Shell
-from seatrial.files import digest, write_atomically
-from seatrial.variables import performance_variables
+from seatrial.util.files import digest, write_atomically
+from seatrial.util.variables import performance_variables
 
 # The C library itself, without language bindings and profilers such as libmpiP.
 MPI_LIBRARY = r"libmpi(ch)?(_(abi|amd|aocc|cray|gnu|ibm|intel|nvidia)\w*)?\.so"

@@ -8,8 +8,8 @@ from seatrial.build.inspection import Located
 from seatrial.build.job_setup import load_modules, pin_modules
 from seatrial.build.request import Request
 from seatrial.build.shell import Shell
-from seatrial.config.toolchain import Package
 from seatrial.plan.software import KERNELS, Need, Software
+from seatrial.system.toolchain import Package
 
 
 def locate_prebuilt(request: Request, shell: Shell, need: Need, package: Package) -> Located:

@@ -18,10 +18,10 @@ from seatrial.build.shell import Shell
 from seatrial.build.spack.stack import Stack
 from seatrial.build.spack.toolchain import found_providers, spack_tools, stated_providers
 from seatrial.build.tools import find_tools
-from seatrial.config.system import System
-from seatrial.errors import UsageError, unknown
 from seatrial.plan.software import KERNELS, Need, kernel
 from seatrial.project import Project
+from seatrial.system.system_file import System
+from seatrial.util.errors import UsageError, unknown
 
 
 def provide(

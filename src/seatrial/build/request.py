@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from seatrial.build.folders import scratch_in
-from seatrial.config.system import System
-from seatrial.config.toolchain import Package, Toolchain
 from seatrial.plan.software import Need
 from seatrial.project import Project
+from seatrial.system.system_file import System
+from seatrial.system.toolchain import Package, Toolchain
 
 
 @dataclass(frozen=True)

@@ -6,14 +6,14 @@ import sys
 from pathlib import Path
 
 from seatrial import __version__
-from seatrial.errors import explained
-from seatrial.messages import show_messages
 from seatrial.project import Project
-from seatrial.startup import calm_the_collector
+from seatrial.util.errors import explained
+from seatrial.util.messages import show_messages
+from seatrial.util.startup import pause_gc
 
 
 def main() -> int:
-    calm_the_collector()
+    pause_gc()
     parser = _parser()
     arguments = parser.parse_args()
     for name, value in vars(arguments).items():

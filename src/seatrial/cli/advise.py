@@ -16,17 +16,17 @@ from seatrial.analyse._selection import results_of
 from seatrial.analyse.profile import Profile, profiles
 from seatrial.analyse.series import summarise
 from seatrial.cli.selection import named_systems
-from seatrial.errors import UsageError, unknown
-from seatrial.grouping import grouped
-from seatrial.importing.outputs import known_formats, problems_in
-from seatrial.importing.tables import is_table
-from seatrial.messages import print_table
 from seatrial.parsers.decoding import read_content
 from seatrial.parsers.recognition import find_runs
 from seatrial.parsers.rows import rows_by_run
-from seatrial.percent import percent_text
-from seatrial.sources import load_systems, load_table
-from seatrial.table import make_table, read_table, write_table
+from seatrial.results.importing.outputs import known_formats, problems_in
+from seatrial.results.importing.tables import is_table
+from seatrial.results.sources import load_systems, load_table
+from seatrial.results.table import make_table, read_table, write_table
+from seatrial.util.errors import UsageError, unknown
+from seatrial.util.grouping import grouped
+from seatrial.util.messages import print_table
+from seatrial.util.percent import percent_text
 
 log = logging.getLogger(__name__)
 

@@ -7,12 +7,12 @@ import pandas as pd
 
 from seatrial.analyse import tables
 from seatrial.cli.selection import named_systems
-from seatrial.errors import UsageError, unknown
-from seatrial.messages import print_table, write_output
 from seatrial.plan.request import own_systems
 from seatrial.project import Project
-from seatrial.sources import load_systems, load_table
-from seatrial.table import write_table
+from seatrial.results.sources import load_systems, load_table
+from seatrial.results.table import write_table
+from seatrial.util.errors import UsageError, unknown
+from seatrial.util.messages import print_table, write_output
 
 # Comparing by one of these is a look back, to which a change of software is the point.
 _HISTORY = ("run", "label", "time")

@@ -7,19 +7,19 @@ from fnmatch import fnmatchcase
 
 from seatrial.cli.baseline_runs import measured
 from seatrial.cli.selection import stored_systems
-from seatrial.config.baseline import Acceptance, Baseline
-from seatrial.errors import UsageError, unknown
-from seatrial.files import shown
-from seatrial.grouping import grouped
-from seatrial.messages import print_table
+from seatrial.judge import judge
+from seatrial.judge.accepting import NOISY_PCT, Candidate, Offer
+from seatrial.judge.baseline_file import merged, save_baseline
 from seatrial.plan.baseline import SeriesId, baseline_file, entries_of, load_baseline, series_name, series_of
 from seatrial.plan.point import Point
 from seatrial.project import Project
-from seatrial.store.formats import Run, now
-from seatrial.store.store import Store
-from seatrial.upgrade import judge
-from seatrial.upgrade.accepting import NOISY_PCT, Candidate, Offer
-from seatrial.upgrade.baseline_file import merged, save_baseline
+from seatrial.results.store.formats import Run, now
+from seatrial.results.store.store import Store
+from seatrial.system.baseline import Acceptance, Baseline
+from seatrial.util.errors import UsageError, unknown
+from seatrial.util.files import shown
+from seatrial.util.grouping import grouped
+from seatrial.util.messages import print_table
 
 log = logging.getLogger(__name__)
 _COLUMNS = ("system", "value", "unit", "change_pct", "noise_pct", "tolerance_pct", "series")

@@ -6,15 +6,15 @@ import subprocess
 import sys
 from argparse import Namespace
 
-from seatrial.errors import INTERRUPTED, SeatrialError, UsageError
+from seatrial.judge.accepting import Offer
+from seatrial.judge.decision import examples
 from seatrial.plan.gating import REGRESSION
 from seatrial.plan.planner import draft_plans
 from seatrial.plan.request import Request
 from seatrial.project import Project
-from seatrial.store.runs import new_id
-from seatrial.store.store import Store
-from seatrial.upgrade.accepting import Offer
-from seatrial.upgrade.decision import examples
+from seatrial.results.store.runs import new_id
+from seatrial.results.store.store import Store
+from seatrial.util.errors import INTERRUPTED, SeatrialError, UsageError
 
 log = logging.getLogger(__name__)
 

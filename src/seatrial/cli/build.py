@@ -4,12 +4,12 @@ from argparse import Namespace
 
 from seatrial.build import provide
 from seatrial.cli.selection import request_from
-from seatrial.messages import print_table
 from seatrial.plan.planner import draft_plans
 from seatrial.plan.request import refuse_examples
 from seatrial.project import Project
-from seatrial.store.lease import lease_systems
-from seatrial.store.store import Store
+from seatrial.results.store.lease import lease_systems
+from seatrial.results.store.store import Store
+from seatrial.util.messages import print_table
 
 _BUILD_JOBS = 4
 

@@ -7,21 +7,21 @@ from argparse import Namespace
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from seatrial import slurm
-from seatrial.analyse.verdicts import PointVerdict, Verdict, judge_run
 from seatrial.cli.selection import request_from
-from seatrial.config.suite import Entry, Suite
-from seatrial.config.system import System
-from seatrial.measure.launch import launcher_kind
-from seatrial.messages import print_table
+from seatrial.judge.references import PointVerdict, Verdict, judge_run
 from seatrial.plan.catalog import load_catalog
 from seatrial.plan.planner import draft_plan
 from seatrial.plan.request import Request, Sourced, find_systems, refuse_examples, system_files
 from seatrial.project import Project
-from seatrial.store.formats import Run
-from seatrial.store.lease import lease_systems
-from seatrial.store.runs import new_id
-from seatrial.store.store import Store
+from seatrial.results.store.formats import Run
+from seatrial.results.store.lease import lease_systems
+from seatrial.results.store.runs import new_id
+from seatrial.results.store.store import Store
+from seatrial.run.launch import launcher_kind
+from seatrial.system import slurm
+from seatrial.system.suite import Entry, Suite
+from seatrial.system.system_file import System
+from seatrial.util.messages import print_table
 from seatrial.workflow.session import Session
 from seatrial.workflow.step_process import run_step
 

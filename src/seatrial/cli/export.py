@@ -5,9 +5,9 @@ from argparse import Namespace
 
 from seatrial.cli.selection import stored_systems
 from seatrial.project import Project
-from seatrial.store.export import stated_table
-from seatrial.store.store import Store
-from seatrial.table import write_table
+from seatrial.results.store.export import stated_table
+from seatrial.results.store.store import Store
+from seatrial.results.table import write_table
 
 log = logging.getLogger(__name__)
 

@@ -8,15 +8,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from seatrial.config.loading import validate
-from seatrial.errors import UsageError
-from seatrial.importing.intake import Intake, Source
-from seatrial.importing.options import Options
-from seatrial.importing.outputs import known_formats, problems_in, unknown_format
-from seatrial.importing.profiled_files import was_profiled
-from seatrial.importing.tables import is_table, table_sources
-from seatrial.limits import TooLarge
-from seatrial.messages import print_table
 from seatrial.parsers.cleaning import plain
 from seatrial.parsers.decoding import Unreadable, read_content
 from seatrial.parsers.profile_names import PROFILED
@@ -25,7 +16,16 @@ from seatrial.parsers.recognition import find_runs
 from seatrial.parsers.rows import rows_by_run
 from seatrial.plan.request import THIS_MACHINE, Request, find_systems
 from seatrial.project import Project
-from seatrial.store.store import Store
+from seatrial.results.importing.intake import Intake, Source
+from seatrial.results.importing.options import Options
+from seatrial.results.importing.outputs import known_formats, problems_in, unknown_format
+from seatrial.results.importing.profiled_files import was_profiled
+from seatrial.results.importing.tables import is_table, table_sources
+from seatrial.results.store.store import Store
+from seatrial.system.loading import validate
+from seatrial.util.errors import UsageError
+from seatrial.util.limits import TooLarge
+from seatrial.util.messages import print_table
 
 log = logging.getLogger(__name__)
 _COLUMNS = ("file", "system", "benchmarks", "values", "failures", "outcome")

@@ -4,9 +4,9 @@ import logging
 from argparse import Namespace
 from pathlib import Path
 
-from seatrial.errors import UsageError
 from seatrial.project import BUNDLE, Project
-from seatrial.sharing import share_paths
+from seatrial.util.errors import UsageError
+from seatrial.util.sharing import share_paths
 
 log = logging.getLogger(__name__)
 

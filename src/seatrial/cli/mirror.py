@@ -6,10 +6,10 @@ from pathlib import Path
 
 from seatrial.build.spack.mirror import prepare_mirror
 from seatrial.cli.selection import request_from
-from seatrial.config.system import System
-from seatrial.errors import UsageError
 from seatrial.plan.request import find_systems
 from seatrial.project import Project
+from seatrial.system.system_file import System
+from seatrial.util.errors import UsageError
 
 
 def run(arguments: Namespace) -> int:

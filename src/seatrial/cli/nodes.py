@@ -3,16 +3,16 @@
 import logging
 from argparse import Namespace
 
-from seatrial.acceptance.samples import surveyed
 from seatrial.cli.selection import stored_systems
-from seatrial.config.network import fold_hosts
-from seatrial.errors import UsageError
-from seatrial.messages import write_output
+from seatrial.judge import Upgrade, judge
+from seatrial.judge.decision import exit_status
+from seatrial.judge.gate import told
+from seatrial.judge.peers.samples import surveyed
 from seatrial.project import Project
-from seatrial.store.store import Store
-from seatrial.upgrade import Upgrade, judge
-from seatrial.upgrade.decision import exit_status
-from seatrial.upgrade.gate import told
+from seatrial.results.store.store import Store
+from seatrial.system.network import fold_hosts
+from seatrial.util.errors import UsageError
+from seatrial.util.messages import write_output
 
 log = logging.getLogger(__name__)
 

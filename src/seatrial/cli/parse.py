@@ -4,12 +4,12 @@ import logging
 import sys
 from argparse import Namespace
 
-from seatrial.columns import COLUMNS
-from seatrial.importing.outputs import known_formats, problems_in, unknown_format
-from seatrial.messages import print_table
 from seatrial.parsers.decoding import read_content
 from seatrial.parsers.recognition import find_runs
 from seatrial.parsers.rows import rows_by_run
+from seatrial.results.importing.outputs import known_formats, problems_in, unknown_format
+from seatrial.system.axes import COLUMNS
+from seatrial.util.messages import print_table
 
 log = logging.getLogger(__name__)
 

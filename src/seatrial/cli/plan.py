@@ -4,12 +4,12 @@ import logging
 from argparse import Namespace
 
 from seatrial.cli.selection import request_from
-from seatrial.messages import print_table
 from seatrial.plan.planner import draft_plans
 from seatrial.plan.point import PlannedPoint
 from seatrial.project import Project
-from seatrial.store.cost import check_budget, expected_node_hours
-from seatrial.store.store import Store
+from seatrial.results.store.cost import check_budget, expected_node_hours
+from seatrial.results.store.store import Store
+from seatrial.util.messages import print_table
 
 log = logging.getLogger(__name__)
 _AXES = ("benchmark", "case", "toolchain", "variant", "nodes", "ppn", "threads", "binding", "scaling", "size")

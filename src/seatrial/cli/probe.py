@@ -2,9 +2,9 @@
 
 import argparse
 
-from seatrial.errors import UsageError
-from seatrial.probe.draft import Draft, draft_of_files, draft_of_machine, draft_of_partition, slurm_partitions
-from seatrial.probe.render import as_json, as_yaml
+from seatrial.system.probe.draft import Draft, draft_of_files, draft_of_machine, draft_of_partition, slurm_partitions
+from seatrial.system.probe.render import as_json, as_yaml
+from seatrial.util.errors import UsageError
 
 
 def run(arguments: argparse.Namespace) -> int:

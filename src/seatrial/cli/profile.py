@@ -10,15 +10,6 @@ from pathlib import Path
 from seatrial.build import Manifest, provide
 from seatrial.build.folders import scratch_in
 from seatrial.cli.selection import named_systems
-from seatrial.config.loading import validate
-from seatrial.config.system import System
-from seatrial.errors import SeatrialError, UsageError, unknown
-from seatrial.files import shown, write_atomically
-from seatrial.importing.intake import Intake, Source
-from seatrial.importing.profiled_files import noting_files
-from seatrial.importing.profiles import Known, as_latest, as_source, whole_profiles
-from seatrial.measure import own_command
-from seatrial.messages import print_table, write_output
 from seatrial.parsers.cleaning import plain
 from seatrial.parsers.decoding import read_content
 from seatrial.parsers.profile_names import NOTICE
@@ -26,9 +17,18 @@ from seatrial.plan.profiling import FILE_VARIABLE, LIBRARY
 from seatrial.plan.request import THIS_MACHINE, Request, find_systems, refuse_examples
 from seatrial.plan.software import KERNELS, Need, Software
 from seatrial.project import Project
-from seatrial.store.formats import now
-from seatrial.store.runs import new_id
-from seatrial.store.store import Store
+from seatrial.results.importing.intake import Intake, Source
+from seatrial.results.importing.profiled_files import noting_files
+from seatrial.results.importing.profiles import Known, as_latest, as_source, whole_profiles
+from seatrial.results.store.formats import now
+from seatrial.results.store.runs import new_id
+from seatrial.results.store.store import Store
+from seatrial.run import own_command
+from seatrial.system.loading import validate
+from seatrial.system.system_file import System
+from seatrial.util.errors import SeatrialError, UsageError, unknown
+from seatrial.util.files import shown, write_atomically
+from seatrial.util.messages import print_table, write_output
 
 log = logging.getLogger(__name__)
 _BUILD_JOBS = 4

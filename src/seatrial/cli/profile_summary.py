@@ -5,15 +5,15 @@ from textwrap import fill, indent
 
 from seatrial.analyse.profile import SOURCES, Profile, profiles
 from seatrial.analyse.series import summarise
-from seatrial.errors import UsageError, unknown
-from seatrial.grouping import grouped
-from seatrial.importing.intake import Source
-from seatrial.messages import as_text
 from seatrial.project import Project
 from seatrial.report.wording import byte_size, counted, duration, label, number, percent, quantity
-from seatrial.store.export import store_table
-from seatrial.store.store import Store
-from seatrial.table import make_table
+from seatrial.results.importing.intake import Source
+from seatrial.results.store.export import store_table
+from seatrial.results.store.store import Store
+from seatrial.results.table import make_table
+from seatrial.util.errors import UsageError, unknown
+from seatrial.util.grouping import grouped
+from seatrial.util.messages import as_text
 
 LISTED = ("system", "name", "point", "seconds", "steps", "mpi_pct", "flops_per_byte", "source", "origin")
 _MOST_FUNCTIONS, _WIDTH = 6, 100

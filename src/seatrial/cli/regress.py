@@ -9,25 +9,25 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from seatrial.acceptance.samples import surveyed
 from seatrial.analyse.regress import regress
 from seatrial.analyse.regress_words import change_text, course_text, records_of, series_names, tally
 from seatrial.cli.selection import named_systems, stored_systems
-from seatrial.errors import UsageError, unknown
-from seatrial.files import shown
-from seatrial.grouping import grouped
-from seatrial.messages import print_table
+from seatrial.judge import Decision, judge
+from seatrial.judge.decision import Ground, decide, exit_status, weightiest_first
+from seatrial.judge.gate import decision_lines, told
+from seatrial.judge.peers.samples import surveyed
+from seatrial.judge.rows import as_rows
+from seatrial.judge.series_grounds import history_grounds
 from seatrial.project import Project
-from seatrial.sources import load_table
-from seatrial.store.export import store_table
-from seatrial.store.imports import lost_imports
-from seatrial.store.store import Store
-from seatrial.table import write_table
-from seatrial.upgrade import Decision, judge
-from seatrial.upgrade.decision import Ground, decide, exit_status, weightiest_first
-from seatrial.upgrade.gate import decision_lines, told
-from seatrial.upgrade.rows import as_rows
-from seatrial.upgrade.series_grounds import history_grounds
+from seatrial.results.sources import load_table
+from seatrial.results.store.export import store_table
+from seatrial.results.store.imports import lost_imports
+from seatrial.results.store.store import Store
+from seatrial.results.table import write_table
+from seatrial.util.errors import UsageError, unknown
+from seatrial.util.files import shown
+from seatrial.util.grouping import grouped
+from seatrial.util.messages import print_table
 
 log = logging.getLogger(__name__)
 _MOST_ROWS = 40

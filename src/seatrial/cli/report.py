@@ -5,10 +5,10 @@ from argparse import Namespace
 from pathlib import Path
 
 from seatrial.cli.selection import latest_runs, named_systems, stored_systems
-from seatrial.errors import UsageError
 from seatrial.project import BUNDLE, Project
 from seatrial.report import check_reports, write_imports, write_index, write_report, write_tables
-from seatrial.store.store import Store
+from seatrial.results.store.store import Store
+from seatrial.util.errors import UsageError
 
 log = logging.getLogger(__name__)
 

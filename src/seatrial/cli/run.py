@@ -11,9 +11,9 @@ from contextlib import suppress
 import psutil
 
 from seatrial.cli.selection import request_from
-from seatrial.errors import INTERRUPTED, SeatrialError
-from seatrial.messages import print_table
 from seatrial.project import BUNDLE, Project
+from seatrial.util.errors import INTERRUPTED, SeatrialError
+from seatrial.util.messages import print_table
 from seatrial.workflow.session import Session
 from seatrial.workflow.summary import COLUMNS, conclude, judged_runs, verdict_rows
 

@@ -3,12 +3,12 @@
 import csv
 from argparse import Namespace
 
-from seatrial.config.loading import validate
-from seatrial.errors import UsageError, unknown
 from seatrial.plan.request import THIS_MACHINE, Request, find_systems
 from seatrial.project import Project
-from seatrial.store.formats import Run
-from seatrial.store.store import Store
+from seatrial.results.store.formats import Run
+from seatrial.results.store.store import Store
+from seatrial.system.loading import validate
+from seatrial.util.errors import UsageError, unknown
 
 
 def request_from(project: Project, arguments: Namespace) -> Request:

@@ -3,16 +3,16 @@
 import logging
 from argparse import Namespace
 
-from seatrial.analyse.verdicts import Verdict, tally
 from seatrial.cli.selection import latest_runs
-from seatrial.messages import print_table
+from seatrial.judge import Decision, judge
+from seatrial.judge.decision import exit_status
+from seatrial.judge.gate import told
+from seatrial.judge.references import Verdict, tally
 from seatrial.project import Project
-from seatrial.store.cost import spent_node_hours
-from seatrial.store.lease import current_holder
-from seatrial.store.store import Store
-from seatrial.upgrade import Decision, judge
-from seatrial.upgrade.decision import exit_status
-from seatrial.upgrade.gate import told
+from seatrial.results.store.cost import spent_node_hours
+from seatrial.results.store.lease import current_holder
+from seatrial.results.store.store import Store
+from seatrial.util.messages import print_table
 from seatrial.workflow.summary import COLUMNS, verdict_rows
 
 log = logging.getLogger(__name__)

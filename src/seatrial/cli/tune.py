@@ -11,18 +11,18 @@ from seatrial.analyse.estimates import LEAST_REPEATS
 from seatrial.analyse.reductions import duel, is_testable, size_of, switched_sizes, winning_ranges
 from seatrial.analyse.series import summarise
 from seatrial.cli.selection import stored_systems
-from seatrial.config.loading import load
-from seatrial.config.schema import CONFIG_VERSION
-from seatrial.config.tuning import OPERATIONS, SizeRange, TunedLayout, Tuning
-from seatrial.errors import UsageError
-from seatrial.files import write_atomically
-from seatrial.grouping import grouped
-from seatrial.messages import print_table
 from seatrial.plan.tuning import RULES_VARIABLE, library_rules, tuning_file
 from seatrial.project import Project
-from seatrial.store.export import records_table
-from seatrial.store.formats import Record, Run
-from seatrial.store.store import Store
+from seatrial.results.store.export import records_table
+from seatrial.results.store.formats import Record, Run
+from seatrial.results.store.store import Store
+from seatrial.system.loading import load
+from seatrial.system.schema import CONFIG_VERSION
+from seatrial.system.tuning import OPERATIONS, SizeRange, TunedLayout, Tuning
+from seatrial.util.errors import UsageError
+from seatrial.util.files import write_atomically
+from seatrial.util.grouping import grouped
+from seatrial.util.messages import print_table
 
 log = logging.getLogger(__name__)
 _COLUMNS = (

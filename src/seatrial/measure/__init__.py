@@ -1,1 +1,1 @@
-"""Running points through ReFrame, and judging whether they are valid."""
+"""The ReFrame adapter. No other package reaches into ReFrame."""

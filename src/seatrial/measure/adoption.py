@@ -8,15 +8,15 @@ import shutil
 import sys
 from pathlib import Path
 
-from seatrial.config.system import Scheduler
 from seatrial.measure.batch import run_reframe, without
-from seatrial.measure.entrance import Handed
-from seatrial.measure.recovery import ENDED_JOBS
-from seatrial.measure.sitting import Sitting
+from seatrial.measure.entrance import DagContext
+from seatrial.measure.ledger import JobLedger
 from seatrial.plan.catalog import load_catalog, ordinary_tests
 from seatrial.project import Project
-from seatrial.store.runs import new_id
-from seatrial.store.store import Store
+from seatrial.results.store.runs import new_id
+from seatrial.results.store.store import Store
+from seatrial.run.recovery import ENDED_JOBS
+from seatrial.system.system_file import Scheduler
 
 
 def main(project: Project, store: Store) -> None:
@@ -24,14 +24,14 @@ def main(project: Project, store: Store) -> None:
     first = jobs[0][0]
     run = store.run(first.system, first.run, first.revision)
     assert run is not None
-    sitting = Sitting(project, store, run, [], retry_failed=False)
-    sitting.scheduler, sitting.ended = "local", {submission.point: (submission, ending) for submission, ending in jobs}
-    sitting.system = run.system.model_copy(update={"scheduler": Scheduler()})
+    ledger = JobLedger(project, store, run, [], retry_failed=False)
+    ledger.scheduler, ledger.ended = "local", {submission.point: (submission, ending) for submission, ending in jobs}
+    ledger.system = run.system.model_copy(update={"scheduler": Scheduler()})
     prefix = project.work / "reframe" / f"{new_id()}-collecting"
     file = load_catalog(project)[first.point.benchmark].file
     others = (test.__name__ for test in ordinary_tests(project).get(file, ()))
-    run_reframe(Handed(sitting, list(sitting.ended), prefix, 1), [file], *without(others))
-    if len(sitting.concluded) == len(jobs):
+    run_reframe(DagContext(ledger, list(ledger.ended), prefix, 1), [file], *without(others))
+    if len(ledger.concluded) == len(jobs):
         shutil.rmtree(prefix, ignore_errors=True)
 
 

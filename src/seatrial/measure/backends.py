@@ -15,10 +15,10 @@ from reframe.core.schedulers.lsf import LsfJobScheduler
 from reframe.core.schedulers.pbs import PbsJobScheduler
 from reframe.core.schedulers.slurm import SlurmJobScheduler
 
-from seatrial import slurm
-from seatrial.measure.collect import Ending
-from seatrial.measure.watch_slurm import SlurmWatcher
-from seatrial.processes import stop_tree
+from seatrial.run.collect import Ending
+from seatrial.run.watch_slurm import SlurmWatcher
+from seatrial.system import slurm
+from seatrial.util.processes import stop_tree
 
 BACK_ENDS = {kind: f"seatrial-{kind}" for kind in ("local", "slurm", "pbs", "lsf")} | {"flux": "flux"}
 log = logging.getLogger(__name__)

@@ -11,26 +11,26 @@ from reframe.core.backends import getlauncher
 from reframe.core.builtins import parameter, run_after
 from reframe.core.exceptions import PerformanceError, ReframeError, SanityError, SpawnedProcessError
 
-from seatrial.analyse.verdicts import PointVerdict, Verdict, judge_point, medians, with_own_metrics
-from seatrial.config.network import fold_hosts
-from seatrial.errors import SeatrialError
+from seatrial.judge.references import PointVerdict, Verdict, judge_point, medians, with_own_metrics
 from seatrial.measure import entrance, own_judgement, signals
 from seatrial.measure.backends import ending_of
-from seatrial.measure.collect import Ending
 from seatrial.measure.deprecations import place_warnings_cheaply
-from seatrial.measure.header import header_options
-from seatrial.measure.script import RANK_WRAPPER, write_script
+from seatrial.measure.ledger import JobLedger
 from seatrial.measure.settings import reframe_name
-from seatrial.measure.sitting import Sitting
-from seatrial.measure.watch_slurm import SubmissionUnsure
 from seatrial.plan.applications import declared_applications
 from seatrial.plan.catalog import is_catalog_copy
 from seatrial.plan.experiment import Experiment
 from seatrial.plan.hosts import choose_hosts
 from seatrial.plan.point import CannotRun, Point, Series
 from seatrial.project import Project
-from seatrial.slurm import usable_nodes
-from seatrial.store.formats import Record
+from seatrial.results.store.formats import Record
+from seatrial.run.collect import Ending
+from seatrial.run.header import header_options
+from seatrial.run.script import RANK_WRAPPER, write_script
+from seatrial.run.watch_slurm import SubmissionUnsure
+from seatrial.system.network import fold_hosts
+from seatrial.system.slurm import usable_nodes
+from seatrial.util.errors import SeatrialError
 
 place_warnings_cheaply()
 _experiments: dict[str, type[Experiment]] = {}
@@ -62,9 +62,9 @@ def _parameter(module_name: str, experiments: Callable[[Project], Sequence[type[
     return parameter(points or [None], fmt=lambda point: str(point).replace(" ", ","))
 
 
-def current_sitting() -> Sitting:
+def current_ledger() -> JobLedger:
     assert entrance.current is not None
-    return entrance.current.sitting
+    return entrance.current.ledger
 
 
 def _variable_name(series: Series) -> str:
@@ -101,12 +101,12 @@ class Check(rfm.RunOnlyRegressionTest, special=True):  # type: ignore[misc, call
     @run_after("setup")  # type: ignore[untyped-decorator]
     def request_resources(self) -> None:
         signals.take_over()
-        sitting = current_sitting()
-        system, point, planned = sitting.system, self.point, sitting.planned[self.point.id]
-        if not sitting.is_pending(planned):
+        ledger = current_ledger()
+        system, point, planned = ledger.system, self.point, ledger.planned[self.point.id]
+        if not ledger.is_pending(planned):
             self._repeat_verdict()
-        experiment = _experiments[point.benchmark].create(system, sitting.as_given(planned).settings)
-        self._attempt = sitting.prepare(planned, experiment, Path(self.stagedir))
+        experiment = _experiments[point.benchmark].create(system, ledger.as_given(planned).settings)
+        self._attempt = ledger.prepare(planned, experiment, Path(self.stagedir))
         self.num_tasks, self.num_tasks_per_node = point.ranks, point.ppn
         whole_slurm_nodes = system.scheduler.kind == "slurm" and system.scheduler.exclusive
         self.num_cpus_per_task = None if whole_slurm_nodes else point.threads
@@ -115,20 +115,20 @@ class Check(rfm.RunOnlyRegressionTest, special=True):  # type: ignore[misc, call
         self.job.launcher, self.job._sched_access = getlauncher("local")(), []
         self.job.options += header_options(system, point)
         self.job._name = self._attempt.submission.job_name
-        self.job.scheduler.watcher = sitting.watcher
+        self.job.scheduler.watcher = ledger.watcher
 
     def _write_job(self) -> None:
         """Just before submission, since the choice of nodes depends on which are idle."""
-        sitting, experiment = current_sitting(), self._attempt.experiment
+        ledger, experiment = current_ledger(), self._attempt.experiment
         system, planned = (
-            sitting.system,
-            sitting.as_given(self._attempt.planned).on(self._attempt.submission.asked_hosts),
+            ledger.system,
+            ledger.as_given(self._attempt.planned).on(self._attempt.submission.asked_hosts),
         )
         hosts = ""
         if planned.hosts:
             hosts = fold_hosts(choose_hosts(system.network, planned.hosts, planned.point.nodes, usable_nodes(system)))
             self.job.options += [f"--nodelist={hosts}"]
-        manifest, arguments = sitting.manifests[planned.point.toolchain], list(experiment.arguments(planned.point))
+        manifest, arguments = ledger.manifests[planned.point.toolchain], list(experiment.arguments(planned.point))
         staging, attempt = experiment.staging(planned.point), self._attempt.submission.attempt
         script = write_script(system, manifest, planned, arguments, attempt, hosts, staging)
         texts = {**experiment.input_files(planned.point), RANK_WRAPPER: script.rank_wrapper}
@@ -139,7 +139,7 @@ class Check(rfm.RunOnlyRegressionTest, special=True):  # type: ignore[misc, call
 
     def _repeat_verdict(self) -> None:
         """A point that is not measured now must not look better than it is."""
-        result = current_sitting().verdict(current_sitting().planned[self.point.id])
+        result = current_ledger().verdict(current_ledger().planned[self.point.id])
         if result.verdict is Verdict.MISSED:
             raise PerformanceError(f"measured earlier under this label: {result.reason}")
         if result.verdict.fails_gate:
@@ -151,33 +151,33 @@ class Check(rfm.RunOnlyRegressionTest, special=True):  # type: ignore[misc, call
             self._write_job()
             super().run()
             return
-        sitting = current_sitting()
-        if self.point in sitting.ended:
+        ledger = current_ledger()
+        if self.point in ledger.ended:
             self._adopt()
             return
-        alone = sitting.scheduler == "local" or self._attempt.experiment.description.runs_alone
+        alone = ledger.scheduler == "local" or self._attempt.experiment.description.runs_alone
         if alone:
             wait_for_jobs()
-        sitting.announce(self._attempt)
+        ledger.announce(self._attempt)
         try:
             self._write_job()
             super().run()
         except SubmissionUnsure as error:
-            sitting.stop(str(error))
+            ledger.stop(str(error))
             raise
         except (CannotRun, SeatrialError, SpawnedProcessError) as error:
-            self._record = sitting.conclude(
+            self._record = ledger.conclude(
                 self._attempt, Ending(f"not submitted: {error}", interrupted=True), self._judged
             )
             raise SanityError(self._record.reason) from None
-        sitting.update(self._attempt, job_id=self.job.jobid)
+        ledger.update(self._attempt, job_id=self.job.jobid)
         _in_flight.append(self)
         if alone:
             wait_for_jobs()
 
     def _adopt(self) -> None:
         """The hooks have prepared a new folder, so the old job's files appear in it."""
-        self._attempt, self.job.seatrial_ending = current_sitting().adopt(self._attempt)
+        self._attempt, self.job.seatrial_ending = current_ledger().adopt(self._attempt)
         for path in self._attempt.stage.iterdir():
             link = Path(self.stagedir, path.name)
             shutil.rmtree(link, ignore_errors=True)
@@ -205,10 +205,10 @@ class Check(rfm.RunOnlyRegressionTest, special=True):  # type: ignore[misc, call
         if any(check is self for check in _in_flight):
             _in_flight[:] = [check for check in _in_flight if check is not self]
             try:
-                self._record = current_sitting().conclude(self._attempt, ending_of(self.job), self._judged)
+                self._record = current_ledger().conclude(self._attempt, ending_of(self.job), self._judged)
             except Exception as error:
                 # Sanity fails instead: after an error in this stage, ReFrame waits forever for the job's slot.
-                current_sitting().stop(f"the result of `{self.point}` could not be stored: {error}")
+                current_ledger().stop(f"the result of `{self.point}` could not be stored: {error}")
 
     def _judged(self, record: Record) -> Record:
         self._judging, self._has_judged, self.job._exitcode = record, True, 0

@@ -14,7 +14,7 @@ from seatrial.measure import entrance
 from seatrial.project import BUNDLE
 
 
-def run_reframe(handed: entrance.Handed, files: Iterable[Path], *options: str) -> object:
+def run_reframe(handed: entrance.DagContext, files: Iterable[Path], *options: str) -> object:
     """Its exit status. Its output goes to `log` in the prefix, and so does this process's from now on."""
     entrance.current, prefix = handed, handed.prefix
     prefix.mkdir(parents=True)
@@ -27,7 +27,7 @@ def run_reframe(handed: entrance.Handed, files: Iterable[Path], *options: str) -
     # ReFrame leaves a log file there.
     tempfile.tempdir = str(prefix)
     # The other policy makes every point's folders at the start, and looks at every point after each job.
-    policy = "serial" if handed.sitting.scheduler == "local" else "async"
+    policy = "serial" if handed.ledger.scheduler == "local" else "async"
     sys.argv = ["reframe", "-C", str(BUNDLE / "config" / "reframe.py"), "--run", "--nocolor", "--exec-policy", policy]
     sys.argv += [*(f"--checkpath={path}" for path in files), *options]
     try:

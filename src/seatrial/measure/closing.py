@@ -15,16 +15,16 @@ from reframe.core.exceptions import PerformanceError, RunSessionTimeout
 from reframe.core.runtime import runtime
 from reframe.frontend.executors import Runner
 
-from seatrial.files import shown
+from seatrial.judge import Upgrade, judge
+from seatrial.judge.again import ROUNDS, plan_again
+from seatrial.judge.gate import JUNIT, VERDICT, announce, told
+from seatrial.measure.ledger import JobLedger
 from seatrial.measure.site_tests import left_out, verdict_on, verdicts_on
-from seatrial.measure.sitting import Sitting
 from seatrial.plan.catalog import is_ordinary
 from seatrial.plan.draft import Draft
 from seatrial.plan.point import PlannedPoint
-from seatrial.store.formats import SiteTest
-from seatrial.upgrade import Upgrade, judge
-from seatrial.upgrade.again import ROUNDS, plan_again
-from seatrial.upgrade.gate import JUNIT, VERDICT, announce, told
+from seatrial.results.store.formats import SiteTest
+from seatrial.util.files import shown
 
 _RUN_ALL = Runner.runall
 _BANNERS = ("PASSED", "FAILED", "ABORTED")
@@ -72,7 +72,7 @@ class Selection:
         return cases
 
 
-def run_and_decide(sitting: Sitting, selection: Selection, runner: Any, run_cases: Callable[[], None]) -> int:
+def run_and_decide(ledger: JobLedger, selection: Selection, runner: Any, run_cases: Callable[[], None]) -> int:
     """The exit status. ReFrame judges each job alone, so its banner waits for the decision on the whole run."""
     printer, summaries = runner._printer, []
     show = printer.status
@@ -88,26 +88,26 @@ def run_and_decide(sitting: Sitting, selection: Selection, runner: Any, run_case
         with suppress(RunSessionTimeout):
             run_cases()
         runner.policy.set_expiry(None)
-        upgrade = _finish(sitting, selection, runner)
-        status, word = announce(sitting.project, sitting.store, [upgrade]), upgrade.decision.upper()
+        upgrade = _finish(ledger, selection, runner)
+        status, word = announce(ledger.project, ledger.store, [upgrade]), upgrade.decision.upper()
     finally:
         show("FAILED" if status else "PASSED", f"{' '.join(summaries)}; seatrial's decision: {word}", just="center")
-    folder = sitting.project.reports / sitting.run.system.name
+    folder = ledger.project.reports / ledger.run.system.name
     files = (str(shown(folder / name)) for name in (VERDICT, JUNIT))
     # ReFrame still prints its failures and writes its own reports.
     atexit.register(print, "\n".join([*files, *told(upgrade)]), file=sys.stderr)
     return status
 
 
-def _finish(sitting: Sitting, selection: Selection, runner: Any) -> Upgrade:
-    project, store = sitting.project, sitting.store
+def _finish(ledger: JobLedger, selection: Selection, runner: Any) -> Upgrade:
+    project, store = ledger.project, ledger.store
     tests, failures = ordinary_verdicts(runner), runner.stats.failed(None if runner._global_stats else -1)
-    upgrade = judge(project, store, sitting.run)
+    upgrade = judge(project, store, ledger.run)
     for _ in range(ROUNDS):
-        run, points = (sitting.run, []) if sitting.stopped_by else plan_again(store, sitting.run, upgrade, selection)
+        run, points = (ledger.run, []) if ledger.stopped_by else plan_again(store, ledger.run, upgrade, selection)
         if not points:
             break
-        sitting.extend(run)
+        ledger.extend(run)
         # As for ReFrame's own retries, which get folders of their own.
         runtime().next_run()
         runner._runall(selection.cases_for(points))
@@ -116,7 +116,7 @@ def _finish(sitting: Sitting, selection: Selection, runner: Any) -> Upgrade:
     sound = {each.planned.point for each in upgrade.points if not each.verdict.fails_gate}
     own = (task for task in failures if not is_ordinary(task.check) and task.check.point in sound)
     tests += [verdict_on(task) for task in own if not isinstance(task.exc_info[1], PerformanceError)]
-    if not (tests or sitting.run.site_tests):
+    if not (tests or ledger.run.site_tests):
         return upgrade
-    store.save_site_tests(sitting.run, [*tests, *left_out(project, sitting.run, tests)], sitting.system)
-    return judge(project, store, sitting.run)
+    store.save_site_tests(ledger.run, [*tests, *left_out(project, ledger.run, tests)], ledger.system)
+    return judge(project, store, ledger.run)

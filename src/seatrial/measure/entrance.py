@@ -14,35 +14,35 @@ from typing import Any
 from reframe.core.runtime import runtime
 
 from seatrial.build import Manifest, provide
-from seatrial.config.system import System
-from seatrial.errors import SeatrialError, UsageError, explained
+from seatrial.judge.gate import withdraw_go
 from seatrial.measure.backends import watch_with
 from seatrial.measure.closing import Selection, around_session, run_and_decide
-from seatrial.measure.recovery import recover
+from seatrial.measure.ledger import JobLedger
 from seatrial.measure.settings import reframe_name, reframe_settings
-from seatrial.measure.sitting import Sitting
 from seatrial.measure.tags import suite_tag
-from seatrial.measure.watch_slurm import SlurmWatcher
-from seatrial.messages import show_messages
 from seatrial.plan.draft import Draft
 from seatrial.plan.planner import draft_plans
 from seatrial.plan.point import Point
 from seatrial.plan.request import Request, find_systems, own_systems, refuse_examples
-from seatrial.probe import probe_machine
 from seatrial.project import Project
-from seatrial.startup import calm_the_collector
-from seatrial.store.cost import check_budget
-from seatrial.store.lease import lease_systems
-from seatrial.store.runs import Asked, new_id, new_run, open_run
-from seatrial.store.store import Store
-from seatrial.upgrade.gate import withdraw_go
+from seatrial.results.store.cost import check_budget
+from seatrial.results.store.lease import lease_systems
+from seatrial.results.store.runs import Asked, new_id, new_run, open_run
+from seatrial.results.store.store import Store
+from seatrial.run.recovery import recover
+from seatrial.run.watch_slurm import SlurmWatcher
+from seatrial.system.probe import probe_machine
+from seatrial.system.system_file import System
+from seatrial.util.errors import SeatrialError, UsageError, explained
+from seatrial.util.messages import show_messages
+from seatrial.util.startup import pause_gc
 
 
 @dataclass
-class Handed:
+class DagContext:
     """Under the DAG."""
 
-    sitting: Sitting
+    ledger: JobLedger
     points: list[Point]
     prefix: Path
     max_jobs: int
@@ -50,10 +50,10 @@ class Handed:
 
     @property
     def project(self) -> Project:
-        return self.sitting.project
+        return self.ledger.project
 
     def settings(self) -> dict[str, Any]:
-        return reframe_settings([self.sitting.system], self.sitting.system, self.prefix, self.max_jobs)
+        return reframe_settings([self.ledger.system], self.ledger.system, self.prefix, self.max_jobs)
 
 
 @contextmanager
@@ -69,10 +69,10 @@ def _exiting_on_error() -> Iterator[None]:
 class Plain:
     """Under `reframe` alone. Listing the checks stores nothing; running them opens the run."""
 
-    sitting: Sitting
+    ledger: JobLedger
 
     def __init__(self, project: Project) -> None:
-        calm_the_collector()
+        pause_gc()
         self.project = project
         show_messages(sys.stderr, logging.WARNING)
         with _exiting_on_error():
@@ -119,8 +119,8 @@ class Plain:
         def start() -> int:
             if not cases:
                 raise UsageError("no test is left to run; check the tags and names, and `-c reframe_checks -R`")
-            self.sitting = self._open(selection, is_dry_run=runner.policy.dry_run_mode)
-            watch_with(self.sitting.watcher, cases)
+            self.ledger = self._open(selection, is_dry_run=runner.policy.dry_run_mode)
+            watch_with(self.ledger.watcher, cases)
             return 0
 
         if status := explained(start):
@@ -128,7 +128,7 @@ class Plain:
         if runner.policy.dry_run_mode:
             run_cases()
         else:
-            raise SystemExit(explained(lambda: run_and_decide(self.sitting, selection, runner, run_cases)))
+            raise SystemExit(explained(lambda: run_and_decide(self.ledger, selection, runner, run_cases)))
 
     def _manifests(self) -> dict[str, Manifest]:
         return {
@@ -136,12 +136,12 @@ class Plain:
             for toolchain, needs in self._draft.needs().items()
         }
 
-    def _open(self, selection: Selection, *, is_dry_run: bool) -> Sitting:
+    def _open(self, selection: Selection, *, is_dry_run: bool) -> JobLedger:
         project, draft, store = self.project, self._draft, Store(self.project.results)
         if is_dry_run:
             manifests = self._manifests()
             run = new_run(draft, manifests, "")
-            return Sitting(project, store, run, [], retry_failed=False).knowing(draft, manifests)
+            return JobLedger(project, store, run, [], retry_failed=False).knowing(draft, manifests)
         refuse_examples([draft.system])
         check_budget(draft.suite, draft.system.name, draft.points)
         leases = lease_systems(store, [draft.system])
@@ -152,12 +152,12 @@ class Plain:
         # No filter has left out a point whose check does not load, so it is still owed.
         asked = Asked(label, lambda each: selection(each) or each.point in unloaded, True, self._request.retry_failed)
         run = open_run(store, draft, manifests, asked)
-        sitting = Sitting(project, store, run, leases, self._request.retry_failed).knowing(draft, manifests)
-        atexit.register(sitting.abandon_if_interrupted)
-        return sitting
+        ledger = JobLedger(project, store, run, leases, self._request.retry_failed).knowing(draft, manifests)
+        atexit.register(ledger.abandon_if_interrupted)
+        return ledger
 
 
-current: Handed | Plain | None = None
+current: DagContext | Plain | None = None
 unloaded: set[Point] = set()
 """The points whose check ReFrame has found, and has dropped with a warning as it does not load."""
 

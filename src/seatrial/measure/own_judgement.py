@@ -10,8 +10,8 @@ from typing import Any
 
 from reframe.core.exceptions import ExpectedFailureError, PerformanceError, SanityError, UnexpectedSuccessError
 
-from seatrial.store.formats import DISTURBED, Record, Row
-from seatrial.units import Better, better_of
+from seatrial.results.store.formats import DISTURBED, Record, Row
+from seatrial.util.units import Better, better_of
 
 STAGES = ("post_run", "pre_sanity", "post_sanity", "pre_performance", "post_performance")
 """Those whose hooks `judged` runs."""

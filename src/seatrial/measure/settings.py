@@ -3,10 +3,10 @@
 from pathlib import Path
 from typing import Any
 
-from seatrial.config.system import System
 from seatrial.measure import backends
-from seatrial.measure.header import access_options
-from seatrial.slurm import allocated_nodes
+from seatrial.run.header import access_options
+from seatrial.system.slurm import allocated_nodes
+from seatrial.system.system_file import System
 
 PARTITION = "compute"
 _AT_ONCE = 1000

@@ -13,7 +13,7 @@ from seatrial.measure.settings import PARTITION, reframe_name
 from seatrial.plan.catalog import ordinary_tests
 from seatrial.plan.request import own_systems
 from seatrial.project import Project
-from seatrial.store.formats import Run, SiteTest
+from seatrial.results.store.formats import Run, SiteTest
 
 _WORST_FIRST = ("failed", "missed", "inconclusive", "skipped", "no reference", "pass")
 

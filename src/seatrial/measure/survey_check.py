@@ -6,16 +6,16 @@ from pathlib import Path
 
 from reframe.core.exceptions import SanityError
 
-from seatrial.config.network import expand_hosts
-from seatrial.errors import SeatrialError
-from seatrial.measure.base_check import Check, current_sitting, wait_for_jobs
-from seatrial.measure.script import STDERR, STDOUT
-from seatrial.measure.shares import Share, Shares
-from seatrial.node_states import node_states
+from seatrial.measure.base_check import Check, current_ledger, wait_for_jobs
 from seatrial.plan.groups import leaf_of
 from seatrial.plan.point import CannotRun
-from seatrial.store.cost import spent_node_hours
-from seatrial.store.coverage import Coverage
+from seatrial.results.store.cost import spent_node_hours
+from seatrial.results.store.coverage import Coverage
+from seatrial.run.script import STDERR, STDOUT
+from seatrial.run.shares import Share, Shares
+from seatrial.system.network import expand_hosts
+from seatrial.system.node_states import node_states
+from seatrial.util.errors import SeatrialError
 
 log = logging.getLogger(__name__)
 
@@ -24,30 +24,30 @@ class EveryNodeCheck(Check, special=True):  # type: ignore[call-arg]
     """Subclass this for an `EveryNode` experiment."""
 
     def run(self) -> None:
-        if self.is_dry_run() or not self.point.group or self.point in current_sitting().ended:
+        if self.is_dry_run() or not self.point.group or self.point in current_ledger().ended:
             super().run()
             return
-        sitting, survey = current_sitting(), self._attempt.experiment.description.survey
+        ledger, survey = current_ledger(), self._attempt.experiment.description.survey
         assert survey is not None
-        self._shares = Shares(leaf_of(sitting.run.system.network), survey.pairs, bool(sitting.run.hosts))
-        self._earlier = len(sitting.records_of(self.point))
+        self._shares = Shares(leaf_of(ledger.run.system.network), survey.pairs, bool(ledger.run.hosts))
+        self._earlier = len(ledger.records_of(self.point))
         self._own_commands = list(self.prerun_cmds), list(self.postrun_cmds)
         self._own_options = [option for option in self.job.options if not option.startswith("--nodes=")]
         self._submit(self._next_share())
 
     def _has_another_job(self) -> bool:
-        if self.is_dry_run() or not self.point.group or self.point in current_sitting().ended:
+        if self.is_dry_run() or not self.point.group or self.point in current_ledger().ended:
             return False
         if self._carry_on():
             return True
         # A failed job does not fail the nodes that others have measured. The decision weighs what is lacking.
-        valid = [record for record in current_sitting().records_of(self.point) if record.status == "ok"]
+        valid = [record for record in current_ledger().records_of(self.point) if record.status == "ok"]
         self._record = valid[-1] if valid else self._record
         return False
 
     def _carry_on(self) -> bool:
         """Whether another job is under way."""
-        if current_sitting().stopped_by or self._record is None:
+        if current_ledger().stopped_by or self._record is None:
             return False
         if self._record.interrupted:
             self._shares.interrupted.append(self._record.asked_hosts)
@@ -64,29 +64,29 @@ class EveryNodeCheck(Check, special=True):  # type: ignore[call-arg]
         return True
 
     def _next_share(self) -> Share:
-        sitting, group = current_sitting(), set(expand_hosts(self.point.group))
+        ledger, group = current_ledger(), set(expand_hosts(self.point.group))
         # Slurm would call the nodes busy that this run's own jobs hold.
         wait_for_jobs(lambda other: not other.group or not group.isdisjoint(expand_hosts(other.group)))
-        records = sitting.records_of(self.point)
-        if sitting.retry_failed:
+        records = ledger.records_of(self.point)
+        if ledger.retry_failed:
             records = [each for index, each in enumerate(records) if each.status == "ok" or index >= self._earlier]
         coverage = Coverage.of(self.point.group, records)
-        return self._shares.next(coverage, node_states(sitting.run.system) if coverage.lacking else {})
+        return self._shares.next(coverage, node_states(ledger.run.system) if coverage.lacking else {})
 
     def _is_affordable(self, share: Share) -> bool:
-        sitting = current_sitting()
-        if not (budget := sitting.run.suite.budget_node_hours):
+        ledger = current_ledger()
+        if not (budget := ledger.run.suite.budget_node_hours):
             return True
-        spent = spent_node_hours(sitting.run, sitting.store.records(sitting.run.system.name, sitting.run.id))
-        lacking = (planned for planned in sitting.run.points if not sitting.records_of(planned.point))
+        spent = spent_node_hours(ledger.run, ledger.store.records(ledger.run.system.name, ledger.run.id))
+        lacking = (planned for planned in ledger.run.points if not ledger.records_of(planned.point))
         due = sum(planned.node_hours for planned in (*lacking, self._attempt.planned.on(share.hosts)))
         if spent + due > budget:
             log.warning("%s: no job on %s, which could exceed budget_node_hours", self.point, share.hosts)
         return spent + due <= budget
 
     def _submit(self, share: Share) -> None:
-        sitting, stage = current_sitting(), Path(self.stagedir)
-        attempt = sitting.prepare(self._attempt.planned, self._attempt.experiment, stage)
+        ledger, stage = current_ledger(), Path(self.stagedir)
+        attempt = ledger.prepare(self._attempt.planned, self._attempt.experiment, stage)
         submission = attempt.submission.model_copy(update={"asked_hosts": share.hosts, "left_out": share.left_out})
         self._attempt = replace(attempt, submission=submission)
         # What the job before left behind must not answer for this one.
@@ -96,7 +96,7 @@ class EveryNodeCheck(Check, special=True):  # type: ignore[call-arg]
         self.prerun_cmds[:], self.postrun_cmds[:] = self._own_commands
         launched = self._attempt.launched
         # Another user's job may take a node first, and then hold it for days.
-        patience = round(60 * (sitting.run.system.scheduler.blocked_minutes + launched.minutes))
+        patience = round(60 * (ledger.run.system.scheduler.blocked_minutes + launched.minutes))
         self.job.options = [*self._own_options, f"--nodes={launched.point.nodes}", f"--deadline=now+{patience}seconds"]
         self.num_tasks, self.job._name = launched.point.ranks, submission.job_name
         super().run()

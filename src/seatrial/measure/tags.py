@@ -4,11 +4,11 @@ from argparse import ArgumentError, ArgumentParser
 from collections.abc import Sequence
 from typing import get_args
 
-from seatrial.config.loading import yaml_files
-from seatrial.errors import UsageError
 from seatrial.plan.description import Description
 from seatrial.plan.request import suite_parts
 from seatrial.project import Project
+from seatrial.system.loading import yaml_files
+from seatrial.util.errors import UsageError
 
 # ReFrame's flags that may stand in one word with -t, as in -Rt.
 _FLAGS = "RrlLvq"

@@ -4,7 +4,7 @@ import re
 
 from seatrial.parsers.labels import without_labels
 from seatrial.parsers.notices import without_chatter
-from seatrial.text import visible
+from seatrial.util.text import visible
 
 
 def plain(text: str) -> str:

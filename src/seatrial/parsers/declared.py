@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from functools import partial
 from itertools import pairwise
 
-from seatrial.config.application import Answer, Application, DeclaredMetric
 from seatrial.parsers.measurement import Measurement, OutputError
 from seatrial.parsers.reading import Format, Reading
 from seatrial.parsers.split_lines import LineForms
+from seatrial.system.application import Answer, Application, DeclaredMetric
 
 _NUMBER = re.compile(r"\+?(?:\d+\.?\d*|\.\d+)(?:[eEdD][-+]?\d+)?")
 _NUMBER_GOES_ON = re.compile(r"\.?\d|[eEdD][-+]?\d|[-+]\d{3}\b|:\d\d\b")

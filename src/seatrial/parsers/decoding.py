@@ -7,9 +7,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from seatrial.errors import UsageError
-from seatrial.limits import MIB, OUTPUT_BYTES, TooLarge
-from seatrial.text import UTF_16_MARKS, decoded
+from seatrial.util.errors import UsageError
+from seatrial.util.limits import MIB, OUTPUT_BYTES, TooLarge
+from seatrial.util.text import UTF_16_MARKS, decoded
 
 _GZIP, _PARQUET = b"\x1f\x8b", b"PAR1"
 _HEAD = 256

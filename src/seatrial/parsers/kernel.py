@@ -6,9 +6,9 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from seatrial.cpusets import parse_cpus
 from seatrial.parsers.measurement import Measurement, Output, OutputError, Place, RankCountError
 from seatrial.parsers.split_lines import possible_splits
+from seatrial.util.cpusets import parse_cpus
 
 _PREFIX = "@kernel "
 _FORMAT = 1

@@ -7,8 +7,8 @@ from statistics import median
 
 from pydantic import Field
 
-from seatrial.config.schema import Model
-from seatrial.units import factor_between
+from seatrial.system.schema import Model
+from seatrial.util.units import factor_between
 
 
 class OutputError(ValueError):

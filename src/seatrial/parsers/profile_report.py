@@ -6,9 +6,9 @@ from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import ConfigDict, Field, ValidationError
 
-from seatrial.config.schema import Model
 from seatrial.parsers.measurement import OutputError
 from seatrial.parsers.profile_names import SPREADS
+from seatrial.system.schema import Model
 
 PREFIX = "@profile {"
 _FORMAT = 1

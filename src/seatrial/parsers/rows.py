@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from seatrial.columns import COLUMNS
 from seatrial.parsers.reading import Reading
-from seatrial.units import implied_direction
+from seatrial.system.axes import COLUMNS
+from seatrial.util.units import implied_direction
 
 _KEYS = ("benchmark", "case", "size", "variant", "toolchain", "nodes", "ppn", "ranks", "threads")
 SIZE_KIND = "size_kind"

@@ -7,19 +7,19 @@ from pathlib import Path
 
 from pydantic import create_model
 
-from seatrial.config.application import Application
-from seatrial.config.loading import Location, load, problem_in, yaml_files
-from seatrial.errors import UsageError
-from seatrial.files import digest
-from seatrial.limits import CONFIG_BYTES, read_file
 from seatrial.parsers.declared import declared_format
 from seatrial.plan.declared import LAYOUT_NAMES, SIZE_NAMES, DeclaredExperiment
 from seatrial.plan.description import Description, Metric, Plot
 from seatrial.plan.software import Software
 from seatrial.plan.templates import fault_in
 from seatrial.project import Project
-from seatrial.text import decoded
-from seatrial.units import implied_direction
+from seatrial.system.application import Application
+from seatrial.system.loading import Location, load, problem_in, yaml_files
+from seatrial.util.errors import UsageError
+from seatrial.util.files import digest
+from seatrial.util.limits import CONFIG_BYTES, read_file
+from seatrial.util.text import decoded
+from seatrial.util.units import implied_direction
 
 FOLDER = "config/applications"
 _OF_A_DRAFT = Metric.time("time_per_step", "Time per step")

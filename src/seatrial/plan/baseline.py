@@ -4,13 +4,13 @@ from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 
-from seatrial.config.baseline import Baseline, BaselinePoint, BaselineSeries
-from seatrial.config.loading import load
-from seatrial.config.schema import CONFIG_VERSION
-from seatrial.limits import BASELINE_BYTES, read_file
 from seatrial.plan.description import Description
 from seatrial.plan.point import BASELINE, PlannedPoint, Point, Reference, Series
 from seatrial.project import Project
+from seatrial.system.baseline import Baseline, BaselinePoint, BaselineSeries
+from seatrial.system.loading import load
+from seatrial.system.schema import CONFIG_VERSION
+from seatrial.util.limits import BASELINE_BYTES, read_file
 
 # One series of one point, whichever job measured it.
 SeriesId = tuple[Point, Series]

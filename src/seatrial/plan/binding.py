@@ -3,10 +3,10 @@
 from collections import Counter
 from collections.abc import Iterable
 
-from seatrial.config.node import Core, Node
-from seatrial.cpusets import format_cpus, parse_cpu_sequence
-from seatrial.plan.memo import once_per_model
 from seatrial.plan.point import CannotRun
+from seatrial.system.node import Core, Node
+from seatrial.util.cpusets import format_cpus, parse_cpu_sequence
+from seatrial.util.memo import once_per_model
 
 DOMAINS = {"socket": "socket", "numa": "NUMA domain", "cache": "last-level cache"}
 CpuSets = list[frozenset[int]]

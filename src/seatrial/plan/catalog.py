@@ -13,15 +13,15 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from seatrial.errors import UsageError
-from seatrial.files import digest
 from seatrial.plan.applications import declared_applications
 from seatrial.plan.experiment import Experiment
 from seatrial.plan.parsed_experiment import ParsedExperiment
 from seatrial.project import BUNDLE, Project
+from seatrial.util.errors import UsageError
+from seatrial.util.files import digest
 
 _PREFIX = "seatrial_declared_"
-_DECLARED_CHECK = BUNDLE / "reframe_checks" / "applications" / "declared.py"
+_DECLARED_CHECK = BUNDLE / "reframe_checks" / "applications" / "declared" / "check.py"
 _IMPORTS_US = re.compile(rb"\b(import|from)\s[\w\s,.]*?\b(reframe|seatrial)\b")
 _OWN_JUDGEMENT = re.compile(
     r"sanity_function|sanity_patterns|performance_function|perf_(variables|patterns)|(^    |self\.)reference(\[| = )",
@@ -51,20 +51,24 @@ def check_files(folder: Path) -> list[Path]:
 
 
 def import_file(path: Path, prefix: str) -> ModuleType:
-    name = prefix + digest(str(path))
-    spec = importlib.util.spec_from_file_location(name, path)
-    assert spec is not None
-    assert spec.loader is not None
-    module = sys.modules[name] = importlib.util.module_from_spec(spec)
-    # As under ReFrame, a check may import its neighbours.
+    """As under ReFrame, a check may import its neighbours, and within a package also by relative imports."""
+    top = path
+    while (top.parent / "__init__.py").is_file():
+        top = top.parent
+    name = prefix + digest(str(top))
     sys.path.insert(0, str(path.parent))
     try:
-        spec.loader.exec_module(module)
+        if top == path or name not in sys.modules:
+            spec = importlib.util.spec_from_file_location(name, top / "__init__.py" if top.is_dir() else top)
+            assert spec is not None
+            assert spec.loader is not None
+            sys.modules[name] = importlib.util.module_from_spec(spec)
+            spec.loader.exec_module(sys.modules[name])
+        return importlib.import_module(".".join([name, *path.with_suffix("").relative_to(top.with_suffix("")).parts]))
     except (Exception, SystemExit) as error:
         raise UsageError(f"{path} cannot be loaded: {type(error).__name__}: {error}") from error
     finally:
         sys.path.remove(str(path.parent))
-    return module
 
 
 def is_catalog_copy(module_name: str) -> bool:

@@ -7,10 +7,6 @@ from typing import Any, ClassVar, TypeVar
 
 from pydantic import field_validator
 
-from seatrial.config.application import Application
-from seatrial.config.loading import Location, problem_in
-from seatrial.config.suite import Sweep
-from seatrial.errors import unknown
 from seatrial.parsers.cleaning import clean
 from seatrial.parsers.declared import check_answer, looks_like_copies
 from seatrial.parsers.measurement import Output, OutputError, RankCountError
@@ -19,6 +15,10 @@ from seatrial.plan.parsed_experiment import ParsedExperiment
 from seatrial.plan.point import CannotRun, Point
 from seatrial.plan.staging import Staging
 from seatrial.plan.templates import evaluate, render, typed
+from seatrial.system.application import Application
+from seatrial.system.loading import Location, problem_in
+from seatrial.system.suite import Sweep
+from seatrial.util.errors import unknown
 
 Result = TypeVar("Result")
 LAYOUT_NAMES = ("case", "scaling", "nodes", "ppn", "ranks", "threads", "cores", "memory_gib")

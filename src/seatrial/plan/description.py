@@ -4,8 +4,8 @@ from typing import Any, Literal, Self, get_args
 
 from pydantic import model_validator
 
-from seatrial.config.schema import Model
-from seatrial.units import Better
+from seatrial.system.schema import Model
+from seatrial.util.units import Better
 
 _AXES = {"bytes": "Message size (B)", "ppn": "Ranks per node"}
 

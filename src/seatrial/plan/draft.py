@@ -3,12 +3,12 @@
 import logging
 from pathlib import Path
 
-from seatrial.config.schema import Model
-from seatrial.config.suite import Suite
-from seatrial.config.system import SiteReference, System
 from seatrial.plan.description import Description
 from seatrial.plan.point import PlannedPoint
 from seatrial.plan.software import Need, Software, needs_of
+from seatrial.system.schema import Model
+from seatrial.system.suite import Suite
+from seatrial.system.system_file import SiteReference, System
 
 log = logging.getLogger(__name__)
 

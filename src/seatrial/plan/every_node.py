@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from seatrial.config.network import expand_hosts
-from seatrial.config.schema import Positive
-from seatrial.grouping import grouped
 from seatrial.parsers.kernel import parse_kernel
 from seatrial.parsers.measurement import Measurement, Output, OutputError
 from seatrial.plan.experiment import Experiment
 from seatrial.plan.point import Point
+from seatrial.system.network import expand_hosts
+from seatrial.system.schema import Positive
+from seatrial.util.grouping import grouped
 
 TOLERANCE = "tolerance_pct"
 

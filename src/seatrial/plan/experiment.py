@@ -6,9 +6,6 @@ from typing import ClassVar, Self
 
 from pydantic import PrivateAttr, ValidationInfo, field_validator
 
-from seatrial.config.schema import Model, as_whole, takes_whole_numbers
-from seatrial.config.suite import Scaling, Sweep
-from seatrial.config.system import System
 from seatrial.parsers.kernel import parse_kernel
 from seatrial.parsers.measurement import Output
 from seatrial.plan.binding import cpu_sets
@@ -16,6 +13,9 @@ from seatrial.plan.description import Description
 from seatrial.plan.point import CannotRun, Point, Reference, Series
 from seatrial.plan.software import Software
 from seatrial.plan.staging import Staging
+from seatrial.system.schema import Model, as_whole, takes_whole_numbers
+from seatrial.system.suite import Scaling, Sweep
+from seatrial.system.system_file import System
 
 _USABLE_SHARE_OF_MEMORY = 0.8
 

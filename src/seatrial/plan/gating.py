@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable
 
-from seatrial.config.suite import Suite
-from seatrial.config.system import System
 from seatrial.plan import profiling
 from seatrial.plan.point import SITE, PlannedPoint
 from seatrial.plan.references import applies_to
+from seatrial.system.suite import Suite
+from seatrial.system.system_file import System
 
 REGRESSION, ACCEPTANCE = "regression", "acceptance"
 

@@ -4,11 +4,11 @@ import shutil
 from collections.abc import Sequence
 from math import ceil
 
-from seatrial.config.network import Network, expand_hosts, fold_hosts
-from seatrial.config.system import System
-from seatrial.errors import UsageError
-from seatrial.grouping import grouped
-from seatrial.node_states import node_states
+from seatrial.system.network import Network, expand_hosts, fold_hosts
+from seatrial.system.node_states import node_states
+from seatrial.system.system_file import System
+from seatrial.util.errors import UsageError
+from seatrial.util.grouping import grouped
 
 # Up to 4,096 nodes a job has 64 of them; beyond that the jobs grow, and their number stays.
 _GROUP_NODES, _MOST_GROUPS = 64, 64

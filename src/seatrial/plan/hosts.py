@@ -3,10 +3,10 @@
 from collections.abc import Collection, Mapping
 from itertools import chain, zip_longest
 
-from seatrial.config.network import Network, expand_hosts, fold_hosts
-from seatrial.config.suite import ACROSS_SWITCHES, ONE_SWITCH
-from seatrial.plan.memo import once_per_model
 from seatrial.plan.point import CannotRun
+from seatrial.system.network import Network, expand_hosts, fold_hosts
+from seatrial.system.suite import ACROSS_SWITCHES, ONE_SWITCH
+from seatrial.util.memo import once_per_model
 
 
 def choose_hosts(network: Network, wish: str, count: int, usable: Mapping[str, bool] | None = None) -> list[str]:

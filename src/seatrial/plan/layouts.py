@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from itertools import product
 from typing import NamedTuple
 
-from seatrial.config.node import Node
-from seatrial.config.suite import Relative, Sweep
+from seatrial.system.node import Node
+from seatrial.system.suite import Relative, Sweep
 
 Amounts = Sequence[int | Relative]
 

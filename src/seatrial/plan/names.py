@@ -3,10 +3,10 @@
 from collections.abc import Collection, Iterable
 from pathlib import Path
 
-from seatrial.config.loading import Location, problem_in
-from seatrial.errors import unknown
 from seatrial.plan.catalog import Catalog
 from seatrial.plan.request import Sourced
+from seatrial.system.loading import Location, problem_in
+from seatrial.util.errors import unknown
 
 
 def check_names(sourced: Sourced, catalog: Catalog) -> None:

@@ -2,9 +2,6 @@
 
 import math
 
-from seatrial.config.suite import Entry, Variant
-from seatrial.errors import UsageError
-from seatrial.files import digest
 from seatrial.parsers.profile_names import PROFILED
 from seatrial.plan.binding import cpu_sets, shares_cores
 from seatrial.plan.experiment import Experiment
@@ -15,6 +12,9 @@ from seatrial.plan.request import Sourced
 from seatrial.plan.sweeps import Combination
 from seatrial.plan.tuning import LIBRARY as TUNING_LIBRARY
 from seatrial.plan.tuning import tuned_variant
+from seatrial.system.suite import Entry, Variant
+from seatrial.util.errors import UsageError
+from seatrial.util.files import digest
 
 DEFAULT_REPEATS = 3
 _JOB_START_SECONDS = 60

@@ -1,9 +1,5 @@
 """From a suite and a system to a draft of their points."""
 
-from seatrial.config.loading import Location, problem_in, validate
-from seatrial.config.system import SiteReference
-from seatrial.errors import UsageError, unknown
-from seatrial.files import digest
 from seatrial.plan.baseline import entries_of, load_baseline, with_floors
 from seatrial.plan.catalog import Catalog, load_catalog, ordinary_tests
 from seatrial.plan.draft import Draft
@@ -16,7 +12,11 @@ from seatrial.plan.surveys import on_every_node, with_hosts
 from seatrial.plan.sweeps import Expansion
 from seatrial.plan.unused_references import refuse_unusable
 from seatrial.project import Project
-from seatrial.slurm import allocated_nodes
+from seatrial.system.loading import Location, problem_in, validate
+from seatrial.system.slurm import allocated_nodes
+from seatrial.system.system_file import SiteReference
+from seatrial.util.errors import UsageError, unknown
+from seatrial.util.files import digest
 
 MOST_POINTS = 100_000
 

@@ -5,10 +5,10 @@ from typing import Literal
 
 from pydantic import JsonValue
 
-from seatrial.config.network import expand_hosts
-from seatrial.config.schema import Model
-from seatrial.config.suite import Scaling, Variant
-from seatrial.files import digest
+from seatrial.system.network import expand_hosts
+from seatrial.system.schema import Model
+from seatrial.system.suite import Scaling, Variant
+from seatrial.util.files import digest
 
 BASELINE = "the baseline"
 """The basis of the references that come from the baseline file."""

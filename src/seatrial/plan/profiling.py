@@ -2,8 +2,8 @@
 
 from collections.abc import Collection
 
-from seatrial.config.suite import Suite
-from seatrial.errors import UsageError
+from seatrial.system.suite import Suite
+from seatrial.util.errors import UsageError
 
 LIBRARY = "seatrial-profile.so"
 FILE_VARIABLE = "SEATRIAL_PROFILE_FILE"

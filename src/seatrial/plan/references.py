@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from seatrial.config.system import SiteReference
 from seatrial.plan.experiment import Experiment
 from seatrial.plan.point import SITE, Point, Reference, Series
+from seatrial.system.system_file import SiteReference
 
 AXES = ("benchmark", "case", "toolchain", "binding", "nodes", "ppn", "threads")
 

@@ -1,6 +1,6 @@
 """Any suite at a small size: a rehearsal that finds broken software and settings before node-hours are spent."""
 
-from seatrial.config.suite import Entry, Suite
+from seatrial.system.suite import Entry, Suite
 
 SUFFIX = "-small"
 FILE = "config/small.yaml"

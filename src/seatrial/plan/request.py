@@ -9,19 +9,19 @@ from typing import Annotated
 
 from pydantic import BeforeValidator, Field
 
-from seatrial.config.loading import load, problem_in, validate, yaml_files
-from seatrial.config.network import HostList
-from seatrial.config.schema import Many, Model, Name
-from seatrial.config.suite import Suite
-from seatrial.config.system import System
-from seatrial.config.tuning import Tuning
-from seatrial.errors import UsageError, unknown
 from seatrial.plan import profiling, rehearsal
 from seatrial.plan.catalog import load_catalog
 from seatrial.plan.point import PlannedPoint
 from seatrial.plan.tuning import load_tuning
-from seatrial.probe import probe_machine
 from seatrial.project import BUNDLE, Project
+from seatrial.system.loading import load, problem_in, validate, yaml_files
+from seatrial.system.network import HostList
+from seatrial.system.probe import probe_machine
+from seatrial.system.schema import Many, Model, Name
+from seatrial.system.suite import Suite
+from seatrial.system.system_file import System
+from seatrial.system.tuning import Tuning
+from seatrial.util.errors import UsageError, unknown
 
 THIS_MACHINE = "local"
 _DEFAULTS = "site/run.yaml"

@@ -1,9 +1,9 @@
 """The software that a point needs."""
 
-from seatrial.config.schema import Model
-from seatrial.config.toolchain import Package
 from seatrial.plan import profiling
 from seatrial.plan.point import PlannedPoint
+from seatrial.system.schema import Model
+from seatrial.system.toolchain import Package
 
 KERNELS = "seatrial-kernels"
 

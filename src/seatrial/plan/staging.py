@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from seatrial.config.schema import Model
+from seatrial.system.schema import Model
 
 
 class Staging(Model):

@@ -2,14 +2,14 @@
 
 from dataclasses import replace
 
-from seatrial.config.network import fold_hosts
-from seatrial.config.suite import Entry
-from seatrial.errors import UsageError
 from seatrial.plan.catalog import Catalog
 from seatrial.plan.experiment import Experiment
 from seatrial.plan.groups import described_hosts, host_groups, hosts_to_test
 from seatrial.plan.request import Sourced
 from seatrial.plan.sweeps import Expansion
+from seatrial.system.network import fold_hosts
+from seatrial.system.suite import Entry
+from seatrial.util.errors import UsageError
 
 
 def with_hosts(sourced: Sourced, catalog: Catalog, named: str) -> tuple[Sourced, str]:

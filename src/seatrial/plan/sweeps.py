@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from itertools import islice, product
 from math import prod
 
-from seatrial.config.suite import PLAIN_VARIANT, Entry, Sweep
 from seatrial.plan.experiment import Experiment
 from seatrial.plan.layouts import layouts
 from seatrial.plan.point import CannotRun
+from seatrial.system.suite import PLAIN_VARIANT, Entry, Sweep
 
 # A point's axes, and why they do not fit together, if so.
 Combination = tuple[Mapping[str, object], str]

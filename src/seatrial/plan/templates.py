@@ -8,8 +8,8 @@ from typing import Any
 import jinja2
 from jinja2 import meta
 
-from seatrial.errors import unknown
 from seatrial.plan.grids import process_grid
+from seatrial.util.errors import unknown
 
 
 class _Typed(float):

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
-from seatrial.config.network import Network, expand_hosts
-from seatrial.plan.memo import once_per_model
 from seatrial.plan.point import CannotRun
+from seatrial.system.network import Network, expand_hosts
+from seatrial.util.memo import once_per_model
 
 TOPOLOGY_FILE = "topology.txt"
 

@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-from seatrial.config.loading import load
-from seatrial.config.suite import Variant
-from seatrial.config.system import System
-from seatrial.config.tuning import TunedLayout, Tuning
 from seatrial.plan.point import CannotRun, Point
 from seatrial.project import Project
+from seatrial.system.loading import load
+from seatrial.system.suite import Variant
+from seatrial.system.system_file import System
+from seatrial.system.tuning import TunedLayout, Tuning
 
 LIBRARY = "seatrial-tuned.so"
 RULES_VARIABLE = "SEATRIAL_TUNING"

@@ -4,10 +4,6 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 
-from seatrial.config.loading import Location, load, problem_in, validate, yaml_files
-from seatrial.config.suite import Suite
-from seatrial.config.system import SiteReference
-from seatrial.errors import UsageError
 from seatrial.plan.catalog import Catalog
 from seatrial.plan.one_point import plan_point
 from seatrial.plan.point import PlannedPoint
@@ -16,6 +12,10 @@ from seatrial.plan.request import Sourced
 from seatrial.plan.surveys import on_every_node
 from seatrial.plan.sweeps import Expansion
 from seatrial.project import Project
+from seatrial.system.loading import Location, load, problem_in, validate, yaml_files
+from seatrial.system.suite import Suite
+from seatrial.system.system_file import SiteReference
+from seatrial.util.errors import UsageError
 
 _MOST_NAMED = 12
 

@@ -26,7 +26,7 @@ from matplotlib.textpath import text_to_path
 from seatrial.report import wording
 from seatrial.report.document import Picture
 from seatrial.report.marks import INK, Scale, Style
-from seatrial.text import printable
+from seatrial.util.text import printable
 
 # In inches: a line of text, and what fits a page with its legend and caption.
 LINE, _TALLEST = 0.135, 8.5

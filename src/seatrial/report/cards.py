@@ -7,10 +7,10 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from seatrial import __version__
-from seatrial.config.schema import Model
-from seatrial.files import digest, file_sha256, tree_digest, write_atomically
 from seatrial.project import Project
 from seatrial.report.document import Document, Outcome, Table
+from seatrial.system.schema import Model
+from seatrial.util.files import digest, file_sha256, tree_digest, write_atomically
 
 FILES = ("index.html", "report.pdf")
 CARD = ".card.json"
@@ -54,12 +54,7 @@ def folder_name(system: str) -> str:
 
 
 def layout_digest(project: Project) -> str:
-    folders = [
-        *project.layers("templates"),
-        *(_PACKAGE / name for name in ("report", "advice", "analyse", "store", "upgrade")),
-    ]
-    files = (file_sha256(_PACKAGE / name) for name in ("percent.py", "table.py", "units.py"))
-    return digest(__version__, [tree_digest(folder) for folder in folders], *files)
+    return digest(__version__, [tree_digest(folder) for folder in (*project.layers("templates"), _PACKAGE)])
 
 
 def read_card(folder: Path) -> Card | None:

@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from seatrial.acceptance import Acceptance
 from seatrial.analyse.series import Result, select, summarise
-from seatrial.analyse.verdicts import PointVerdict, Verdict, judge_run
-from seatrial.grouping import grouped
+from seatrial.judge import Upgrade
+from seatrial.judge.peers import Acceptance
+from seatrial.judge.references import PointVerdict, Verdict, judge_run
 from seatrial.plan.rehearsal import SUFFIX
 from seatrial.report import analyses, marks, nodes, profiles, summary, wording
 from seatrial.report.chapter import Chapter
@@ -19,9 +19,9 @@ from seatrial.report.machine import embedded_note, provenance_section, system_se
 from seatrial.report.predictions import Forecasts, prediction_sections
 from seatrial.report.problems import ReadBulk, problems_section
 from seatrial.report.toolchains import toolchain_sections
-from seatrial.store.export import records_table
-from seatrial.store.formats import Record, Run
-from seatrial.upgrade import Upgrade
+from seatrial.results.store.export import records_table
+from seatrial.results.store.formats import Record, Run
+from seatrial.util.grouping import grouped
 
 _REHEARSAL = "This is a rehearsal at a small size: its figures and recommendations say little about the machine."
 

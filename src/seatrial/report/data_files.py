@@ -6,9 +6,9 @@ from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any
 
-from seatrial.files import write_atomically
 from seatrial.report.document import Document, Download, Figure, Opening, Section, Table
 from seatrial.report.ownership import DATA
+from seatrial.util.files import write_atomically
 
 MOST_EMBEDDED = 4_000_000
 """Characters of CSV in one page."""

@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 
-from seatrial.analyse.verdicts import Verdict
+from seatrial.judge import Decision, Upgrade
+from seatrial.judge.references import Verdict
 from seatrial.report import wording
 from seatrial.report.document import Cell, Column, Outcome, Section, Table
-from seatrial.upgrade import Decision, Upgrade
 
 _TONES = {Decision.GO: Verdict.PASS, Decision.NO_GO: Verdict.FAILED, Decision.UNDECIDED: Verdict.INCONCLUSIVE}
 

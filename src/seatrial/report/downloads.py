@@ -7,7 +7,7 @@ import pandas as pd
 from seatrial.analyse.series import LAYOUT, Result
 from seatrial.report.document import Download
 from seatrial.report.experiment import Experiment
-from seatrial.table import csv_text
+from seatrial.results.table import csv_text
 
 
 def as_csv(name: str, rows: Iterable[Mapping[str, object]]) -> Download:

@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 from itertools import accumulate
 from typing import TYPE_CHECKING
 
-from seatrial.grouping import grouped
 from seatrial.report import wording
 from seatrial.report.document import Picture
 from seatrial.report.marks import (
@@ -29,6 +28,7 @@ from seatrial.report.marks import (
     part_style,
     upright,
 )
+from seatrial.util.grouping import grouped
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -9,14 +9,14 @@ import pandas as pd
 from seatrial.analyse.anomalies import Anomaly, anomalies
 from seatrial.analyse.phases import WHOLE_TIMES
 from seatrial.analyse.series import LAYOUT, Key, Result, select, summarise
-from seatrial.columns import KEY_COLUMNS
-from seatrial.config.system import System
-from seatrial.grouping import grouped
 from seatrial.plan.description import Description, Metric
 from seatrial.report import marks, wording
 from seatrial.report.analyses.application import disturbance
 from seatrial.report.profiles.study import OTHER_RUNS, Study
-from seatrial.table import with_defaults
+from seatrial.results.table import with_defaults
+from seatrial.system.axes import KEY_COLUMNS
+from seatrial.system.system_file import System
+from seatrial.util.grouping import grouped
 
 CREDIT = "credit"
 TABLE = "table_file"

@@ -6,14 +6,14 @@ from functools import cache, cached_property
 
 from seatrial.analyse.anomalies import Anomaly, anomalies
 from seatrial.analyse.series import Key, Result, select, summarise, telling_columns
-from seatrial.analyse.verdicts import Comparison, PointVerdict, Verdict, severity, telling_first, worst
-from seatrial.config.system import System
-from seatrial.grouping import grouped
+from seatrial.judge.references import Comparison, PointVerdict, Verdict, severity, telling_first, worst
 from seatrial.plan.description import SUBJECTS, Description, Metric
 from seatrial.plan.point import Point
 from seatrial.report import wording
-from seatrial.store.export import records_table
-from seatrial.store.formats import Run
+from seatrial.results.store.export import records_table
+from seatrial.results.store.formats import Run
+from seatrial.system.system_file import System
+from seatrial.util.grouping import grouped
 
 # A column that follows from earlier ones, as a binding may from the case, stays out of labels.
 POINT_COLUMNS = ("toolchain", "case", "variant", "nodes", "ppn", "threads", "binding", "scaling", "size")

@@ -5,8 +5,7 @@ from itertools import pairwise
 from typing import Any
 
 from seatrial.analyse.series import Key, Result, select, telling_columns
-from seatrial.analyse.verdicts import Verdict
-from seatrial.grouping import Item, grouped
+from seatrial.judge.references import Verdict
 from seatrial.plan.description import Metric, Plot
 from seatrial.report import drawing, wording
 from seatrial.report.charts import axis_title, statistics_caption
@@ -14,7 +13,8 @@ from seatrial.report.document import Figure, Picture
 from seatrial.report.downloads import results_csv
 from seatrial.report.drawing import Line, Mark, Scale
 from seatrial.report.experiment import POINT_COLUMNS, Experiment, toolchains_of
-from seatrial.store.formats import Run
+from seatrial.results.store.formats import Run
+from seatrial.util.grouping import Item, grouped
 
 MOST_PANELS = 6
 MOST_DOTS = 16

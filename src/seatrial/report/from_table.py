@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from seatrial.analyse.series import Result
-from seatrial.analyse.verdicts import Verdict
+from seatrial.judge.references import Verdict
 from seatrial.report import analyses, listings, profiles, wording
 from seatrial.report.analyses.application import layout
 from seatrial.report.charts import results_data

@@ -9,19 +9,19 @@ from pathlib import Path
 import pandas as pd
 
 from seatrial.analyse.run_order import ordered_runs
-from seatrial.config.loading import load, yaml_files
-from seatrial.config.system import System
-from seatrial.config.yaml_text import read_yaml
-from seatrial.errors import UsageError, unknown
 from seatrial.plan.description import Description
 from seatrial.project import Project
 from seatrial.report import wording
 from seatrial.report.evidence import CREDIT, TABLE, Evidence, latest
-from seatrial.sources import load_systems, outdated_runs
-from seatrial.store.export import store_table
-from seatrial.store.imports import current_imports, imported_rows
-from seatrial.store.store import Store
-from seatrial.table import join_tables, make_table, read_table
+from seatrial.results.sources import load_systems, outdated_runs
+from seatrial.results.store.export import store_table
+from seatrial.results.store.imports import current_imports, imported_rows
+from seatrial.results.store.store import Store
+from seatrial.results.table import join_tables, make_table, read_table
+from seatrial.system.loading import load, yaml_files
+from seatrial.system.system_file import System
+from seatrial.system.yaml_text import read_yaml
+from seatrial.util.errors import UsageError, unknown
 
 CREDITS = "credits.yaml"
 _SHORT_SENTENCE = 70

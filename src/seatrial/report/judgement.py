@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from seatrial.analyse.series import Result, select
-from seatrial.analyse.verdicts import Comparison, PointVerdict, Verdict
+from seatrial.judge.references import Comparison, PointVerdict, Verdict
 from seatrial.report import wording
 from seatrial.report.document import Finding
 from seatrial.report.experiment import Experiment

@@ -5,15 +5,15 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from seatrial import __version__
 from seatrial.analyse.series import KEY_FIELDS, Key
-from seatrial.analyse.verdicts import Verdict
-from seatrial.files import digest
-from seatrial.grouping import grouped
+from seatrial.judge.references import Verdict
 from seatrial.plan.description import SUBJECTS
 from seatrial.report import wording
 from seatrial.report.analyses.application import layout, shown_name
 from seatrial.report.document import Block, Cell, Column, Download, Finding, Findings, Paragraph, Section, Table
 from seatrial.report.evidence import CREDIT, Evidence
-from seatrial.table import csv_text
+from seatrial.results.table import csv_text
+from seatrial.util.files import digest
+from seatrial.util.grouping import grouped
 
 MOST_PROBLEMS = 40
 MARKS = {

@@ -6,13 +6,13 @@ from datetime import UTC, datetime
 
 from seatrial import __version__
 from seatrial.analyse.estimates import LEAST_EFFECT, LEAST_REPEATS
-from seatrial.config.network import Network
-from seatrial.config.system import System
 from seatrial.report import wording
 from seatrial.report.document import Cell, Code, Column, Paragraph, Section, Table, facts
 from seatrial.report.experiment import toolchains_of
-from seatrial.store.formats import Record, Run
-from seatrial.variables import shown
+from seatrial.results.store.formats import Record, Run
+from seatrial.system.network import Network
+from seatrial.system.system_file import System
+from seatrial.util.variables import shown
 
 _STATISTICS = (
     "A point is one combination of case, toolchain, layout, binding and variant. Its layout is nodes × ranks per node "

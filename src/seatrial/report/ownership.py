@@ -10,9 +10,9 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-from seatrial.errors import UsageError
-from seatrial.files import shown
 from seatrial.report.cards import CARD, FILES, folder_name
+from seatrial.util.errors import UsageError
+from seatrial.util.files import shown
 
 PAGE, PDF = FILES
 DATA = "_data"

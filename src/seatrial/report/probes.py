@@ -5,8 +5,7 @@ from collections.abc import Iterator, Sequence
 from seatrial.analyse.compare import speedup
 from seatrial.analyse.estimates import LEAST_EFFECT
 from seatrial.analyse.series import LAYOUT, UNKNOWN, Key, Result, telling_columns
-from seatrial.analyse.verdicts import SMALL_MESSAGE
-from seatrial.grouping import grouped
+from seatrial.judge.references import SMALL_MESSAGE
 from seatrial.report import charts, marks, wording
 from seatrial.report.analyses import anomaly_findings
 from seatrial.report.analyses.application import layout
@@ -15,6 +14,7 @@ from seatrial.report.evidence import Evidence
 from seatrial.report.figures import spread
 from seatrial.report.listings import problem_label
 from seatrial.report.values import measured
+from seatrial.util.grouping import grouped
 
 MOST_METRICS = 2
 MOST_LINES = 6

@@ -3,15 +3,15 @@
 import re
 from collections.abc import Callable, Collection, Iterator, Sequence
 
-from seatrial.analyse.verdicts import PointVerdict, Verdict
-from seatrial.grouping import grouped
+from seatrial.judge.references import PointVerdict, Verdict
 from seatrial.plan.point import Point
 from seatrial.report import wording
 from seatrial.report.analyses import shown_name
 from seatrial.report.document import Block, Cell, Code, Column, Finding, Findings, Paragraph, Section, Table
 from seatrial.report.downloads import as_csv
 from seatrial.report.machine import timestamp
-from seatrial.store.formats import Bulk, Record
+from seatrial.results.store.formats import Bulk, Record
+from seatrial.util.grouping import grouped
 
 ReadBulk = Callable[[Record], Bulk]
 LOG_LINES = 20

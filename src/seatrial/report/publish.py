@@ -9,9 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from seatrial.acceptance.samples import surveyed
-from seatrial.errors import UsageError
-from seatrial.files import digest, file_sha256, shown, write_atomically
+from seatrial.judge.peers.samples import surveyed
 from seatrial.plan.baseline import baseline_file
 from seatrial.project import Project
 from seatrial.report.cards import (
@@ -30,8 +28,10 @@ from seatrial.report.data_files import DataFiles
 from seatrial.report.document import Document
 from seatrial.report.ownership import PAGE, PDF, is_of_store, is_ours, require_room, signature
 from seatrial.report.render import render_html, render_index, render_pdf
-from seatrial.store.formats import Run
-from seatrial.store.store import IMPORTS, PLANS, RECORDS, SITE_TESTS, Store, file_state
+from seatrial.results.store.formats import Run
+from seatrial.results.store.store import IMPORTS, PLANS, RECORDS, SITE_TESTS, Store, file_state
+from seatrial.util.errors import UsageError
+from seatrial.util.files import digest, file_sha256, shown, write_atomically
 
 if TYPE_CHECKING:
     from seatrial.report.evidence import Evidence
@@ -51,10 +51,10 @@ def write_report(project: Project, store: Store, run: Run, out: Path) -> list[Pa
     folder = out / run.system.name
     results = _results_digest(project, store, run)
     if not is_current(folder, results, layout_digest(project)):
+        from seatrial.judge import judge
         from seatrial.report.compose import compose
         from seatrial.report.gathering import from_store
         from seatrial.report.upgrade import with_upgrade
-        from seatrial.upgrade import judge
 
         # A run on every node opens with its nodes, unless a baseline judges it too.
         upgrade = judge(project, store, run, history="ignored" if surveyed(run) else "informs")

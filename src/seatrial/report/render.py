@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING, Literal, cast
 import jinja2
 from markupsafe import Markup
 
-from seatrial.errors import UsageError
-from seatrial.files import digest, tree_digest
 from seatrial.project import Project
 from seatrial.report.document import Document
 from seatrial.report.sorting import sort_key
-from seatrial.text import printable
+from seatrial.util.errors import UsageError
+from seatrial.util.files import digest, tree_digest
+from seatrial.util.text import printable
 
 if TYPE_CHECKING:
     import typst

@@ -2,9 +2,9 @@
 
 import re
 
-from seatrial.analyse.verdicts import Verdict
+from seatrial.judge.references import Verdict
 from seatrial.report.document import Cell
-from seatrial.units import unit_of
+from seatrial.util.units import unit_of
 
 _QUANTITY = re.compile(r"([-+−]?\d+(?:,\d\d\d)*(?:\.\d+)?(?:e[-+]?\d+)?)(?:\s([^\s,;(]+)|[%×]?(?![\w-]))")
 

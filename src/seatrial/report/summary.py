@@ -6,15 +6,15 @@ from dataclasses import dataclass, replace
 from itertools import chain, zip_longest
 
 from seatrial.analyse.series import Key, Result
-from seatrial.analyse.verdicts import Comparison, PointVerdict, Verdict, severity, tally, worst
-from seatrial.grouping import Item, grouped
+from seatrial.judge.references import Comparison, PointVerdict, Verdict, severity, tally, worst
 from seatrial.report import profiles, wording
 from seatrial.report.analyses import shown_name
 from seatrial.report.document import Block, Cell, Column, Finding, Findings, Outcome, Table, Tone
 from seatrial.report.experiment import Experiment, point_of
 from seatrial.report.first_page import fits
 from seatrial.report.tables import median_text
-from seatrial.store.formats import DISTURBED
+from seatrial.results.store.formats import DISTURBED
+from seatrial.util.grouping import Item, grouped
 
 MOST_HEADLINES = 7
 MOST_FINDINGS = 6

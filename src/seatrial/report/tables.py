@@ -5,8 +5,7 @@ from dataclasses import replace
 
 from seatrial.analyse.phases import PHASE
 from seatrial.analyse.series import Key, Result
-from seatrial.analyse.verdicts import Comparison, Verdict, severity, tally, worst
-from seatrial.grouping import grouped
+from seatrial.judge.references import Comparison, Verdict, severity, tally, worst
 from seatrial.plan.description import Metric
 from seatrial.plan.point import BASELINE
 from seatrial.report import wording
@@ -14,6 +13,7 @@ from seatrial.report.document import Cell, Column, Table
 from seatrial.report.downloads import results_csv
 from seatrial.report.experiment import Experiment, point_of
 from seatrial.report.figures import spread
+from seatrial.util.grouping import grouped
 
 MOST_POINTS = 20
 _METRICS_PER_TABLE, _TITLE_CHARACTERS = 4, 85

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from seatrial.analyse.compare import Contrast
-from seatrial.grouping import grouped
 from seatrial.report import drawing, wording
 from seatrial.report.analyses import shown_name
 from seatrial.report.document import Block, Cell, Column, Figure, Finding, Findings, Paragraph, Section, Table
@@ -14,7 +13,8 @@ from seatrial.report.experiment import Experiment, toolchains_of
 from seatrial.report.figures import colour, spread
 from seatrial.report.rivals import FEW_JOBS, Rivalry, pairs_of, rivalry
 from seatrial.report.values import value_cell
-from seatrial.store.formats import Run
+from seatrial.results.store.formats import Run
+from seatrial.util.grouping import grouped
 
 _MOST_ROWS = 14
 _MOST_IN_FULL = 3

@@ -6,8 +6,8 @@ from typing import Any
 
 from seatrial.analyse.estimates import Estimate, Ratio
 from seatrial.analyse.series import Key
-from seatrial.config.suite import PLAIN_VARIANT
-from seatrial.percent import percent_text
+from seatrial.system.suite import PLAIN_VARIANT
+from seatrial.util.percent import percent_text
 
 # A no-break space keeps a number with its unit.
 TIE = "\u00a0"

@@ -4,12 +4,12 @@ import os
 import sys
 from pathlib import Path
 
-from seatrial.messages import show_messages
-from seatrial.startup import calm_the_collector
+from seatrial.util.messages import show_messages
+from seatrial.util.startup import pause_gc
 
 
 def main(folder: str, step: str, *arguments: str) -> int:
-    calm_the_collector()
+    pause_gc()
     from seatrial.workflow import steps
     from seatrial.workflow.session import Session
 

@@ -13,11 +13,11 @@ from typing import Any
 import psutil
 from snakemake_interface_common.exceptions import WorkflowError
 
-from seatrial.errors import UsageError, explained
-from seatrial.messages import show_messages
+from seatrial.judge.again import ROUNDS
 from seatrial.plan.request import Request
 from seatrial.project import Project
-from seatrial.upgrade.again import ROUNDS
+from seatrial.util.errors import UsageError, explained
+from seatrial.util.messages import show_messages
 from seatrial.workflow.session import SESSION_VARIABLE, Session
 from seatrial.workflow.step_process import run_step
 from seatrial.workflow.steps import perform

@@ -1,9 +1,9 @@
 """Snakemake, as `seatrial run` starts it."""
 
-from seatrial.startup import calm_the_collector
+from seatrial.util.startup import pause_gc
 
 if __name__ == "__main__":
-    calm_the_collector()
+    pause_gc()
     from snakemake.cli import main
 
     main()

@@ -10,53 +10,53 @@ from seatrial.measure import signals
 from seatrial.measure.backends import watch_with
 from seatrial.measure.batch import run_reframe, without
 from seatrial.measure.closing import around_session, ordinary_verdicts
-from seatrial.measure.entrance import Handed
-from seatrial.measure.recovery import recover
-from seatrial.measure.shared_queue import SharedQueue
+from seatrial.measure.entrance import DagContext
+from seatrial.measure.ledger import JobLedger
 from seatrial.measure.site_tests import left_out
-from seatrial.measure.sitting import Sitting
-from seatrial.store.formats import Run
-from seatrial.store.runs import new_id
+from seatrial.results.store.formats import Run
+from seatrial.results.store.runs import new_id
+from seatrial.run.recovery import recover
+from seatrial.run.shared_queue import SharedQueue
 from seatrial.workflow.session import Batch, Session
 
 log = logging.getLogger(__name__)
 
 
-def _sitting(session: Session, run: Run) -> Sitting:
-    sitting = Sitting(session.project, session.store, run, session.leases, session.request.retry_failed)
-    return sitting.knowing(session.drafts[run.system.name], session.manifests(run.system.name))
+def _ledger(session: Session, run: Run) -> JobLedger:
+    ledger = JobLedger(session.project, session.store, run, session.leases, session.request.retry_failed)
+    return ledger.knowing(session.drafts[run.system.name], session.manifests(run.system.name))
 
 
 def measure_batch(session: Session, run: Run, batch: Batch) -> None:
     """Failed points are no failure of this step: they are on record, and the decision follows the report."""
-    draft, sitting = session.drafts[run.system.name], _sitting(session, run)
+    draft, ledger = session.drafts[run.system.name], _ledger(session, run)
     if batch.share < 1:
-        sitting.watcher.shared = SharedQueue(session.queue_file)
-    points = [sitting.planned[name].point for name in batch.points if sitting.is_pending(sitting.planned[name])]
+        ledger.watcher.shared = SharedQueue(session.queue_file)
+    points = [ledger.planned[name].point for name in batch.points if ledger.is_pending(ledger.planned[name])]
     # ReFrame processes that share a prefix collide.
     prefix = session.project.work / "reframe" / f"{new_id()}-{run.system.name}-{batch.toolchain}-{batch.benchmark}"
     file = draft.check_files[batch.benchmark]
-    handed = Handed(sitting, points, prefix, batch.max_jobs)
+    handed = DagContext(ledger, points, prefix, batch.max_jobs)
     status = run_reframe(handed, [file], *without(draft.site_tests.get(file, ())))
-    sitting.abandon_if_interrupted()
+    ledger.abandon_if_interrupted()
     if signals.interruption():
         raise KeyboardInterrupt
-    if sitting.stopped_by:
+    if ledger.stopped_by:
         return
-    recover(session.project, session.store, [attempt.submission for attempt in sitting.open.values()])
-    if missing := {point.id for point in points} - sitting.concluded:
+    recover(session.project, session.store, [attempt.submission for attempt in ledger.open.values()])
+    if missing := {point.id for point in points} - ledger.concluded:
         log.error("ReFrame left %d point(s) of %s unmeasured; see %s", len(missing), batch.benchmark, prefix / "log")
     elif status == 0:
         shutil.rmtree(prefix, ignore_errors=True)
 
 
 def run_site_tests(session: Session, run: Run) -> None:
-    draft, sitting = session.drafts[run.system.name], _sitting(session, run)
+    draft, ledger = session.drafts[run.system.name], _ledger(session, run)
     prefix = session.project.work / "reframe" / f"{new_id()}-{run.system.name}-site-tests"
 
     def conduct(runner: Any, cases: Sequence[Any], run_cases: Callable[[], None]) -> None:
         signals.take_over()
-        watch_with(sitting.watcher, cases)
+        watch_with(ledger.watcher, cases)
         run_cases()
         tests = ordinary_verdicts(runner)
         dropped = {"verdict": "failed", "reason": f"ReFrame has not run it; see {prefix / 'log'}"}
@@ -67,7 +67,7 @@ def run_site_tests(session: Session, run: Run) -> None:
             log.info("%s: %s: %s", run.system.name, test.name, ": ".join(filter(None, [test.verdict, test.reason])))
 
     around_session(conduct)
-    handed = Handed(sitting, [], prefix, run.system.max_jobs)
+    handed = DagContext(ledger, [], prefix, run.system.max_jobs)
     status = run_reframe(handed, draft.site_tests, f"--tag=^{re.escape(run.suite.name)}$")
     if signals.interruption():
         raise KeyboardInterrupt

@@ -11,20 +11,20 @@ from pathlib import Path
 import psutil
 
 from seatrial.build.manifest import Manifest
-from seatrial.config.schema import Model
-from seatrial.files import write_atomically
+from seatrial.judge.gate import withdraw_go
 from seatrial.plan.draft import Draft
 from seatrial.plan.planner import draft_plans
 from seatrial.plan.request import Request, refuse_examples
-from seatrial.processes import stop
 from seatrial.project import Project
 from seatrial.report import check_reports
-from seatrial.store.cost import check_budget
-from seatrial.store.formats import Run
-from seatrial.store.lease import Lease, lease_systems
-from seatrial.store.runs import new_id
-from seatrial.store.store import Store
-from seatrial.upgrade.gate import withdraw_go
+from seatrial.results.store.cost import check_budget
+from seatrial.results.store.formats import Run
+from seatrial.results.store.lease import Lease, lease_systems
+from seatrial.results.store.runs import new_id
+from seatrial.results.store.store import Store
+from seatrial.system.schema import Model
+from seatrial.util.files import write_atomically
+from seatrial.util.processes import stop
 from seatrial.workflow.leftovers import SESSION_FILE, remove_leftovers, remove_start
 
 SESSION_VARIABLE = "SEATRIAL_SESSION"

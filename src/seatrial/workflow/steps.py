@@ -4,18 +4,18 @@ import logging
 from contextlib import suppress
 
 from seatrial.build import provide
-from seatrial.errors import INTERRUPTED, explained
-from seatrial.files import write_atomically
-from seatrial.grouping import grouped
-from seatrial.measure.recovery import recover as recover_jobs
-from seatrial.messages import as_text
+from seatrial.judge import judge
+from seatrial.judge.again import plan_again
 from seatrial.plan.point import PlannedPoint
-from seatrial.slurm import allocated_nodes
-from seatrial.store.cost import check_budget, spent_node_hours
-from seatrial.store.formats import Run
-from seatrial.store.runs import Asked, are_site_tests_due, open_run, pending
-from seatrial.upgrade import judge
-from seatrial.upgrade.again import plan_again
+from seatrial.results.store.cost import check_budget, spent_node_hours
+from seatrial.results.store.formats import Run
+from seatrial.results.store.runs import Asked, are_site_tests_due, open_run, pending
+from seatrial.run.recovery import recover as recover_jobs
+from seatrial.system.slurm import allocated_nodes
+from seatrial.util.errors import INTERRUPTED, explained
+from seatrial.util.files import write_atomically
+from seatrial.util.grouping import grouped
+from seatrial.util.messages import as_text
 from seatrial.workflow.session import Batch, Opened, Session
 from seatrial.workflow.summary import COLUMNS, conclude, judged_runs, verdict_rows
 

@@ -3,10 +3,10 @@
 import logging
 from itertools import groupby
 
-from seatrial.analyse.verdicts import PointVerdict, Verdict, medians, tally, telling_first, worst
+from seatrial.judge import Upgrade, judge
+from seatrial.judge.gate import VERDICT, announce, told
+from seatrial.judge.references import PointVerdict, Verdict, medians, tally, telling_first, worst
 from seatrial.plan.description import Description
-from seatrial.upgrade import Upgrade, judge
-from seatrial.upgrade.gate import VERDICT, announce, told
 from seatrial.workflow.session import Session
 
 log = logging.getLogger(__name__)

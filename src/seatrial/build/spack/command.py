@@ -13,7 +13,7 @@ from seatrial.build.folders import drafted
 from seatrial.build.job_setup import start_modules
 from seatrial.build.request import Request
 from seatrial.build.shell import Command, Shell
-from seatrial.files import digest
+from seatrial.util.files import digest
 
 logger = logging.getLogger(__name__)
 

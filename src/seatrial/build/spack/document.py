@@ -13,12 +13,12 @@ from seatrial.build.kernels import SOURCES
 from seatrial.build.request import Request
 from seatrial.build.spack.command import location, spack_folder
 from seatrial.build.spack.externals import external_packages
-from seatrial.config.software import package_name
-from seatrial.config.yaml_text import read_yaml
-from seatrial.errors import UsageError
-from seatrial.files import tree_digest
 from seatrial.plan.software import KERNELS
 from seatrial.project import BUNDLE
+from seatrial.system.software import package_name
+from seatrial.system.yaml_text import read_yaml
+from seatrial.util.errors import UsageError
+from seatrial.util.files import tree_digest
 
 Sections = dict[str, Any]
 RECIPES = BUNDLE / "src" / "spack_repo" / "seatrial"

@@ -17,9 +17,9 @@ from seatrial.build.request import Request
 from seatrial.build.spack.command import SpackCommand, spack_folder
 from seatrial.build.spack.document import RECIPES, compute_target
 from seatrial.build.spack.lock import Lock, Solved
-from seatrial.config.schema import Model
-from seatrial.files import digest, file_sha256, tree_digest
-from seatrial.variables import is_secret
+from seatrial.system.schema import Model
+from seatrial.util.files import digest, file_sha256, tree_digest
+from seatrial.util.variables import is_secret
 
 logger = logging.getLogger(__name__)
 _FILES = ("spack.yaml", "spack.lock")

@@ -8,8 +8,8 @@ from seatrial.build.folders import drafted
 from seatrial.build.libraries import sha256
 from seatrial.build.request import Request
 from seatrial.build.spack.command import spack_folder
-from seatrial.config.software import External, package_name
-from seatrial.files import digest
+from seatrial.system.software import External, package_name
+from seatrial.util.files import digest
 
 _MPI_PACKAGE = re.compile("mpi(?!l)|mvapich")
 _MPI_FILES = ("bin/mpicc", "include/mpi.h", "lib*/libmpi.so", "lib*/libmpich.so")

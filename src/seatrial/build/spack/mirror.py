@@ -15,10 +15,10 @@ from seatrial.build.spack.environment import Environment
 from seatrial.build.spack.stack import Stack
 from seatrial.build.spack.toolchain import found_providers, stated_providers
 from seatrial.build.tools import find_tools
-from seatrial.config.system import System
-from seatrial.config.toolchain import Package, Toolchain
-from seatrial.errors import UsageError
 from seatrial.project import Project
+from seatrial.system.system_file import System
+from seatrial.system.toolchain import Package, Toolchain
+from seatrial.util.errors import UsageError
 
 logger = logging.getLogger(__name__)
 

@@ -12,9 +12,9 @@ from seatrial.build.shell import Shell
 from seatrial.build.spack.command import find_spack
 from seatrial.build.spack.document import as_text, derive, merge, project_sections, read_sections, root_spec
 from seatrial.build.spack.environment import Environment, Installed
-from seatrial.config.software import package_name
-from seatrial.config.toolchain import Package
 from seatrial.plan.software import KERNELS, Need
+from seatrial.system.software import package_name
+from seatrial.system.toolchain import Package
 
 logger = logging.getLogger(__name__)
 _AS_LISTED = (Package(), Package(source="spack"))

@@ -14,9 +14,9 @@ from seatrial.build.spack.command import spack_folder
 from seatrial.build.spack.environment import Environment
 from seatrial.build.spack.lock import Solved
 from seatrial.build.tools import Tools
-from seatrial.config.software import package_name
-from seatrial.config.toolchain import Toolchain
 from seatrial.plan.software import KERNELS
+from seatrial.system.software import package_name
+from seatrial.system.toolchain import Toolchain
 
 # Spack's package for each name that the probes report.
 _PACKAGES = {

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from seatrial.parsers.formats._scanning import find, number, stated
 from seatrial.parsers.measurement import Measurement
 from seatrial.parsers.reading import Reading
-from seatrial.units import better_of
+from seatrial.util.units import better_of
 
 _NOTHING = ("", "None", "null", "<undefined>")
 _PASSED = ("", "pass", "success", "xpass")

@@ -11,8 +11,6 @@ from collections.abc import Mapping, Sequence
 
 from seatrial.analyse.profile import Profile
 from seatrial.analyse.series import Result, select
-from seatrial.config.system import System
-from seatrial.grouping import grouped
 from seatrial.plan.description import Description
 from seatrial.report.analyses import advice, blocking, links, packing, phases, scaling
 from seatrial.report.analyses.advice import recommendations
@@ -22,6 +20,8 @@ from seatrial.report.analyses.hardware import hardware_sections
 from seatrial.report.analyses.scaling import has_scaling
 from seatrial.report.analyses.standard import standard_findings
 from seatrial.report.document import Block, Figure, Finding, Findings, Paragraph, Section
+from seatrial.system.system_file import System
+from seatrial.util.grouping import grouped
 
 __all__ = [
     "Application",

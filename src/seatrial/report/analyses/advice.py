@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 from seatrial.analyse.estimates import LEAST_EFFECT, LEAST_REPEATS
 from seatrial.analyse.series import Result
-from seatrial.grouping import grouped
 from seatrial.report import charts, wording
 from seatrial.report.analyses import packing
 from seatrial.report.analyses.application import Application
-from seatrial.report.analyses.contests import CHOICES, HYBRID, PPN, TOOLCHAIN, VARIANT, Choice, Contest
+from seatrial.report.analyses.comparisons import CHOICES, HYBRID, PPN, TOOLCHAIN, VARIANT, Choice, Contest
 from seatrial.report.document import Block, Cell, Column, Finding, Table
 from seatrial.report.marks import Look
 from seatrial.report.rivals import FEW_JOBS
+from seatrial.util.grouping import grouped
 
 NOT_SWEPT = "not swept"
 NO_DIFFERENCE = "no clear difference"

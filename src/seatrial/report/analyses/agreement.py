@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from seatrial.analyse.estimates import Ratio, ratio
 from seatrial.analyse.series import Key, Result, select
-from seatrial.analyse.verdicts import SMALL_MESSAGE
+from seatrial.judge.references import SMALL_MESSAGE
 from seatrial.report import wording
 from seatrial.report.analyses.application import layout
 from seatrial.report.document import Finding

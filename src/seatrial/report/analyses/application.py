@@ -10,10 +10,10 @@ from seatrial.analyse.phases import WHOLE_TIMES, Breakdown, breakdown, phase_nam
 from seatrial.analyse.profile import Profile, point_of_profile
 from seatrial.analyse.series import LAYOUT, Key, Result, flags_of, select, telling_columns
 from seatrial.analyse.totals import is_rankable
-from seatrial.config.system import System
-from seatrial.grouping import Item, grouped
 from seatrial.plan.description import Description
 from seatrial.report import marks, wording
+from seatrial.system.system_file import System
+from seatrial.util.grouping import Item, grouped
 
 PROBLEM = ("case", "size", "scaling")
 SETTINGS = ("toolchain", "variant", "binding")

@@ -10,7 +10,7 @@ from seatrial.report import wording
 from seatrial.report.analyses import packing
 from seatrial.report.analyses.advice import NO_DIFFERENCE, ON_SHARED_CORES, Advice, advise
 from seatrial.report.analyses.application import Application, layout
-from seatrial.report.analyses.contests import VARIANT, Contest
+from seatrial.report.analyses.comparisons import VARIANT, Contest
 from seatrial.report.document import Finding
 
 _BLOCKED = re.compile(r"block-\d+")

@@ -5,13 +5,13 @@ from collections.abc import Iterator, Sequence
 from seatrial.analyse import balance as balances
 from seatrial.analyse.profile import Profile
 from seatrial.analyse.series import Result
-from seatrial.config.system import System
-from seatrial.grouping import grouped
 from seatrial.report import wording
 from seatrial.report.analyses.application import Application, layout
 from seatrial.report.analyses.roofline import Roofline
 from seatrial.report.document import Block, Cell, Column, Finding, Findings, Paragraph, Section, Table
 from seatrial.report.downloads import as_csv
+from seatrial.system.system_file import System
+from seatrial.util.grouping import grouped
 
 _METHOD = (
     "Balance sets the memory and the network against the arithmetic. The roofline is the most that a core of a busy "

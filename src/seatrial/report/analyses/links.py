@@ -9,13 +9,13 @@ from seatrial.analyse.noise import HARMFUL_PCT
 from seatrial.analyse.ppn_gap import Gap
 from seatrial.analyse.scaling import Curve
 from seatrial.analyse.series import Key, Result, select
-from seatrial.analyse.verdicts import SMALL_MESSAGE
-from seatrial.grouping import grouped
+from seatrial.judge.references import SMALL_MESSAGE
 from seatrial.report import wording
 from seatrial.report.analyses.application import Application, communicates, communication
 from seatrial.report.document import Finding
 from seatrial.report.values import measured
-from seatrial.units import is_time, unit_of
+from seatrial.util.grouping import grouped
+from seatrial.util.units import is_time, unit_of
 
 SHARED = "The cores were shared, so no cause can be told."
 _LEAST_SHARE_GROWTH = 0.05

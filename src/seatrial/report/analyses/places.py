@@ -8,12 +8,12 @@ from seatrial.analyse.profile import Profile
 from seatrial.analyse.profile_parts import SOURCES, Source
 from seatrial.analyse.roofline import Roof, roofline
 from seatrial.analyse.series import Key, Result
-from seatrial.grouping import grouped
 from seatrial.report import marks, wording
 from seatrial.report.analyses.application import layout, profile_name, shown_name
 from seatrial.report.document import Cell, Column, Finding, Table
 from seatrial.report.downloads import as_csv
 from seatrial.report.tables import without_empty_columns
+from seatrial.util.grouping import grouped
 
 MOST_ROWS = 24
 _BRIEFLY: dict[Source | None, str] = {

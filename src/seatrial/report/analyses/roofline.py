@@ -7,12 +7,12 @@ from functools import cached_property
 from seatrial.analyse.profile import Profile
 from seatrial.analyse.roofline import Roof, roofline
 from seatrial.analyse.series import Result
-from seatrial.config.system import System
 from seatrial.report import charts, marks, wording
 from seatrial.report.analyses import places
 from seatrial.report.analyses.application import Application, disturbance
 from seatrial.report.analyses.places import Place
 from seatrial.report.document import Block, Finding
+from seatrial.system.system_file import System
 
 # From this share of its roof on, the roof is what holds an application back.
 NEAR_ROOF = 0.6

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 
 from seatrial.analyse.scaling import HALF, Curve, Scaled, curves
 from seatrial.analyse.series import LAYOUT
-from seatrial.grouping import grouped
 from seatrial.report import charts, wording
 from seatrial.report.analyses import links
 from seatrial.report.analyses.application import PROBLEM, Application, layout, leading
@@ -12,6 +11,7 @@ from seatrial.report.document import Block, Cell, Column, Figure, Finding, Table
 from seatrial.report.figures import MOST_PANELS, spread
 from seatrial.report.marks import Look
 from seatrial.report.values import measured, value_cell
+from seatrial.util.grouping import grouped
 
 MOST_PROBLEMS = 3
 _MOST_LINES = 4

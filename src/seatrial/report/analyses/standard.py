@@ -5,13 +5,13 @@ from collections.abc import Iterator, Sequence
 from seatrial.analyse.estimates import ratio
 from seatrial.analyse.series import Result, select
 from seatrial.analyse.sustained import compute_rate
-from seatrial.config.system import System
-from seatrial.grouping import grouped
 from seatrial.report import wording
 from seatrial.report.analyses.agreement import agreement_findings
 from seatrial.report.analyses.application import layout
 from seatrial.report.document import Finding
 from seatrial.report.values import measured
+from seatrial.system.system_file import System
+from seatrial.util.grouping import grouped
 
 _HPCC_LOCAL = {"dgemm": "DGEMM", "triad": "STREAM triad", "fft": "FFT", "random_access": "RandomAccess"}
 _RATINGS = {"hpl": ("HPL", "flop_rate"), "hpcc": ("HPL", "hpl"), "hpcg": ("HPCG", "flop_rate")}

@@ -9,7 +9,6 @@ import numpy as np
 
 from seatrial.analyse.phases import PHASE
 from seatrial.analyse.series import Key, Result
-from seatrial.grouping import grouped
 from seatrial.report import charts, wording
 from seatrial.report.analyses import anomaly_findings
 from seatrial.report.analyses.application import STAND_INS
@@ -19,6 +18,7 @@ from seatrial.report.comparison.ratios import ratio_table
 from seatrial.report.document import Block, Figure, Finding, Findings, Paragraph, Section
 from seatrial.report.evidence import Evidence
 from seatrial.report.listings import anchor, credit_sentence
+from seatrial.util.grouping import grouped
 
 MOST_METRICS = 2
 MOST_PROBLEMS = 4

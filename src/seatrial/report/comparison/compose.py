@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from seatrial.analyse.estimates import LEAST_REPEATS
-from seatrial.analyse.verdicts import Verdict
+from seatrial.judge.references import Verdict
 from seatrial.plan.description import SUBJECTS
 from seatrial.report import listings, wording
 from seatrial.report.analyses import shown_name

@@ -12,7 +12,7 @@ from seatrial.report.comparison.matching import Match, busy_cores, work_per
 from seatrial.report.document import Finding
 from seatrial.report.evidence import Evidence
 from seatrial.report.listings import problem_label
-from seatrial.units import is_throughput
+from seatrial.util.units import is_throughput
 
 # Two figures within this factor are close.
 _NEAR = 1.15

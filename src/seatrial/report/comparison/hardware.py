@@ -4,14 +4,14 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from seatrial.analyse.balance import Basis, Figure, balance, find
 from seatrial.analyse.estimates import LEAST_EFFECT, Ratio, ratio
-from seatrial.config.system import System
-from seatrial.grouping import grouped
 from seatrial.report import wording
 from seatrial.report.comparison.findings import times
 from seatrial.report.comparison.rooflines import roofline_sections
 from seatrial.report.document import Cell, Column, Finding, Findings, Paragraph, Section, Table
 from seatrial.report.downloads import as_csv
 from seatrial.report.evidence import Evidence
+from seatrial.system.system_file import System
+from seatrial.util.grouping import grouped
 
 Balances = Mapping[str, Sequence[Figure]]
 _BALANCE = {

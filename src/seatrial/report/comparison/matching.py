@@ -10,10 +10,10 @@ from typing import Literal
 from seatrial.analyse.compare import Ranking, rank
 from seatrial.analyse.series import LAYOUT, Key, Result
 from seatrial.analyse.totals import sharers
-from seatrial.config.system import System
-from seatrial.grouping import grouped
 from seatrial.report import wording
-from seatrial.units import is_throughput
+from seatrial.system.system_file import System
+from seatrial.util.grouping import grouped
+from seatrial.util.units import is_throughput
 
 Basis = Literal["cores", "nodes"]
 _SMALL_MESSAGE = 8

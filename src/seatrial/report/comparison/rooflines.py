@@ -6,11 +6,11 @@ from dataclasses import replace
 from seatrial.analyse.estimates import LEAST_EFFECT
 from seatrial.analyse.profile_parts import SOURCES
 from seatrial.analyse.roofline import Roof, roofline
-from seatrial.grouping import grouped
 from seatrial.report import charts, marks, wording
 from seatrial.report.analyses import places
 from seatrial.report.document import Block, Finding, Findings, Paragraph, Section
 from seatrial.report.evidence import Evidence
+from seatrial.util.grouping import grouped
 
 _NO_ROOFS = (
     "Fewer than two machines have a roof to compare. It takes a peak and a memory bandwidth in the system file, or "

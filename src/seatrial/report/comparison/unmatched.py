@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 
 from seatrial.analyse.series import Result
-from seatrial.grouping import grouped
 from seatrial.report import wording
 from seatrial.report.analyses import shown_name
 from seatrial.report.analyses.application import layout
@@ -12,6 +11,7 @@ from seatrial.report.comparison.matching import size_matters
 from seatrial.report.document import Cell, Column, Paragraph, Section, Table
 from seatrial.report.downloads import as_csv
 from seatrial.report.listings import problem_label
+from seatrial.util.grouping import grouped
 
 MOST_ROWS = 30
 _INTRODUCTION = "These results have no like on another machine. Each machine's own report shows them."

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 
 from seatrial.analyse.collectives import Growth
 from seatrial.analyse.series import Key, Result, select
-from seatrial.grouping import grouped
 from seatrial.report import drawing, wording
 from seatrial.report.charts import SINGLE
 from seatrial.report.document import Download, Figure, Finding
@@ -13,6 +12,7 @@ from seatrial.report.downloads import results_csv
 from seatrial.report.drawing import Line, Mark, Scale
 from seatrial.report.experiment import Experiment, point_of
 from seatrial.report.figures import colour, spread
+from seatrial.util.grouping import grouped
 
 MOST_PANELS = 4
 Points = dict[Key, list[Result]]

@@ -6,12 +6,12 @@ from dataclasses import replace
 from seatrial.analyse.contention import Crowding
 from seatrial.analyse.estimates import Estimate, Ratio
 from seatrial.analyse.series import Key, Result, select
-from seatrial.grouping import grouped
 from seatrial.plan.description import Plot
 from seatrial.report import wording
 from seatrial.report.document import Cell, Figure, Finding
 from seatrial.report.experiment import Experiment, point_of
 from seatrial.report.figures import line_figure
+from seatrial.util.grouping import grouped
 
 NO_TOPOLOGY = "The topology is unknown, so rank distance stands in for hops."
 ADD_TOPOLOGY = "For hops, give network.switches or network.grid in the system file."

@@ -5,13 +5,13 @@ from collections.abc import Iterator, Sequence
 
 from seatrial.analyse.compare import compare
 from seatrial.analyse.series import Key, Result, select
-from seatrial.grouping import grouped
 from seatrial.report import wording
 from seatrial.report.document import Cell, Column, Finding, Table
 from seatrial.report.downloads import as_csv
 from seatrial.report.experiment import Experiment, point_of
 from seatrial.report.figures import spread
 from seatrial.report.values import value_cell
+from seatrial.util.grouping import grouped
 
 MOST_FINDINGS = 4
 MOST_ROWS = 24

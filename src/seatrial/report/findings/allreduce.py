@@ -16,7 +16,6 @@ from seatrial.analyse.reductions import (
     winning_ranges,
 )
 from seatrial.analyse.series import Key, Result, select
-from seatrial.config.tuning import OPERATIONS
 from seatrial.plan.tuning import LIBRARY
 from seatrial.report import wording
 from seatrial.report.document import Block, Cell, Column, Figure, Finding, Table
@@ -34,6 +33,7 @@ from seatrial.report.findings._collective_parts import (
     panel_figure,
     statistics,
 )
+from seatrial.system.tuning import OPERATIONS
 
 _MOST_TUNED_FINDINGS = 4
 _MOST_ROWS = 20

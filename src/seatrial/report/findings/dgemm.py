@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 
 from seatrial.analyse.estimates import ratio
 from seatrial.analyse.series import Result, select
-from seatrial.grouping import grouped
 from seatrial.report import wording
 from seatrial.report.document import Finding
 from seatrial.report.experiment import Experiment
 from seatrial.report.values import measured
+from seatrial.util.grouping import grouped
 
 
 def findings(experiment: Experiment) -> Iterator[Finding]:

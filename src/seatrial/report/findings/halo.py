@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from seatrial.analyse.estimates import ratio
 from seatrial.analyse.series import Result, select
 from seatrial.analyse.trends import fills_two_dimensions, trend
-from seatrial.grouping import grouped
 from seatrial.report import wording
 from seatrial.report.document import Block, Finding
 from seatrial.report.experiment import Experiment
@@ -13,6 +12,7 @@ from seatrial.report.figures import spread
 from seatrial.report.findings import _swaps
 from seatrial.report.findings._swaps import MOST_FINDINGS, size_of
 from seatrial.report.values import measured
+from seatrial.util.grouping import grouped
 
 _TRENDS = {
     "rises": "the cost grows",

@@ -4,15 +4,15 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from seatrial.analyse.estimates import Estimate
-from seatrial.analyse.hiding import FLAT, clear_change, flat_until, hiding
+from seatrial.analyse.overlap import FLAT, clear_change, flat_until, hiding
 from seatrial.analyse.series import Key, Result, select
-from seatrial.grouping import grouped
 from seatrial.report import wording
 from seatrial.report.document import Block, Cell, Column, Finding, Table
 from seatrial.report.experiment import Experiment, point_of
 from seatrial.report.figures import spread
 from seatrial.report.findings._swaps import MOST_FINDINGS, MOST_ROWS, notes, size_of
 from seatrial.report.values import measured, value_cell
+from seatrial.util.grouping import grouped
 
 _READINGS = {
     "mostly": "mostly hidden",

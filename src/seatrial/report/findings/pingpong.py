@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from seatrial.analyse.curves import Fitted, NoFit, TransferFit, fit_transfer
 from seatrial.analyse.estimates import ratio
 from seatrial.analyse.series import Key, Result, select
-from seatrial.analyse.verdicts import SMALL_MESSAGE
-from seatrial.grouping import grouped
+from seatrial.judge.references import SMALL_MESSAGE
 from seatrial.report import wording
 from seatrial.report.document import Block, Cell, Column, Finding, Table
 from seatrial.report.experiment import Experiment, point_of
 from seatrial.report.values import measured
+from seatrial.util.grouping import grouped
 
 FITTED_BYTES = (125, 5000)
 _FITTED_RANGE = f"{FITTED_BYTES[0]:,} to {wording.byte_size(FITTED_BYTES[1])}"

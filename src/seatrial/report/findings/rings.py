@@ -7,7 +7,6 @@ from collections.abc import Iterator, Sequence
 from seatrial.analyse.estimates import ratio
 from seatrial.analyse.series import Key, Result
 from seatrial.analyse.trends import trend
-from seatrial.grouping import grouped
 from seatrial.report import drawing, wording
 from seatrial.report.document import Block, Figure, Finding
 from seatrial.report.downloads import results_csv
@@ -15,6 +14,7 @@ from seatrial.report.experiment import Experiment
 from seatrial.report.figures import colour, spread
 from seatrial.report.findings._swaps import MOST_FINDINGS, notes, shortfall
 from seatrial.report.values import measured
+from seatrial.util.grouping import grouped
 
 _PATTERNS = {
     "mean_pair": "Mean pair",

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from seatrial.analyse.curves import SATURATED, saturation
 from seatrial.analyse.estimates import ratio
 from seatrial.analyse.series import Result, select
-from seatrial.grouping import grouped
 from seatrial.report import wording
 from seatrial.report.document import Finding
 from seatrial.report.experiment import Experiment
+from seatrial.util.grouping import grouped
 
 
 def findings(experiment: Experiment) -> Iterator[Finding]:

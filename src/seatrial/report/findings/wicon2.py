@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from seatrial.analyse.contention import Crowding, crowding
 from seatrial.analyse.estimates import Estimate, ratio
 from seatrial.analyse.series import Key, Result, select
-from seatrial.grouping import grouped
 from seatrial.report import wording
 from seatrial.report.document import Block, Cell, Column, Finding, Table
 from seatrial.report.experiment import Experiment, point_of
 from seatrial.report.figures import spread
 from seatrial.report.findings import _pairs
+from seatrial.util.grouping import grouped
 
 _MOST_ROWS = 24
 

@@ -7,7 +7,7 @@ from seatrial.analyse.curves import Fitted, NoFit
 from seatrial.analyse.estimates import ratio
 from seatrial.analyse.latency_model import LEAST_STEP, Step, fit_hops, protocol_steps
 from seatrial.analyse.series import Result, select
-from seatrial.analyse.verdicts import SMALL_MESSAGE
+from seatrial.judge.references import SMALL_MESSAGE
 from seatrial.plan.description import Plot
 from seatrial.report import wording
 from seatrial.report.document import Block, Finding

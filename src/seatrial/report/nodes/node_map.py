@@ -6,13 +6,13 @@ from itertools import groupby
 from math import ceil
 from typing import TYPE_CHECKING
 
-from seatrial.acceptance import Acceptance
-from seatrial.grouping import grouped
+from seatrial.judge.peers import Acceptance
 from seatrial.plan.groups import by_leaf
 from seatrial.report import drawing, wording
 from seatrial.report.document import Figure, Picture
 from seatrial.report.downloads import as_csv
 from seatrial.report.marks import INK, RED, Style
+from seatrial.util.grouping import grouped
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -5,14 +5,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from statistics import median
 
-from seatrial.acceptance import Acceptance, Reading
-from seatrial.analyse.verdicts import PointVerdict, worst
-from seatrial.config.network import fold_hosts
-from seatrial.grouping import grouped
+from seatrial.judge.peers import Acceptance, Reading
+from seatrial.judge.references import PointVerdict, worst
 from seatrial.report import wording
 from seatrial.report.document import Block, Cell, Code, Column, Finding, Findings, Outcome, Paragraph, Section, Table
 from seatrial.report.downloads import as_csv
 from seatrial.report.nodes.node_map import map_figure
+from seatrial.system.network import fold_hosts
+from seatrial.util.grouping import grouped
 
 ANCHOR = "every-node"
 _MOST_ROWS = 40

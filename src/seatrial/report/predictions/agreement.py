@@ -8,14 +8,14 @@ from statistics import median
 from seatrial.advice import Lack, Prediction, Span
 from seatrial.analyse.estimates import ratio
 from seatrial.analyse.series import Result
-from seatrial.grouping import grouped
-from seatrial.percent import signed
 from seatrial.report import drawing, marks, wording
 from seatrial.report.analyses.application import profile_name
 from seatrial.report.document import Block, Figure, Finding, Findings, Paragraph
 from seatrial.report.figures import spread
 from seatrial.report.predictions import pictures
 from seatrial.report.predictions.forecasts import Forecast, Forecasts, as_sentence
+from seatrial.util.grouping import grouped
+from seatrial.util.percent import signed
 
 MOST_ROWS = 16
 _UNTESTED = (

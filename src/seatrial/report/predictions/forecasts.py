@@ -6,11 +6,11 @@ from functools import cached_property
 
 from seatrial.advice import PART_TITLES, Advice, Prediction, Span, advise, machines_of
 from seatrial.analyse.profile import Profile
-from seatrial.errors import UsageError
 from seatrial.report import wording
 from seatrial.report.document import Cell, Download
 from seatrial.report.downloads import as_csv
 from seatrial.report.profiles.study import Study
+from seatrial.util.errors import UsageError
 
 MOST_ADVISED = 48
 

@@ -6,7 +6,6 @@ from dataclasses import replace
 from seatrial.advice import Prediction
 from seatrial.analyse.compare import rank
 from seatrial.analyse.estimates import LEAST_REPEATS
-from seatrial.grouping import grouped
 from seatrial.report import wording
 from seatrial.report.analyses.application import profile_name
 from seatrial.report.document import Cell, Column, Table
@@ -14,6 +13,7 @@ from seatrial.report.predictions.forecasts import Forecast, Forecasts
 from seatrial.report.predictions.ranking import ANCHOR, MOST_ROWS
 from seatrial.report.profiles.study import MOST_FEATURED
 from seatrial.report.tables import without_empty_columns
+from seatrial.util.grouping import grouped
 
 
 def advice_summary(forecasts: Forecasts) -> Iterator[Table]:

@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from seatrial.grouping import grouped
 from seatrial.report import drawing, wording
 from seatrial.report.document import Picture
 from seatrial.report.marks import INK, MEASURED, PREDICTED, PREDICTED_RANGE, Mark, Scale, Style
+from seatrial.util.grouping import grouped
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 
 from seatrial.advice import PART_TITLES, Prediction
-from seatrial.columns import DOUBTFUL_FLAGS
 from seatrial.report import drawing, marks, wording
 from seatrial.report.analyses.application import profile_name
 from seatrial.report.document import Block, Cell, Column, Figure, Finding, Findings, Section, Table
@@ -12,6 +11,7 @@ from seatrial.report.predictions.forecasts import Forecast, Forecasts, measured_
 from seatrial.report.predictions.remarks import cautions, misses, why_none
 from seatrial.report.profiles.study import MOST_FEATURED
 from seatrial.report.tables import without_empty_columns
+from seatrial.system.axes import DOUBTFUL_FLAGS
 
 ANCHOR = "advice"
 MOST_ROWS = 12

@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Sequence
 
 from seatrial.advice import Prediction
-from seatrial.grouping import grouped
-from seatrial.percent import signed
 from seatrial.report import wording
 from seatrial.report.analyses.application import profile_name
 from seatrial.report.document import Finding
 from seatrial.report.predictions.forecasts import Forecast, as_sentence
+from seatrial.util.grouping import grouped
+from seatrial.util.percent import signed
 
 _MOST_CAUTIONS = 5
 

@@ -5,13 +5,13 @@ from operator import attrgetter
 
 from seatrial.analyse.profile import Profile
 from seatrial.analyse.profile_parts import Intervals
-from seatrial.grouping import weighted_middle
 from seatrial.report import drawing, marks, wording
 from seatrial.report.analyses.application import profile_name
 from seatrial.report.document import Block, Figure, Finding, Findings
 from seatrial.report.downloads import as_csv
 from seatrial.report.profiles import pictures
 from seatrial.report.profiles.study import Study
+from seatrial.util.grouping import weighted_middle
 
 # One call that closes a run, or opens it, says nothing about its rhythm.
 _LEAST_INTERVALS = 3

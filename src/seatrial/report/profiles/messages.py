@@ -9,7 +9,6 @@ from seatrial.analyse.estimates import LEAST_EFFECT, ratio
 from seatrial.analyse.profile import Profile
 from seatrial.analyse.profile_parts import Messages
 from seatrial.analyse.series import Result, select
-from seatrial.grouping import grouped, weighted_middle
 from seatrial.report import charts, drawing, marks, wording
 from seatrial.report.analyses.application import profile_name
 from seatrial.report.document import Block, Figure, Finding, Findings
@@ -17,6 +16,7 @@ from seatrial.report.downloads import as_csv, result_row
 from seatrial.report.profiles import pictures
 from seatrial.report.profiles.study import Study
 from seatrial.report.values import measured
+from seatrial.util.grouping import grouped, weighted_middle
 
 _ROUTES = {
     "off_node": "messages between nodes",

@@ -6,7 +6,6 @@ from seatrial.analyse.phases import WHOLE_TIMES
 from seatrial.analyse.profile import Profile, point_of_profile
 from seatrial.analyse.profile_parts import Function
 from seatrial.analyse.series import select
-from seatrial.grouping import grouped
 from seatrial.report import drawing, marks, wording
 from seatrial.report.analyses import counters
 from seatrial.report.analyses.application import layout, profile_name, shown_name
@@ -18,6 +17,7 @@ from seatrial.report.profiles import pictures
 from seatrial.report.profiles.study import Study
 from seatrial.report.tables import without_empty_columns
 from seatrial.report.values import value_cell
+from seatrial.util.grouping import grouped
 
 MOST_ROWS = 12
 _FUNCTION_ROWS, _LEAST_FUNCTIONS = 18, 3

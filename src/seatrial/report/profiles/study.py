@@ -7,13 +7,13 @@ from functools import cached_property
 from seatrial.analyse.estimates import Estimate
 from seatrial.analyse.profile import Profile, point_of_profile, profiles
 from seatrial.analyse.series import LAYOUT, Key, Result, select, telling_columns
-from seatrial.columns import DOUBTFUL_FLAGS
-from seatrial.config.system import System
-from seatrial.grouping import grouped
 from seatrial.plan.description import Description
 from seatrial.report import marks, wording
 from seatrial.report.analyses.application import is_application, layout, profile_name
 from seatrial.report.figures import spread
+from seatrial.system.axes import DOUBTFUL_FLAGS
+from seatrial.system.system_file import System
+from seatrial.util.grouping import grouped
 
 MOST_FEATURED = 4
 OTHER_RUNS = "The machine's figures here are its latest on record, also from other runs and imports."

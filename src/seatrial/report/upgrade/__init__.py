@@ -3,10 +3,10 @@
 from dataclasses import replace
 
 from seatrial.analyse.regress_words import records_of
+from seatrial.judge import Upgrade
 from seatrial.report.document import Document, Section
 from seatrial.report.upgrade.history import history_blocks
 from seatrial.report.upgrade.opening import details, opening
-from seatrial.upgrade import Upgrade
 
 
 def with_upgrade(document: Document, upgrade: Upgrade) -> Document:

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 import pandas as pd
 
 from seatrial.analyse.regress_words import course_text
-from seatrial.analyse.verdicts import telling_first
-from seatrial.grouping import grouped
+from seatrial.judge import Milestone, Upgrade
+from seatrial.judge.references import telling_first
 from seatrial.report import drawing, wording
 from seatrial.report.document import Block, Cell, Column, Download, Figure, Picture, Table
 from seatrial.report.downloads import as_csv
@@ -14,8 +14,8 @@ from seatrial.report.machine import timestamp
 from seatrial.report.marks import ANOMALY, COLOURS, GREY, INK, Scale, Style, line_style
 from seatrial.report.summary import in_turns
 from seatrial.report.upgrade.opening import Row
-from seatrial.table import csv_text
-from seatrial.upgrade import Milestone, Upgrade
+from seatrial.results.table import csv_text
+from seatrial.util.grouping import grouped
 
 MOST_MOVED, MOST_STEADY = 6, 4
 _MOST_RUNS = 20

@@ -9,7 +9,7 @@ import pandas as pd
 from seatrial.analyse.regress import FAILING
 from seatrial.analyse.regress_verdicts import BEYOND_NOISE, SIZEABLE
 from seatrial.analyse.regress_words import course_text, interval_text, tally
-from seatrial.percent import signed
+from seatrial.judge import Upgrade
 from seatrial.report import wording
 from seatrial.report.decision import headline
 from seatrial.report.document import (
@@ -27,8 +27,8 @@ from seatrial.report.document import (
 from seatrial.report.downloads import as_csv
 from seatrial.report.first_page import fits
 from seatrial.report.summary import in_turns
-from seatrial.table import csv_text
-from seatrial.upgrade import Upgrade
+from seatrial.results.table import csv_text
+from seatrial.util.percent import signed
 
 Row = Mapping[str, Any]
 

@@ -9,7 +9,7 @@ SOURCES = Path(__file__).resolve().parents[4] / "kernels"
 
 
 def tree_digest(folder: Path) -> str:
-    """The same as seatrial.files.tree_digest, which Spack's Python cannot import."""
+    """The same as seatrial.util.files.tree_digest, which Spack's Python cannot import."""
     files = (path for path in folder.rglob("*") if path.is_file() and "__pycache__" not in path.parts)
     hashes = {str(path.relative_to(folder)): hashlib.sha256(path.read_bytes()).hexdigest() for path in files}
     return hashlib.sha256(json.dumps([hashes], sort_keys=True).encode()).hexdigest()[:12]

@@ -1,0 +1,91 @@
+"""Halo: the cost of updating the border of a 2-D tile, which ideally does not grow with the ranks."""
+
+from typing import Annotated
+
+import reframe as rfm
+from pydantic import Field
+
+from seatrial.check import (
+    Check,
+    Description,
+    Experiment,
+    Many,
+    Metric,
+    Plot,
+    Point,
+    Positive,
+    Reference,
+    Series,
+    comma_list,
+    kernel,
+    points_of,
+)
+
+from ..distances import LEAST_ROUNDS, latency_reference, require_neighbours, slowest_seconds
+
+WIDTHS = {"width-1": 1, "width-2": 2}
+CELL_BYTES = 8
+SIDES = 4
+Edge = Annotated[int, Field(ge=2, le=16384)]
+
+
+class Halo(Experiment):
+    description = Description(
+        benchmark="halo",
+        title="Halo exchange",
+        subject="network",
+        method=(
+            "Ranks on a periodic 2-D grid each hold a square tile. They pack, swap and unpack a halo one or two cells "
+            "wide, north–south and then east–west. For each size, the fastest of 21 protocols is found and timed "
+            "afresh, on the slowest rank. The size is that of one side's halo. Every halo cell is verified."
+        ),
+        metrics=(
+            Metric.time("time", "Time per update", "us"),
+            Metric.time("sendrecv_time", "Update by MPI_Sendrecv", "us"),
+        ),
+        plots=(
+            Plot(metric="time", along="bytes", axis="Halo size (B)"),
+            Plot(metric="time", along="ranks"),
+        ),
+        no_reference_hint="set network.latency_us in the system file to judge small messages between nodes",
+    )
+    software = kernel("halo")
+    cases = tuple(WIDTHS)
+
+    edges: Annotated[Many[Edge], Field(min_length=1)] = (4, 16, 64, 256, 1024)
+    """The cells along a tile's edge."""
+    seconds: Positive = 0.1
+    """The time spent on each figure. Each protocol in a search gets a quarter of it."""
+    search_seconds: Positive = 2
+    """After this long, a search tries no further protocol."""
+
+    def _sizes(self, point: Point) -> list[int]:
+        return [edge * WIDTHS[point.case] * CELL_BYTES for edge in self.edges]
+
+    def admit(self, point: Point) -> None:
+        require_neighbours(point)
+        self.require_memory(point.ppn * CELL_BYTES * (max(self.edges) + 2 * WIDTHS[point.case]) ** 2)
+
+    def arguments(self, point: Point) -> list[str]:
+        return [
+            *("--edges", comma_list(self.edges), "--width", str(WIDTHS[point.case])),
+            *("--seconds", str(self.seconds), "--search-seconds", str(self.search_seconds)),
+        ]
+
+    def launch_seconds(self, point: Point) -> float:
+        sent = (LEAST_ROUNDS * SIDES * point.ppn * size for size in self._sizes(point))
+        # After the search: the protocol that overran, the winner, and Sendrecv.
+        return sum(1 + self.search_seconds + 3 * (self.seconds + slowest_seconds(self.system, each)) for each in sent)
+
+    def expected(self, point: Point) -> list[Series]:
+        metrics = self.description.metrics
+        return [Series(metric=metric.name, bytes=size) for metric in metrics for size in self._sizes(point)]
+
+    def references(self, point: Point) -> list[Reference]:
+        series = Series(metric="time", bytes=min(self._sizes(point)))
+        return latency_reference(self.system, point, series, swaps=2)
+
+
+@rfm.simple_test
+class HaloCheck(Check):
+    point = points_of(Halo)

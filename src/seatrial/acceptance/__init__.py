@@ -1,6 +1,0 @@
-"""The verdict on each node and link, from a run of experiments on every node."""
-
-from seatrial.acceptance.judgement import judge_nodes, judge_records
-from seatrial.acceptance.outcome import Acceptance, Gap, Reading, Suspect
-
-__all__ = ["Acceptance", "Gap", "Reading", "Suspect", "judge_nodes", "judge_records"]

@@ -1,1 +1,0 @@
-"""System and suite files: their schemas, and reading them."""

@@ -1,0 +1,69 @@
+"""Each host's and pair's repeats, from a run and from the earlier runs that it is held against."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+
+from seatrial.plan.every_node import TOLERANCE
+from seatrial.plan.point import PlannedPoint
+from seatrial.results.store.formats import Record, Run
+from seatrial.results.store.store import Store
+from seatrial.system.network import expand_hosts
+from seatrial.util.files import digest
+
+
+@dataclass
+class Sample:
+    run: Run
+    planned: PlannedPoint
+    kind: str
+    metric: str
+    bytes: int | None
+    x: float | None
+    host: str
+    peer: str
+    repeats: list[float] = field(default_factory=list)
+
+
+def surveyed(run: Run) -> list[PlannedPoint]:
+    return [planned for planned in run.points if run.experiments[planned.point.benchmark].survey]
+
+
+def kind_of(planned: PlannedPoint) -> str:
+    """Equal for the points that measure different nodes in the same way."""
+    point = planned.point.model_dump(exclude={"nodes", "group", "job"})
+    return digest(
+        point, {name: value for name, value in planned.settings.items() if name != TOLERANCE}, planned.variant
+    )
+
+
+def samples_of(run: Run, records: Iterable[Record]) -> list[Sample]:
+    points = {planned.point: (planned, kind_of(planned)) for planned in surveyed(run) if not planned.blocked}
+    found: dict[tuple[object, ...], Sample] = {}
+    for record in records:
+        if record.status != "ok" or record.point not in points:
+            continue
+        planned, kind = points[record.point]
+        for row in record.rows:
+            if row.host:
+                sample = Sample(run, planned, kind, *row.series)
+                found.setdefault((kind, *row.series), sample).repeats.append(row.value)
+    return list(found.values())
+
+
+def stored_peers(store: Store, run: Run) -> Iterator[Sample]:
+    """For a run on named hosts: the other nodes' latest results, back to the last run on the whole machine."""
+    kinds, tested = set(map(kind_of, surveyed(run))), set(expand_hosts(run.hosts))
+    seen: set[tuple[str, str]] = set()
+    for earlier in store.newest_first(run.system.name, surveyed):
+        if earlier.order >= run.order or kinds.isdisjoint(map(kind_of, surveyed(earlier))):
+            continue
+        fresh = [
+            sample
+            for sample in samples_of(earlier, store.records(run.system.name, earlier.id))
+            if sample.kind in kinds
+            and not any(host in tested or (sample.kind, host) in seen for host in (sample.host, sample.peer))
+        ]
+        yield from fresh
+        seen |= {(sample.kind, host) for sample in fresh for host in (sample.host, sample.peer) if host}
+        if not earlier.hosts:
+            kinds -= {sample.kind for sample in fresh}

@@ -1,6 +1,0 @@
-"""Finding out what a machine is, so that nobody has to type it."""
-
-from seatrial.probe.machine import probe_machine
-from seatrial.probe.saved import probe_file
-
-__all__ = ["probe_file", "probe_machine"]

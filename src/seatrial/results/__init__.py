@@ -1,0 +1,1 @@
+"""The store, the results table, and what other files add to them."""

@@ -1,0 +1,79 @@
+"""The values of many records, kept by column. A million of them as objects would fill gigabytes."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import cache
+from operator import attrgetter
+from typing import Any
+
+from seatrial.parsers.profile_names import PROFILED
+from seatrial.plan.point import Point
+from seatrial.results.store.formats import Record, Row, Run, order_of
+
+OWN_COLUMNS = ("metric", "value", "unit", "bytes", "x", "host", "peer", "repeat", "better")
+_CELLS = attrgetter(*OWN_COLUMNS)
+NO_VALUE = (None,) * len(OWN_COLUMNS)
+
+
+@dataclass
+class Values:
+    """The rows of a results table, in blocks. Those of a block share all but OWN_COLUMNS and their notes."""
+
+    shared: list[Mapping[str, object]] = field(default_factory=list)
+    sizes: list[int] = field(default_factory=list)
+    columns: dict[str, list[Any]] = field(default_factory=lambda: {name: [] for name in OWN_COLUMNS})
+    notes: dict[str, dict[int, str]] = field(default_factory=lambda: defaultdict(dict))
+    """By name, then by row."""
+
+    def __len__(self) -> int:
+        return len(self.columns["value"])
+
+    def add(self, shared: Mapping[str, object], cells: Sequence[Sequence[object]] = (NO_VALUE,)) -> None:
+        """`cells` holds the OWN_COLUMNS of each row."""
+        if cells:
+            self.shared.append(shared)
+            self.sizes.append(len(cells))
+            for column, own in zip(self.columns.values(), zip(*cells, strict=True), strict=True):
+                column += own
+
+    def add_record(self, record: Record, rows: Sequence[Row] | None = None) -> None:
+        """A row per value, or for each of `rows`, and one if it failed. `point` holds the point's id."""
+        shared = {"system": record.system, "run": record.run, "suite": record.suite, "label": record.label}
+        shared["sequence"] = sequence_text(record.run, record.time)
+        shared |= {"status": record.status, "reason": record.reason, "flags": " ".join(record.flags)}
+        nodes, rows = record.nodes, record.rows if rows is None else rows
+        block = shared | _point_columns(record.point) | {"nodes": nodes, "ranks": nodes * record.point.ppn}
+        block |= {"time": record.time.isoformat(), "attempt": record.attempt}
+        if record.status == "failed":
+            self.add(block)
+        for number, row in enumerate(rows, len(self)):
+            if row.notes:
+                for name, text in row.notes.items():
+                    self.notes[name][number] = text
+        self.add(block, list(map(_CELLS, rows)))
+
+    def add_unattempted(self, run: Run, reasons: Iterable[tuple[Point, str, str]]) -> None:
+        """A row for each point, with its status and reason."""
+        shared = {"system": run.system.name, "run": run.id, "suite": run.suite.name, "label": run.label}
+        shared |= {"time": run.started.isoformat(), "sequence": sequence_text(run.id, run.started)}
+        for point, status, reason in reasons:
+            state = {"status": status, "reason": reason, "flags": PROFILED * point.profiled}
+            self.add(shared | _point_columns(point) | state)
+
+    def add_unrunnable(self, run: Run, records: Sequence[Record]) -> None:
+        """The points that could not be attempted."""
+        measured = {record.point.id for record in records if record.status == "ok"}
+        left = (each for each in run.points if not each.is_runnable and each.point.id not in measured)
+        reasons = ((each.point, "skipped" if each.skipped else "failed", each.skipped or each.blocked) for each in left)
+        self.add_unattempted(run, reasons)
+
+
+def sequence_text(run_id: str, time: datetime) -> str:
+    return str(order_of(run_id, time)[0])
+
+
+@cache
+def _point_columns(point: Point) -> dict[str, object]:
+    return point.model_dump(exclude={"job", "group", "profiled"}) | {"ranks": point.ranks, "point": point.id}

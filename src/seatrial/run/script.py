@@ -1,0 +1,185 @@
+"""The job's script, and the wrapper through which each rank starts.
+
+Both print `@seatrial` lines, so that the output alone tells what ran where and how it ended.
+"""
+
+import shlex
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from seatrial.build.manifest import Manifest
+from seatrial.parsers.counters import EVENTS_VARIABLE, events_to_count
+from seatrial.plan.binding import openmp_variables
+from seatrial.plan.point import PlannedPoint
+from seatrial.plan.profiling import FILE_VARIABLE
+from seatrial.plan.software import is_own_library, preloads_of
+from seatrial.plan.staging import Staging
+from seatrial.run.disturbance import accounted
+from seatrial.run.launch import ENV_LIST, Launch, plan_launch
+from seatrial.system.system_file import System
+from seatrial.util.cpusets import format_cpus
+from seatrial.util.variables import RECORDED, SECRET
+
+SCRIPT, STDOUT, STDERR, RANK_WRAPPER = "rfm_job.sh", "rfm_job.out", "rfm_job.err", "rank.sh"
+# In the order in which each node prints them.
+NODE_FACTS = ("microcode", "governor", "transparent huge pages", "reserved huge pages", "NUMA balancing")
+# Hidden from the patterns of a program's outputs. On standard output, another rank could write into its lines.
+_PROFILE = ".seatrial-profile"
+_FIRST_DESCRIPTOR = 200
+_THREAD_COUNTS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "BLIS_NUM_THREADS")
+# Left by the user's shell or an enclosing allocation, these would override the layout.
+_INHERITED = (
+    "OMP_PLACES GOMP_CPU_AFFINITY KMP_AFFINITY SLURM_CPUS_PER_TASK SRUN_CPUS_PER_TASK SLURM_TRES_PER_TASK "
+    "SLURM_CPU_BIND SLURM_CPU_BIND_LIST SLURM_CPU_BIND_TYPE SLURM_DISTRIBUTION SLURM_HINT SLURM_EXACT"
+)
+
+
+@dataclass(frozen=True)
+class JobScript:
+    """The launch line repeats between `before` and `after`."""
+
+    before: list[str]
+    launch: str
+    after: list[str]
+    end: str
+    rank_wrapper: str
+
+
+def write_script(
+    system: System,
+    manifest: Manifest,
+    planned: PlannedPoint,
+    arguments: list[str],
+    attempt: str,
+    hosts: str = "",
+    staging: Staging | None = None,
+) -> JobScript:
+    """`hosts` names the nodes, where the point has a wish for them."""
+    point, program = planned.point, manifest.programs[planned.program]
+    staging = staging or Staging()
+    variables = dict.fromkeys(_THREAD_COUNTS, str(point.threads)) | openmp_variables(point.binding, point.threads)
+    if manifest.mpi_family == "openmpi":
+        # Under srun, Open MPI would otherwise bind unbound ranks itself.
+        variables["OMPI_MCA_hwloc_base_binding_policy"] = "none"
+    if point.profiled and EVENTS_VARIABLE not in system.toolchains[point.toolchain].variables:
+        variables[EVENTS_VARIABLE] = events_to_count()
+    variables |= staging.variables | planned.variant.variables
+    toolchain = system.toolchains[point.toolchain]
+    exported = [name for name in (*toolchain.variables, *toolchain.secrets, *variables) if name != ENV_LIST]
+    launch = plan_launch(system, manifest, planned, exported=exported, hosts=hosts)
+    before = [
+        # The newline ends any line that a failing program left open.
+        """finish() { printf '\\n@seatrial end %s seconds %s\\n' "$1" "$SECONDS"; exit "$1"; }""",
+        "SECONDS=0",
+        f"echo {shlex.quote(f'@seatrial job {attempt} {system.name} {point}')}",
+        *(f"{{ {command}\n}} || finish $?" for command in (*manifest.setup, *program.setup)),
+        f"unset {_INHERITED}",
+        *(f"export {name}={shlex.quote(value)}" for name, value in variables.items()),
+        *_record_variables([*planned.variant.variables, *system.record_variables], toolchain.secrets),
+        *(
+            f"[[ ${name} ]] || {{ echo 'error: {name} has not reached the job' >&2; finish 1; }}"
+            for name in toolchain.secrets
+        ),
+        *_forward(launch.exported),
+        'echo "@seatrial modules ${LOADEDMODULES:-}"',
+        f"[[ $(sha256sum < {shlex.quote(program.path)}) == {program.sha256}* ]] ||",
+        "    { echo '@seatrial changed'; finish 1; }",
+        *_prepare(staging, program.path),
+        f"for ((repeat = 0; repeat < {planned.repeats}; repeat++)); do",
+        """printf '\\n@seatrial launch %s\\n' "$repeat"; printf '\\n@seatrial launch %s\\n' "$repeat" >&2""",
+    ]
+    words = [*launch.command[1:], "/bin/bash", RANK_WRAPPER, program.path, *arguments, *planned.variant.options]
+    command = " ".join(
+        [shlex.quote(launch.command[0]), *['"${forward[@]}"'] * bool(launch.exported), shlex.join(words)]
+    )
+    line, after = f"{command} </dev/null || finish $?", ["done"]
+    if outputs := (*staging.outputs, *[_PROFILE] * point.profiled):
+        # Some programs append, and a stale file would answer for a launch that wrote none.
+        patterns = " ".join(map(_shell_pattern, outputs))
+        before.append(f"rm -f -- {patterns}")
+        line = f"{command} </dev/null && status=0 || status=$?"
+        show = f'for file in {patterns}; do [[ ! -f $file ]] || {{ echo; cat -- "$file"; }}; done'
+        after = [show, '((status == 0)) || finish "$status"', *after]
+    return JobScript(before, line, after, "finish 0", _rank_wrapper(launch, planned, manifest, staging))
+
+
+def _forward(names: list[str]) -> list[str]:
+    """Open MPI takes the variables to pass on from -x or from its list, and refuses both together."""
+    joined = "".join(f"${{{ENV_LIST}_delimiter:-;}}{name}" for name in names)
+    options = " ".join(f"-x {name}" for name in names)
+    return (
+        [f'if [[ ${ENV_LIST} ]]; then {ENV_LIST}+="{joined}" forward=(); else forward=({options}); fi'] if names else []
+    )
+
+
+def _prepare(staging: Staging, program: str) -> list[str]:
+    steps = [f"{{ {command}\n}} </dev/null >&2 || finish $?" for command in staging.preparation]
+    return [f"SEATRIAL_PROGRAM={shlex.quote(program)}", *steps] if steps else []
+
+
+def _shell_pattern(pattern: str) -> str:
+    return "*".join(shlex.quote(part) if part else "" for part in pattern.split("*"))
+
+
+def _record_variables(also: list[str], secrets: Sequence[str]) -> list[str]:
+    """Globs come first, since bash compiles a regular expression anew for each name."""
+    pattern = "|".join([SECRET, *(f"^{name.upper()}$" for name in secrets)])
+    return [
+        f"secret={shlex.quote(pattern)} newline=$'\\n'",
+        "for name in $(compgen -e); do",
+        f"    case $name in {'|'.join([*RECORDED, *also])})",
+        '        [[ ${name^^} =~ $secret ]] || echo "@seatrial variable $name=${!name//$newline/ }" ;;',
+        "    esac",
+        "done",
+    ]
+
+
+def _describe_node(ppn: int) -> list[str]:
+    """One rank of each node reads a few one-line files. What a node lacks, or hides from users, stays empty."""
+    cpu = "/sys/devices/system/cpu/cpu${cpus%%[,-]*}"
+    return [
+        f"((rank % {ppn})) || {{",
+        "    microcode= governor= transparent= reserved= balancing=",
+        f"    read -r microcode <{cpu}/microcode/version || {{",
+        "        read -r -N 512 info </proc/cpuinfo",
+        "        [[ $info == *microcode* ]] && info=${info#*microcode*: } microcode=${info%%[[:space:]]*}",
+        "    }",
+        f"    read -r governor <{cpu}/cpufreq/scaling_governor",
+        "    read -r transparent </sys/kernel/mm/transparent_hugepage/enabled",
+        "    read -r reserved </proc/sys/vm/nr_hugepages",
+        "    read -r balancing </proc/sys/kernel/numa_balancing",
+        "    transparent=${transparent#*[}",
+        '    echo "@seatrial node $host $microcode,$governor,${transparent%]*},$reserved,$balancing ;" >&3',
+        "} 3>&2 2>/dev/null",
+    ]
+
+
+def _rank_wrapper(launch: Launch, planned: PlannedPoint, manifest: Manifest, staging: Staging) -> str:
+    lines = [f"rank=${{{launch.rank_variable}:?is not set, so the launcher is not of the kind in the system file}}"]
+    if launch.taskset:
+        lines += [
+            f"sets=({' '.join(map(format_cpus, launch.taskset))})",
+            f'taskset --cpu-list --pid "${{sets[rank % {planned.point.ppn}]}}" $$ >/dev/null || exit',
+        ]
+    lines += [
+        "read -r host </proc/sys/kernel/hostname",
+        "read -r kernel </proc/sys/kernel/osrelease",
+        # In one piece: `read` seeks back after each line, into a file whose lines change length meanwhile.
+        "[[ $(</proc/$$/status) =~ Cpus_allowed_list:[[:space:]]*([0-9,-]+) ]] && cpus=${BASH_REMATCH[1]}",
+        'echo "@seatrial rank $rank host $host cpus $cpus kernel $kernel ;" >&2',
+        *_describe_node(planned.point.ppn),
+    ]
+    for number, name in enumerate(reversed(preloads_of(planned)), _FIRST_DESCRIPTOR):
+        library = manifest.programs[name].path if is_own_library(name) else name
+        if " " in library or (":" in library and Path(library).exists()):
+            # LD_PRELOAD splits at spaces and colons.
+            lines.append(f"exec {number}<{shlex.quote(library)} || exit")
+            library = f"/proc/self/fd/{number}"
+        lines.append(f'export LD_PRELOAD={shlex.quote(library)}"${{LD_PRELOAD:+:$LD_PRELOAD}}"')
+    if planned.point.profiled:
+        lines.append(f'export {FILE_VARIABLE}="$PWD/{_PROFILE}"')
+    if staging.large_stack:
+        lines.append("ulimit -s hard")
+    stdin = f" <{shlex.quote(staging.stdin)}" if staging.stdin else ""
+    return "\n".join([*lines, *accounted(f'"$@"{stdin}'), ""])

@@ -1,0 +1,102 @@
+"""Reading back the `@seatrial` lines that a job printed."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from seatrial.parsers.measurement import Place
+from seatrial.run.disturbance import USAGE
+from seatrial.run.script import NODE_FACTS, RANK_WRAPPER, SCRIPT, STDERR, STDOUT
+from seatrial.util.cpusets import parse_cpus
+
+_END = re.compile(r"^@seatrial end (\d+) seconds (\d+)$", re.MULTILINE)
+_LAUNCH = re.compile(r"^@seatrial launch \d+$", re.MULTILINE)
+_RANK = re.compile(r"@seatrial rank (\d+) host (\S+) cpus (\d{1,4}(?:[,-]\d{1,4})*) kernel (\S+) ;")
+_NODE = re.compile(r"@seatrial node (\S+) ((?:[\w.-]*,){4}[\w.-]*) ;")
+_MODULES = re.compile(r"^@seatrial modules (.*)$", re.MULTILINE)
+_VARIABLE = re.compile(r"^@seatrial variable (\w+)=(.*)$", re.MULTILINE)
+_TELLING = re.compile(r"error|fail|cannot|not found|no such|invalid|unknown|denied|fault|killed|abort", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Launched:
+    stdout: str
+    placement: list[Place]
+    stderr: str = ""
+
+
+def _places(stderr: str) -> list[Place]:
+    return [Place(int(rank), host, parse_cpus(cpus)) for rank, host, cpus, _ in _RANK.findall(stderr)]
+
+
+@dataclass(frozen=True)
+class Transcript:
+    stdout: str
+    stderr: str
+    script: str = ""
+
+    @classmethod
+    def read(cls, stage: Path) -> "Transcript":
+        def text(name: str) -> str:
+            path = stage / name
+            return path.read_text(errors="replace") if path.is_file() else ""
+
+        return cls(text(STDOUT), text(STDERR), f"{text(SCRIPT)}\n# {RANK_WRAPPER}\n{text(RANK_WRAPPER)}")
+
+    @property
+    def has_started(self) -> bool:
+        return bool(self.stdout.strip() or self.stderr.strip())
+
+    @property
+    def program_changed(self) -> bool:
+        return "\n@seatrial changed\n" in self.stdout
+
+    @cached_property
+    def _end(self) -> re.Match[str] | None:
+        return _END.search(self.stdout)
+
+    @property
+    def exit_status(self) -> int | None:
+        """None if the job never reached its end."""
+        return int(self._end[1]) if self._end else None
+
+    @property
+    def seconds(self) -> float | None:
+        return float(self._end[2]) if self._end else None
+
+    @property
+    def variables(self) -> dict[str, str]:
+        return dict(_VARIABLE.findall(self.stdout))
+
+    @property
+    def modules(self) -> tuple[str, ...] | None:
+        found = _MODULES.search(self.stdout)
+        return tuple(filter(None, found[1].split(":"))) if found else None
+
+    @property
+    def node_facts(self) -> dict[str, dict[str, str]]:
+        """By fact, each host's value."""
+        nodes = {host: values.split(",") for host, values in _NODE.findall(self.stderr)}
+        return {
+            fact: own
+            for index, fact in enumerate(NODE_FACTS)
+            if (own := {host: values[index] for host, values in nodes.items() if values[index]})
+        }
+
+    @property
+    def kernels(self) -> list[str]:
+        return sorted({match[4] for match in _RANK.finditer(self.stderr)})
+
+    @cached_property
+    def launches(self) -> list[Launched]:
+        outputs, errors = (_LAUNCH.split(text)[1:] for text in (_END.sub("", self.stdout), self.stderr))
+        errors += [""] * (len(outputs) - len(errors))
+        return [Launched(output, _places(error), error) for output, error in zip(outputs, errors, strict=False)]
+
+    @property
+    def complaint(self) -> str:
+        """The line of the last launch's standard error that most likely names the cause."""
+        text = USAGE.sub("", _NODE.sub("", _RANK.sub("", _LAUNCH.split(self.stderr)[-1])))
+        lines = [line.strip() for line in text.splitlines() if any(map(str.isalpha, line))]
+        return next(filter(_TELLING.search, lines), lines[0] if lines else "")[:200]

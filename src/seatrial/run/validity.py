@@ -1,0 +1,104 @@
+"""What a job must show for its point to count."""
+
+from collections import Counter
+from dataclasses import dataclass, replace
+
+from seatrial.parsers.measurement import Measurement, Output, OutputError, RankCountError, numbered
+from seatrial.parsers.profile_report import PREFIX, without_reports
+from seatrial.plan.experiment import Experiment
+from seatrial.plan.point import PlannedPoint, Point, Series
+from seatrial.plan.software import preloads_of
+from seatrial.results.store.formats import Row
+from seatrial.run.placement import check_hosts, check_placement
+from seatrial.run.profiled import profile_of
+from seatrial.run.transcript import Launched, Transcript
+from seatrial.util.units import Better
+
+SOFTWARE_NAMES = ("compiler", "mpi", "blas")
+_PRELOAD_IGNORED = "from LD_PRELOAD cannot be preloaded"
+
+
+@dataclass(frozen=True)
+class Valid:
+    rows: tuple[Row, ...]
+    software: dict[str, str]
+
+
+def examine(experiment: Experiment, planned: PlannedPoint, transcript: Transcript) -> Valid:
+    """Raises OutputError unless every launch ran as asked, verified its answer and gave every metric."""
+    if transcript.exit_status is None:
+        raise OutputError("the job was cut off" if transcript.has_started else "the job left no output")
+    if transcript.program_changed:
+        raise OutputError("the program was changed or removed after the run had started")
+    if transcript.exit_status:
+        raise OutputError(_explain_exit(experiment, planned.point, transcript))
+    if len(transcript.launches) != planned.repeats:
+        raise OutputError(f"the output holds {len(transcript.launches)} of {planned.repeats} launches")
+    if preloads_of(planned) and _PRELOAD_IGNORED in transcript.stderr:
+        whose = "the variant's" if planned.variant.preload else "the profile"
+        raise OutputError(f"{whose} library was not preloaded: {transcript.complaint}")
+    outputs = [_examine_launch(experiment, planned, launched) for launched in transcript.launches]
+    for launched in transcript.launches:
+        check_hosts(experiment.system, planned.hosts, launched.placement)
+    rows = (
+        Row(**dict(found), repeat=repeat, better=_better(experiment, planned.point, found))
+        for repeat, found in numbered(found for output in outputs for found in output.measurements)
+    )
+    software = outputs[-1].software
+    return Valid(tuple(rows), {name: str(software[name]) for name in SOFTWARE_NAMES if software.get(name)})
+
+
+def _better(experiment: Experiment, point: Point, found: Measurement) -> Better:
+    return "neither" if point.profiled else experiment.description.metric(found.metric).better
+
+
+def _explain_exit(experiment: Experiment, point: Point, transcript: Transcript) -> str:
+    details = [transcript.complaint]
+    if transcript.launches and transcript.launches[-1].stdout.strip():
+        try:
+            experiment.parse(transcript.launches[-1].stdout, point)
+        except OutputError as error:
+            details.insert(0, str(error))
+    stage = f"launch {len(transcript.launches)}" if transcript.launches else "the job's set-up"
+    summary = f"{stage} ended with exit status {transcript.exit_status}"
+    return ": ".join(filter(None, [summary, "; ".join(filter(None, details))]))
+
+
+def _examine_launch(experiment: Experiment, planned: PlannedPoint, launched: Launched) -> Output:
+    point = planned.point
+    if not point.profiled and PREFIX in launched.stdout:
+        raise OutputError("the profile library was preloaded, so this is no timing; use `profile: true` instead")
+    output = experiment.parse(without_reports(launched.stdout) if point.profiled else launched.stdout, point)
+    if output.ranks not in (None, point.ranks):
+        raise RankCountError(f"the program saw {output.ranks}, not {point.ranks}")
+    if output.threads not in (None, point.threads):
+        raise OutputError(f"wrong number of threads: the program had {output.threads}, not {point.threads}")
+    check_placement(experiment.system, point, launched.placement)
+    if output.placement:
+        # The MPI or OpenMP library may have moved the ranks after they started.
+        check_placement(experiment.system, point, output.placement)
+    _check_metrics(experiment, point, output.measurements)
+    if point.profiled:
+        return replace(output, measurements=profile_of(experiment, planned, launched, output))
+    return output
+
+
+def _check_metrics(experiment: Experiment, point: Point, measurements: list[Measurement]) -> None:
+    metrics = {metric.name: metric for metric in experiment.description.metrics}
+    for found in measurements:
+        if (metric := metrics.get(found.metric)) is None:
+            raise OutputError(f"the output holds {found.metric}, which the check does not declare")
+        if found.unit != metric.unit:
+            raise OutputError(f"{found.metric} is in {found.unit}, not {metric.unit}")
+        if found.value == 0 and not metric.may_be_zero:
+            raise OutputError(f"the value of {found.metric} is zero")
+    counts = Counter(found.series for found in measurements if not metrics[found.metric].has_intervals)
+    if twice := [key for key, count in counts.items() if count > 1]:
+        raise OutputError(f"one launch gave {twice[0][0]} more than once")
+    given = {Series(metric=found.metric, bytes=found.bytes, x=found.x) for found in measurements}
+    given |= {Series(metric=found.metric) for found in measurements}
+    if not given:
+        raise OutputError("the output holds no metric")
+    if missing := [series for series in experiment.expected(point) if series not in given]:
+        more = f" and {len(missing) - 1} more" if len(missing) > 1 else ""
+        raise OutputError(f"missing metric: {missing[0]}{more}")

@@ -1,0 +1,1 @@
+"""Config files and probing: what a machine is, and what is asked of it."""

@@ -1,0 +1,60 @@
+"""Which of a Slurm partition's nodes a job could have now, and what keeps the others."""
+
+import os
+import re
+
+from seatrial.system.network import expand_hosts
+from seatrial.system.slurm import allocated_nodes, call
+from seatrial.system.system_file import Scheduler, System
+
+BUSY = "busy"
+# A node that is powered down to save energy, or is clearing up after a job, is soon there.
+_FREE = ("idle", "completing", "planned", "power")
+_RESERVED = ("reserved", "maint")
+_WORDS = {"allocated": BUSY, "mixed": BUSY, "maint": "reserved for maintenance", "fail": "failed"}
+
+
+def node_states(system: System) -> dict[str, str]:
+    """By host: "" if it is free, or else a few words such as "drained (bad DIMM)"."""
+    if allocated_nodes(system):
+        return dict.fromkeys(expand_hosts(os.environ.get("SLURM_JOB_NODELIST", "")), "")
+    scheduler = system.scheduler
+    partition = [f"--partition={scheduler.partition}"] if scheduler.partition else []
+    listing = call("sinfo", "--noheader", "--format=%P|%T|%f|%N|%E", *partition)
+    rows = (fields for line in listing.splitlines() if len(fields := line.split("|", 4)) == 5)
+    states = {
+        host: in_words(state, reason, has_reservation=bool(scheduler.reservation))
+        for name, state, features, hosts, reason in rows
+        if (partition or name.endswith("*")) and meets_constraint(scheduler.constraint, features)
+        for host in expand_hosts(hosts)
+    }
+    barred = _barred(scheduler, list(states))
+    return {host: barred.get(host, state) for host, state in states.items()}
+
+
+def in_words(state: str, reason: str, *, has_reservation: bool) -> str:
+    """From sinfo's state, in which a star marks a node that does not respond."""
+    name = re.sub(r"[^a-z_].*", "", state.lower())
+    if "*" in state and not name.startswith(("down", "drain")):
+        return "not responding"
+    if name.startswith(_FREE) or (has_reservation and name in _RESERVED):
+        return ""
+    words = _WORDS.get(name, name.replace("_", " "))
+    return words if words == BUSY or reason.strip() in ("", "none") else f"{words} ({reason.strip()})"
+
+
+def meets_constraint(constraint: str | None, features: str) -> bool:
+    """Slurm's brackets and counts say nothing of a single node, so they rule out none."""
+    if not constraint or re.search(r"[][()*]", constraint):
+        return True
+    return any(set(re.split("[&,]", option)) <= set(features.split(",")) for option in constraint.split("|"))
+
+
+def _barred(scheduler: Scheduler, hosts: list[str]) -> dict[str, str]:
+    lists = re.findall(r"(?:^| )(?:--exclude[= ]|-x ?)([^/\s]+)(?!\S)", " ".join(scheduler.options))
+    barred = {host: "excluded by scheduler.options" for listed in lists for host in expand_hosts(listed)}
+    if name := scheduler.reservation:
+        described = "\n".join(call("scontrol", "--oneliner", "show", "reservation", one) for one in name.split(","))
+        inside = {host for listed in re.findall(r" Nodes=([^(\s]\S*)", described) for host in expand_hosts(listed)}
+        barred |= {host: f"not in the reservation {name}" for host in hosts if host not in inside}
+    return barred

@@ -1,0 +1,73 @@
+"""Probing a compute node through a one-minute job. Run as a module, this is the job."""
+
+import logging
+import os
+import subprocess
+import sys
+from collections.abc import Sequence
+
+from seatrial.system.probe.machine import probe_machine
+from seatrial.system.probe.slurm import last_line
+from seatrial.system.slurm import SlurmError
+from seatrial.system.system_file import Scheduler, System
+
+logger = logging.getLogger(__name__)
+# Prologs and login scripts may print too.
+_MARKER = "seatrial-probe: "
+_CLIENT_SETTINGS = ("CONF", "CONF_SERVER", "JWT")
+
+
+def probe_through_job(scheduler: Scheduler) -> System:
+    """A whole node of the partition. The node has to see this Python installation, as it does for any run."""
+    logger.info("waiting for a one-minute job on one node of partition %s; Ctrl-C cancels it", scheduler.partition)
+    command = [
+        "salloc",
+        "--quiet",
+        "--job-name=seatrial-probe",
+        f"--partition={scheduler.partition}",
+        *([f"--account={scheduler.account}"] if scheduler.account else []),
+        *scheduler.options,
+        *("--nodes=1", "--ntasks=1", "--time=1", "--exclusive"),
+        # srun's own --exclusive would confine the task to its share of the node.
+        *("srun", "--whole", "--cpu-bind=none", "--mpi=none", "--export=ALL", "--chdir=/"),
+        *(sys.executable, "-m", __name__),
+    ]
+    # Inside an allocation, these describe that job, and srun would apply them to this one.
+    environment = {name: value for name, value in os.environ.items() if not _describes_job(name)}
+    try:
+        output, errors, status = _run_or_cancel(command, environment)
+    except OSError as error:
+        raise SlurmError(f"salloc: {error.strerror}") from None
+    answers = [line.partition(_MARKER)[2] for line in output.splitlines() if _MARKER in line]
+    if status or len(answers) != 1:
+        cause = " / ".join(errors.strip().splitlines()[-3:]) or last_line(output)
+        raise SlurmError(f"the probing job in partition {scheduler.partition} failed: {cause}")
+    return System.model_validate_json(answers[0])
+
+
+def _describes_job(variable: str) -> bool:
+    return variable.startswith(("SLURM_", "SRUN_")) and variable.removeprefix("SLURM_") not in _CLIENT_SETTINGS
+
+
+def _run_or_cancel(command: Sequence[str], environment: dict[str, str]) -> tuple[str, str, int]:
+    with subprocess.Popen(
+        command,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+        errors="replace",
+        env=environment,
+    ) as process:
+        try:
+            output, errors = process.communicate()
+        except BaseException:
+            # On SIGTERM salloc gives up its job; killed outright, it would leave that in the queue.
+            process.terminate()
+            process.wait()
+            raise
+    return output, errors, process.returncode
+
+
+if __name__ == "__main__":
+    print(_MARKER + probe_machine().model_dump_json())

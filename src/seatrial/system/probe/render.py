@@ -1,0 +1,126 @@
+"""A draft as a commented system file, or as JSON."""
+
+import json
+import textwrap
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import yaml
+
+from seatrial.system.network import Network
+from seatrial.system.node import Node
+from seatrial.system.probe.draft import Draft
+from seatrial.system.schema import CONFIG_VERSION
+from seatrial.system.system_file import Scheduler
+
+_WIDTH = 116
+# For a figure that is unknown: what to write, and why. No example value, which might be left in by mistake.
+_NODE_HINTS = {
+    "target": "as `spack arch --target` prints it on a compute node",
+    "memory_gib": "what a job may use; problem sizes follow from it",
+    "memory_bandwidth_gbs": "sockets × channels × MT/s × 8 / 1000; STREAM's reference needs it",
+    "clock_ghz": "the nominal clock; DGEMM's reference needs it",
+    "flops_per_cycle": "double precision, per core; DGEMM's reference needs it",
+}
+_NETWORK_HINTS = {
+    "latency_us": "the data sheet's MPI latency between two nodes",
+    "link_gbs": "one link in one direction: Gbit/s / 8",
+}
+_SCHEDULER_HINTS = {"account": "the project to charge", "partition": "where jobs run", "qos": "if the site needs one"}
+_GUESSES = {
+    "numa_domains": "guessed: one per socket",
+    "caches": "guessed: how many cores share each, or their sizes differ",
+    "cpu_map": "guessed: the usual numbering for these counts",
+    "memory_bandwidth_gbs": "guessed: every channel filled with the fastest memory",
+    "clock_ghz": "guessed: look up the nominal clock",
+    "flops_per_cycle": "guessed: look up the number and width of the FMA units",
+    "target": "guessed: from the model number alone",
+}
+_TOOLCHAINS = """\
+# Without toolchains, the kernels are built with this machine's C compiler. At a site, name its own:
+# toolchains:
+#   gcc-openmpi: {source: spack, compiler: gcc, mpi: openmpi, blas: openblas}
+#   site: {source: module, modules: [gcc, openmpi, openblas]}"""
+
+
+def as_json(draft: Draft) -> str:
+    network = draft.network.model_dump(mode="json") | {"leaves": len(draft.network.leaves)}
+    content = {
+        "version": CONFIG_VERSION,
+        "shared_cores": draft.shared_cores,
+        "node": draft.node.model_dump(mode="json") if draft.node else {},
+        "network": network,
+        "scheduler": draft.scheduler.model_dump(mode="json"),
+        "notes": list(draft.notes),
+    }
+    return json.dumps(content, indent=2)
+
+
+def as_yaml(draft: Draft) -> str:
+    heading = [f"Drafted by `seatrial probe` from {draft.origin}. Save it as config/systems/NAME.yaml.", *draft.notes]
+    parts = [
+        [*(line for text in heading for line in _comment(text)), f"version: {CONFIG_VERSION}"],
+        ["shared_cores: true  # the CPU quota is less than one core"] if draft.shared_cores else [],
+        ["node:", *_indented(_node(draft.node))],
+        ["network:", *_indented(_network(draft.network))] if draft.scheduler.kind != "local" else [],
+        ["scheduler:", *_indented(_scheduler(draft.scheduler))],
+        [_TOOLCHAINS],
+    ]
+    return "\n\n".join("\n".join(part) for part in parts if part)
+
+
+def _node(node: Node | None) -> Iterator[str]:
+    if node is None:
+        yield from _comment("PLACEHOLDER: no source described a node. Probe again with its lscpu text or hwloc XML.")
+        yield "cores: 1"
+        return
+    for key, value in node.model_dump(mode="json", exclude={"guessed"}).items():
+        if value:
+            yield from _entry(key, value, _GUESSES.get(key, "guessed") if key in node.guessed else "")
+        elif key in node.guessed:
+            yield f"# {key} is left at its default; {_GUESSES[key]}"
+        elif key in _NODE_HINTS:
+            yield f"# {key}:  # {_NODE_HINTS[key]}"
+    if node.guessed:
+        yield "# A reference that rests on a guess only warns. Check each figure, then take it off this list."
+        yield from _entry("guessed", list(node.guessed))
+
+
+def _network(network: Network) -> Iterator[str]:
+    yield from _entry("nodes", network.nodes, "the most that a job may ask for")
+    yield from _hints(_NETWORK_HINTS)
+    if network.switches:
+        switches = {name: switch.model_dump(exclude_defaults=True) for name, switch in network.switches.items()}
+        yield from _entry("switches", switches)
+
+
+def _scheduler(scheduler: Scheduler) -> Iterator[str]:
+    settings = {"kind": scheduler.kind} | scheduler.model_dump(mode="json", exclude_defaults=True)
+    for key, value in settings.items():
+        yield from _entry(key, value)
+    if scheduler.kind != "local":
+        yield from _hints({key: hint for key, hint in _SCHEDULER_HINTS.items() if key not in settings})
+
+
+def _hints(hints: Mapping[str, str]) -> Iterator[str]:
+    return (f"# {key}:  # {hint}" for key, hint in hints.items())
+
+
+def _entry(key: str, value: Any, remark: str = "") -> list[str]:
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    style = None if isinstance(value, list | dict) else False
+    text = yaml.safe_dump({key: value}, default_flow_style=style, sort_keys=False, width=_WIDTH, allow_unicode=True)
+    first, *rest = text.splitlines()
+    if not remark:
+        return [first, *rest]
+    return [f"# {remark}", first, *rest] if rest else [f"{first}  # {remark}"]
+
+
+def _comment(text: str) -> list[str]:
+    printable = "".join(character if character.isprintable() else " " for character in text)
+    return textwrap.wrap(printable, _WIDTH, initial_indent="# ", subsequent_indent="# ", break_on_hyphens=False)
+
+
+def _indented(lines: Iterator[str]) -> list[str]:
+    return [f"  {line}" for line in lines]

@@ -1,0 +1,153 @@
+"""What Slurm says about its partitions."""
+
+import logging
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from seatrial.system.network import Network, expand_hosts, fold_hosts
+from seatrial.system.node import Node
+from seatrial.system.probe.hardware import whole_gib
+from seatrial.system.probe.processor import integer
+from seatrial.system.probe.topology import is_topology, read_topology
+from seatrial.system.slurm import SlurmError
+from seatrial.util.errors import UsageError, unknown
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Partition:
+    name: str
+    hosts: Sequence[str]
+    is_default: bool = False
+    state: str = "UP"
+    max_minutes: float | None = None
+    max_nodes: int | None = None
+    max_memory_mib: int | None = None
+
+
+@dataclass(frozen=True)
+class Shape:
+    """A kind of node, as slurm.conf claims it."""
+
+    sockets: int
+    cores_per_socket: int
+    threads_per_core: int
+    memory_mib: int
+    reserved_cores: int = 0
+
+    def __str__(self) -> str:
+        cores = f"{self.sockets} × {self.cores_per_socket} cores × {self.threads_per_core} threads"
+        return f"{cores}, {self.memory_mib} MiB"
+
+
+@dataclass(frozen=True)
+class NodeGroup:
+    """The nodes of one shape."""
+
+    shape: Shape
+    hosts: Sequence[str]
+
+
+def last_line(text: str) -> str:
+    return (text.strip().splitlines() or ["no message"])[-1]
+
+
+def _records(text: str, key: str) -> list[dict[str, str]]:
+    """The lines of `scontrol --oneliner`. The first value of a key wins, since free text comes last."""
+    pairs = (re.findall(r"(?<!\S)(\w+)=(\S*)", line) for line in text.splitlines() if line.startswith(f"{key}="))
+    return [dict(reversed(found)) for found in pairs]
+
+
+def parse_partitions(text: str) -> list[Partition]:
+    return [
+        Partition(
+            name=record["PartitionName"],
+            hosts=[] if record.get("Nodes", "") in ("", "(null)") else expand_hosts(record["Nodes"]),
+            is_default=record.get("Default") == "YES",
+            state=record.get("State", "UP"),
+            max_minutes=_minutes(record.get("MaxTime", "")),
+            max_nodes=integer(record.get("MaxNodes")),
+            max_memory_mib=integer(record.get("MaxMemPerNode")),
+        )
+        for record in _records(text, "PartitionName")
+    ]
+
+
+def _minutes(limit: str) -> float | None:
+    match = re.fullmatch(r"(?:(\d+)-)?(\d+):(\d+):(\d+)", limit)
+    if not match:
+        return None
+    days, hours, minutes, seconds = (int(part or 0) for part in match.groups())
+    return (days * 24 + hours) * 60 + minutes + seconds / 60 or None
+
+
+def choose_partition(partitions: Sequence[Partition], name: str | None) -> Partition:
+    by_name = {partition.name: partition for partition in partitions}
+    if name is None:
+        likely = [partition for partition in partitions if partition.is_default] or partitions
+        if len(likely) != 1:
+            raise UsageError(f"Slurm has no default partition; name one with --partition ({', '.join(by_name)})")
+        name = likely[0].name
+    if name not in by_name:
+        raise UsageError(unknown("partition", name, by_name))
+    if not by_name[name].hosts:
+        raise UsageError(f"partition {name} has no nodes")
+    return by_name[name]
+
+
+def parse_nodes(text: str, partition: Partition) -> list[NodeGroup]:
+    """The partition's nodes by shape, the most common first."""
+    members = set(partition.hosts)
+    hosts: dict[Shape, list[str]] = defaultdict(list)
+    for record in _records(text, "NodeName"):
+        if record["NodeName"] in members:
+            hosts[_shape(record)].append(record["NodeName"])
+    if not hosts:
+        raise SlurmError(f"Slurm shows no node of partition {partition.name}")
+    return sorted((NodeGroup(*item) for item in hosts.items()), key=lambda group: -len(group.hosts))
+
+
+def _shape(record: dict[str, str]) -> Shape:
+    def number(key: str, default: int) -> int:
+        return integer(record.get(key)) or default
+
+    threads = number("ThreadsPerCore", 1)
+    reserved_cpus = number("CPUTot", 0) - number("CPUEfctv", number("CPUTot", 0))
+    return Shape(
+        sockets=number("Sockets", 1),
+        cores_per_socket=number("CoresPerSocket", 1),
+        threads_per_core=threads,
+        memory_mib=number("RealMemory", 1) - number("MemSpecLimit", 0),
+        reserved_cores=number("CoreSpecCount", reserved_cpus // threads),
+    )
+
+
+def claimed_node(shape: Shape, partition: Partition) -> Node:
+    """All that Slurm knows of a node. It knows nothing of the processor, its caches or its numbering."""
+    # 1 MiB is Slurm's default, where nobody has told it the memory.
+    mib = min(shape.memory_mib, partition.max_memory_mib or shape.memory_mib) if shape.memory_mib > 1 else 0
+    return Node(
+        sockets=shape.sockets,
+        cores=shape.sockets * shape.cores_per_socket,
+        threads_per_core=shape.threads_per_core,
+        memory_gib=whole_gib(mib * 2**20),
+        guessed=("cpu_map", "numa_domains"),
+    )
+
+
+def network_of(topology: str, hosts: Sequence[str], partition: Partition) -> Network:
+    """The switches that lead to these hosts. `topology` is what `scontrol show topology` prints."""
+    nodes = min(len(hosts), partition.max_nodes or len(hosts))
+    if not is_topology(topology):
+        return Network(nodes=nodes)
+    try:
+        network = read_topology(topology, only=hosts)
+    except ValueError as error:
+        logger.warning("Slurm's topology is left out: %s", error)
+        return Network(nodes=nodes)
+    if unplaced := set(hosts).difference(*network.leaves.values()):
+        logger.warning("Slurm's topology has no switch for %s", fold_hosts(sorted(unplaced)))
+    return Network(nodes=nodes, switches=network.switches)

@@ -1,0 +1,119 @@
+"""The suite file: experiments and their sweeps."""
+
+import re
+from typing import Annotated, Literal, Self, get_args
+
+from pydantic import AfterValidator, Field, JsonValue, PlainValidator, model_validator
+
+from seatrial.system.network import HostList
+from seatrial.system.schema import Count, Line, Many, Model, Name, Positive, Variables, Version
+from seatrial.system.toolchain import Package
+from seatrial.util.cpusets import parse_cpu_sequence
+from seatrial.util.errors import nearest_choice, unknown
+
+Relative = Literal[
+    "quarter", "half", "full", "all-but-one", "power-of-two", "doubling", "quadrupling", "sockets", "numa-domains"
+]
+Scaling = Literal["strong", "weak"]
+NAMED_BINDINGS = ("none", "compact", "spread", "socket", "numa", "cache")
+PLAIN_VARIANT = "plain"
+ONE_SWITCH, ACROSS_SWITCHES = "one-switch", "across-switches"
+
+
+def _check_amount(value: object) -> object:
+    text = str(value)
+    if text in get_args(Relative):
+        return text
+    if not re.fullmatch(r"0*[1-9][0-9]{0,8}", text):
+        raise ValueError(
+            f"'{text}' is neither a positive whole number nor a known word; {nearest_choice(text, get_args(Relative))}"
+        )
+    return int(text)
+
+
+def _check_binding(text: str) -> str:
+    kind, _, argument = text.partition(":")
+    if kind == "cpus":
+        cpus = parse_cpu_sequence(argument)
+        if len(set(cpus)) != len(cpus):
+            raise ValueError(f"'{text}' names a CPU twice")
+    elif text not in NAMED_BINDINGS and not re.fullmatch(r"stride:[1-9][0-9]*", text):
+        raise ValueError(unknown("binding", text, (*NAMED_BINDINGS, "stride:N", "cpus:LIST")))
+    return text
+
+
+Amount = Annotated[int | Relative, PlainValidator(_check_amount, json_schema_input_type=int | Relative)]
+Binding = Annotated[str, AfterValidator(_check_binding)]
+
+
+class Variant(Model):
+    variables: Variables = Field({}, description="Set in the job.")
+    options: Many[Line] = Field((), description="Added to the program's arguments.")
+    launcher_options: Many[Line] = ()
+    preload: Many[Line] = Field(
+        (), description="Libraries to preload into each rank: paths, or seatrial's own by name."
+    )
+    tuned: bool = Field(False, description="Apply the collective algorithms that `seatrial tune` chose.")
+    hosts: HostList = Field("", description="`one-switch`, `across-switches`, or a host list to take the nodes from.")
+    build: Package | None = Field(None, description="Another build of the experiment's software.")
+
+
+class Sweep(Model):
+    """Every combination of the values is a point. What is left out takes the experiment's default."""
+
+    case: Many[Name] | None = Field(None, min_length=1)
+    toolchain: Many[Name] | None = Field(None, min_length=1, description="Default: each of the system's.")
+    variant: Many[Name] | None = Field(None, min_length=1, description="`plain` is the one that changes nothing.")
+    nodes: Many[Amount] | None = Field(None, min_length=1)
+    most_nodes: Count | None = Field(None, description="Treat a larger system as one of this many nodes.")
+    ppn: Many[Amount] | None = Field(None, min_length=1, description="Ranks per node.")
+    threads: Many[Amount] | None = Field(None, min_length=1, description="Threads per rank.")
+    cores: Many[Amount] | None = Field(
+        None, min_length=1, description="Hold nodes × ppn × threads at this; the axis left out follows from it."
+    )
+    binding: Many[Binding] | None = Field(None, min_length=1)
+    scaling: Many[Scaling] | None = Field(None, min_length=1)
+    size: Many[Count] | None = Field(None, min_length=1, description="In total if strong, per rank if weak.")
+    profile: Many[bool] | None = Field(
+        None, min_length=1, description="`true` profiles the points and does not time them; `[false, true]` does both."
+    )
+    repeats: Count | None = Field(None, le=1000, description="Launches within one job. Default 3; 1 if profiled.")
+    jobs: Count | None = Field(None, le=1000, description="Jobs per point. Default 1.")
+    minutes: Positive | None = Field(None, description="Each job's time limit, in place of the experiment's estimate.")
+
+
+class Entry(Sweep):
+    """One experiment, with any keys of a sweep."""
+
+    benchmark: Name
+    settings: dict[str, JsonValue] = Field({}, description="The experiment's own settings.")
+    flops_per_byte: Positive | None = Field(
+        None, description="For its profiles, where neither the counters nor the application give it."
+    )
+
+
+class Suite(Model):
+    version: Version
+    name: Name = Field(description="The file's name, without .yaml. Not written in the file.")
+    description: str = ""
+    budget_node_hours: Positive | None = Field(None, description="A run that could cost more is refused.")
+    defaults: Sweep = Field(Sweep(), description="For each key that an experiment leaves out.")
+    variants: dict[Name, Variant] = {}
+    experiments: Many[Entry] = Field(min_length=1)
+
+    @model_validator(mode="after")
+    def _variants_exist(self) -> Self:
+        if PLAIN_VARIANT in self.variants:
+            raise ValueError(f"variants.{PLAIN_VARIANT}: this name stands for no change, and cannot be redefined")
+        known = [PLAIN_VARIANT, *self.variants]
+        sweeps = {"defaults": self.defaults, **{f"experiments[{i}]": e for i, e in enumerate(self.experiments)}}
+        for key, sweep in sweeps.items():
+            for name in sweep.variant or ():
+                if name not in known:
+                    raise ValueError(f"{key}.variant: {unknown('variant', name, known)}")
+        return self
+
+    def entries(self) -> list[Entry]:
+        """The experiments, with the defaults filled in."""
+        defaults = self.defaults.model_dump(exclude_none=True)
+        return [Entry(**defaults | entry.model_dump(exclude_none=True)) for entry in self.experiments]

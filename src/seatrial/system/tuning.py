@@ -1,0 +1,65 @@
+"""The tuning file: which collective algorithm to use at which message size."""
+
+from typing import Literal, Self
+
+from pydantic import Field, model_validator
+
+from seatrial.system.schema import Count, Many, Model, Name, Positive, Version
+from seatrial.system.suite import Binding
+
+Operation = Literal["allreduce", "reduce"]
+OPERATIONS: tuple[Operation, ...] = ("allreduce", "reduce")
+# As many as the preload library holds.
+MOST_RANGES = 512
+
+
+class SizeRange(Model):
+    """Sizes at which Rabenseifner's algorithm replaces the MPI's own."""
+
+    from_bytes: Count = Field(lt=2**40, description="The smallest vector, as count × the size of its type.")
+    to_bytes: Count = Field(lt=2**40, description="The largest vector.")
+    least_speedup: Positive | None = Field(None, description="The least gain measured in the range. For the reader.")
+    most_speedup: Positive | None = Field(None, description="The greatest gain measured in it. For the reader.")
+
+    @model_validator(mode="after")
+    def _is_in_order(self) -> Self:
+        if self.from_bytes > self.to_bytes:
+            raise ValueError("from_bytes is above to_bytes")
+        return self
+
+
+class TunedLayout(Model):
+    toolchain: Name = Field(description="As the system file names it.")
+    nodes: Count = Field(description="The number of nodes.")
+    ppn: Count = Field(description="Ranks per node.")
+    threads: Count = Field(1, description="Threads per rank.")
+    binding: Binding = Field(description="As a suite names it.")
+    run: str = Field("", description="The run that was measured. For the reader.")
+    mpi: str = Field("", description="The MPI that it ran with. For the reader.")
+    allreduce: Many[SizeRange] = Field((), max_length=MOST_RANGES, description="Other sizes are left to the MPI.")
+    reduce: Many[SizeRange] = Field((), max_length=MOST_RANGES, description="Other sizes are left to the MPI.")
+
+    @property
+    def key(self) -> tuple[str, int, int, int, str]:
+        return self.toolchain, self.nodes, self.ppn, self.threads, self.binding
+
+    @property
+    def ranges(self) -> dict[Operation, tuple[SizeRange, ...]]:
+        return {"allreduce": self.allreduce, "reduce": self.reduce}
+
+    def __str__(self) -> str:
+        return f"{self.toolchain} {self.nodes}×{self.ppn}×{self.threads} {self.binding}"
+
+
+class Tuning(Model):
+    version: Version = Field(description="Of this file's format.")
+    layouts: Many[TunedLayout] = Field((), description="A layout that is not listed has no tuning.")
+
+    @model_validator(mode="after")
+    def _layouts_differ(self) -> Self:
+        seen = set()
+        for layout in self.layouts:
+            if layout.key in seen:
+                raise ValueError(f"layouts: {layout} is listed twice")
+            seen.add(layout.key)
+        return self

@@ -1,0 +1,44 @@
+"""Other people's text: from bytes, and on its way to a screen or a spreadsheet."""
+
+import codecs
+import re
+
+from seatrial.util.errors import UsageError
+
+UTF_16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+# These two are for pyarrow's regular expressions too.
+FORMULA = r"'*[=+\-@\t\r]"
+"""The start of a cell that a spreadsheet would compute, or of one that looks as if it had been guarded already."""
+NUMBER = r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?"
+_UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+_INVISIBLE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[()][0-9A-B]|[=>])|[\0\ufeff]")
+
+
+def decoded(data: bytes, errors: str = "replace") -> str:
+    return data.decode("utf-16" if data.startswith(UTF_16_MARKS) else "utf-8-sig", errors)
+
+
+def strictly_decoded(data: bytes, source: object) -> str:
+    try:
+        return decoded(data, "strict")
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise UsageError(
+            f"{source}:{line}: not UTF-8 text; save it as UTF-8, or from a spreadsheet as CSV UTF-8"
+        ) from None
+
+
+def visible(text: str) -> str:
+    """Without colour codes, and with plain spaces for the no-break ones of text that was copied from a web page."""
+    return _INVISIBLE.sub("", text).replace("\N{NO-BREAK SPACE}", " ")
+
+
+def printable(text: str) -> str:
+    """Without what would steer a terminal, or turn the text around."""
+    return _UNPRINTABLE.sub("\ufffd", text)
+
+
+def guarded(cell: object) -> object:
+    """For CSV. A spreadsheet takes a cell that starts with an apostrophe for text."""
+    is_formula = isinstance(cell, str) and re.match(FORMULA, cell) and not re.fullmatch(NUMBER, cell)
+    return f"'{cell}" if is_formula else cell
