@@ -5,9 +5,10 @@ from typing import Literal
 
 from pydantic import JsonValue
 
+from seatrial.system.axes import MODIFIERS, PointAxes
 from seatrial.system.network import expand_hosts
 from seatrial.system.schema import Model
-from seatrial.system.suite import Scaling, Variant
+from seatrial.system.suite import Variant
 from seatrial.util.files import digest
 
 BASELINE = "the baseline"
@@ -20,23 +21,11 @@ class CannotRun(Exception):
     """The point does not fit this system. It is listed as skipped, with this reason."""
 
 
-class Point(Model):
-    benchmark: str
-    case: str = ""
-    toolchain: str
-    variant: str = ""
-    nodes: int = 1
-    ppn: int = 1
-    threads: int = 1
-    binding: str = "none"
-    scaling: Scaling | None = None
-    size: int | None = None
+class Point(PointAxes, Model):
     job: int = 0
     """Counts the jobs of a point that is measured by several."""
     group: str = ""
     """Its share of the nodes, as a host list, for an experiment on every node."""
-    profiled: bool = False
-    """It runs under the profile library, and gives a profile in place of its timings."""
 
     @property
     def ranks(self) -> int:
@@ -49,6 +38,16 @@ class Point(Model):
     @property
     def id(self) -> str:
         return _point_id(self)
+
+    @property
+    def modifiers(self) -> tuple[str, ...]:
+        """The names of those that it runs under, which are also flags of its rows."""
+        return tuple(name for name in MODIFIERS if getattr(self, name))
+
+    @property
+    def is_timed(self) -> bool:
+        """Whether it gives timings of the machine, which a modifier would distort."""
+        return not self.modifiers
 
     @property
     def first_job(self) -> "Point":

@@ -6,7 +6,7 @@ from typing import Any
 
 from seatrial.analyse.estimates import Estimate, Ratio
 from seatrial.analyse.series import Key
-from seatrial.system.suite import PLAIN_VARIANT
+from seatrial.system.axes import axis_of
 from seatrial.util.percent import percent_text
 
 # A no-break space keeps a number with its unit.
@@ -115,7 +115,7 @@ def contention(kept: Ratio) -> str:
 def column_value(column: str, value: Any) -> str:
     """As it stands in a table, under the column's name."""
     if value is None or value == "":
-        return PLAIN_VARIANT if column == "variant" else ""
+        return axis_of(column).blank
     if column == "bytes":
         return byte_size(value)
     if column == "size" and str(value).isdecimal():
@@ -125,20 +125,7 @@ def column_value(column: str, value: Any) -> str:
 
 def column_phrase(column: str, value: Any, x_title: str = "x") -> str:
     """As it stands in a sentence."""
-    text = column_value(column, value)
-    if not text:
-        return ""
-    if column in ("nodes", "threads", "ranks", "cores"):
-        return counted(value, column.removesuffix("s"))
-    phrases = {
-        "ppn": f"{text}{TIE}ppn",
-        "binding": "unbound" if text == "none" else f"{text} binding",
-        "variant": f"variant {text}",
-        "scaling": f"{text} scaling",
-        "size": f"size {text}",
-        "x": f"{x_title} {text}",
-    }
-    return phrases.get(column, text)
+    return axis_of(column).worded(column_value(column, value), x_title)
 
 
 def label(key: Key, columns: Iterable[str], x_title: str = "x") -> str:

@@ -12,7 +12,7 @@ import pandas as pd
 from seatrial.results.sheets import dates, numerals
 from seatrial.results.sheets.cells import Cells, is_numeric, mapped, read_cells
 from seatrial.results.sheets.spellings import check_lookalikes, refuse_gaps, refuse_totals, with_one_spelling
-from seatrial.system.axes import COLUMNS
+from seatrial.system.axes import AXES, COLUMNS, KEY_COLUMNS
 from seatrial.util.errors import UsageError, nearest_choice
 from seatrial.util.files import write_atomically
 from seatrial.util.limits import MOST_TITLE_ROWS
@@ -21,14 +21,16 @@ from seatrial.util.text import FORMULA, guarded
 from seatrial.util.units import implied_direction
 
 REQUIRED = ("system", "benchmark", "metric", "value", "unit")
-_LEAST_COUNTS = {"nodes": 1, "ppn": 1, "ranks": 1, "threads": 1, "bytes": 0, "repeat": 0}
-_CHOICES = {
-    "status": ("ok", "failed", "skipped"),
-    "better": ("higher", "lower", "neither"),
-    "scaling": ("strong", "weak"),
-}
+_KEYS = [AXES[name] for name in KEY_COLUMNS]
+KEY_DTYPES = {axis.name: {str: "string", int: "Int64", float: "Float64"}[axis.column_type] for axis in _KEYS}
+_LEAST_COUNTS = {axis.name: axis.least for axis in _KEYS if axis.column_type is int} | {"repeat": 0}
+_CHOICES: dict[str, tuple[str, ...]] = {"status": ("ok", "failed", "skipped"), "better": ("higher", "lower", "neither")}
+_CHOICES |= {axis.name: axis.choices for axis in _KEYS if axis.choices}
 _SYNONYMS = {"pass": "ok", "passed": "ok", "success": "ok", "fail": "failed", "error": "failed", "skip": "skipped"}
-_NUMBERS = dict.fromkeys(_LEAST_COUNTS, "Int64") | {"x": "Float64", "value": "Float64"}
+_NUMBERS = {name: kind for name, kind in KEY_DTYPES.items() if kind != "string"} | {
+    "repeat": "Int64",
+    "value": "Float64",
+}
 
 
 def make_table(rows: Iterable[Mapping[str, object]]) -> pd.DataFrame:

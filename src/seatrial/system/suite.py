@@ -5,6 +5,8 @@ from typing import Annotated, Literal, Self, get_args
 
 from pydantic import AfterValidator, Field, JsonValue, PlainValidator, model_validator
 
+from seatrial.system.axes import PLAIN_VARIANT as PLAIN_VARIANT
+from seatrial.system.axes import Scaling as Scaling
 from seatrial.system.network import HostList
 from seatrial.system.schema import Count, Line, Many, Model, Name, Positive, Variables, Version
 from seatrial.system.toolchain import Package
@@ -14,9 +16,7 @@ from seatrial.util.errors import nearest_choice, unknown
 Relative = Literal[
     "quarter", "half", "full", "all-but-one", "power-of-two", "doubling", "quadrupling", "sockets", "numa-domains"
 ]
-Scaling = Literal["strong", "weak"]
 NAMED_BINDINGS = ("none", "compact", "spread", "socket", "numa", "cache")
-PLAIN_VARIANT = "plain"
 ONE_SWITCH, ACROSS_SWITCHES = "one-switch", "across-switches"
 
 
