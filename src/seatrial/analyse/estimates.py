@@ -1,11 +1,16 @@
 """The repeats of one series, and what they say about its median and its ratio to another."""
 
 import math
+import warnings
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
-from statistics import fmean, median
+from statistics import median
 
+import numpy as np
 import scipy
+from numpy.typing import NDArray
 
 CONFIDENCE = 0.95
 LEAST_REPEATS = 3
@@ -23,6 +28,8 @@ class Estimate:
         return cls((values,))
 
     def times(self, factor: float) -> "Estimate":
+        if factor == 1:
+            return self
         return Estimate(tuple(tuple(value * factor for value in job) for job in self.jobs))
 
     @cached_property
@@ -55,7 +62,7 @@ class Estimate:
         """From `low` to `high`, as a share of the median."""
         return (self.high - self.low) / self.median if self.median else 0
 
-    @property
+    @cached_property
     def samples(self) -> list[float]:
         """What a test may count. Repeats share their job's nodes, so jobs take their place where there are enough."""
         return [median(job) for job in self.jobs] if len(self.jobs) >= LEAST_REPEATS else self.values
@@ -81,6 +88,11 @@ class Ratio:
     """None with too few repeats."""
     p_value: float = 1.0
 
+    @classmethod
+    def of(cls, value: float, low: float, high: float, p_value: float = 1.0) -> "Ratio | None":
+        """From the cells of a frame, where NaN stands for what cannot be told."""
+        return None if math.isnan(value) else cls(value, None if math.isnan(low) else (low, high), p_value)
+
     @property
     def inverse(self) -> "Ratio":
         return Ratio(1 / self.value, self.interval and (1 / self.interval[1], 1 / self.interval[0]), self.p_value)
@@ -101,28 +113,36 @@ class Ratio:
         return max(self.value, 1 / self.value) >= 1 + LEAST_EFFECT
 
 
-def _variance(values: list[float]) -> float:
-    """That of `statistics` computes in fractions, which takes thirty times as long."""
-    shifted = [value - values[0] for value in values]
-    mean = fmean(shifted)
-    return math.fsum((value - mean) ** 2 for value in shifted) / (len(values) - 1)
-
-
 def ratio(top: Estimate, bottom: Estimate) -> Ratio | None:
-    """With Welch's interval, on logarithms so that it is the same either way up. None if a median is zero."""
-    if not (top.median > 0 and bottom.median > 0):
-        return None
-    value = top.median / bottom.median
-    if any(len(side.samples) < LEAST_REPEATS or min(side.samples) <= 0 for side in (top, bottom)):
-        return Ratio(value)
-    logs = [[math.log(sample) for sample in side.samples] for side in (top, bottom)]
-    shift = fmean(logs[0]) - fmean(logs[1])
-    errors = [_variance(side) / len(side) for side in logs]
-    if not any(errors):
-        return Ratio(value, (value, value), float(value == 1))
-    error = math.sqrt(sum(errors))
-    freedom = sum(errors) ** 2 / sum(part**2 / (len(side) - 1) for part, side in zip(errors, logs, strict=True))
-    margin = standard_errors(freedom) * error
+    """None if a median is zero."""
+    return Ratio.of(*welch([top], [bottom])[0].tolist())
+
+
+def welch(tops: Sequence[Estimate], bottoms: Sequence[Estimate]) -> NDArray[np.float64]:
+    """A row for each pair: the ratio of the medians, the ends of Welch's interval, and the p-value.
+
+    The test is on logarithms, so that it is the same either way up. What cannot be told is NaN, with a p-value of 1.
+    """
+    found = np.tile([np.nan, np.nan, np.nan, 1.0], (len(tops), 1))
+    shapes = defaultdict(list)
+    for place, (top, bottom) in enumerate(zip(tops, bottoms, strict=True)):
+        if top.median > 0 and bottom.median > 0:
+            found[place, 0] = top.median / bottom.median
+            if all(len(side.samples) >= LEAST_REPEATS and min(side.samples) > 0 for side in (top, bottom)):
+                shapes[len(top.samples), len(bottom.samples)].append(place)
+    for places in shapes.values():
+        logs = (np.log([side[place].samples for place in places]) for side in (tops, bottoms))
+        found[places, 1:] = _test(found[places, 0], *logs)
+    return found
+
+
+def _test(value: NDArray[np.float64], top: NDArray[np.float64], bottom: NDArray[np.float64]) -> NDArray[np.float64]:
+    with warnings.catch_warnings():
+        # SciPy warns of repeats that are all equal, as those of a coarse timer are.
+        warnings.simplefilter("ignore", RuntimeWarning)
+        test = scipy.stats.ttest_ind(top, bottom, axis=1, equal_var=False)
+        low, high = np.exp(test.confidence_interval(CONFIDENCE))
+    is_exact = (np.ptp(top, axis=1) == 0) & (np.ptp(bottom, axis=1) == 0)
     # The interval is about means. Where outliers pull those from the medians, it widens to hold both.
-    interval = min(math.exp(shift - margin), value), max(math.exp(shift + margin), value)
-    return Ratio(value, interval, 2 * float(scipy.special.stdtr(freedom, -abs(shift) / error)))
+    tested = [np.minimum(low, value), np.maximum(high, value), test.pvalue]
+    return np.where(is_exact, [value, value, value == 1], tested).T

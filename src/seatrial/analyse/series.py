@@ -1,21 +1,17 @@
 """From a results table to one result per series."""
 
-import re
-from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, fields, replace
-from functools import cache
-from itertools import pairwise
+from dataclasses import dataclass, fields, replace
 from operator import attrgetter, itemgetter
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
+from seatrial.analyse import summary
 from seatrial.analyse.estimates import Estimate
-from seatrial.results.table import with_defaults
-from seatrial.system.axes import KEY_COLUMNS
-from seatrial.util.units import Unit, factor_between, unit_of
+from seatrial.analyse.summary import common_units as common_units
+from seatrial.analyse.summary import flag_words as flag_words
+from seatrial.util.units import factor_between
 
 UNKNOWN = 0
 LAYOUT = ("nodes", "ppn", "ranks", "threads")
@@ -100,75 +96,37 @@ class Result:
 
 
 def summarise(table: pd.DataFrame, apart: str = "") -> list[Result]:
-    """The series of the `ok` rows, in the order in which they first appear.
+    return as_results(summary.summarise(table, apart))
 
-    A benchmark's metric comes out in one unit for each kind: the one that most of its rows have.
-    The runs of a series are pooled, each counting as a job. `apart` names a column that is no key, such as `run`,
-    whose values are to be series of their own; they go to `Key.note`.
-    """
-    values = table["value"].to_numpy(float, na_value=np.nan)
-    rows = with_defaults(table[table["status"].isin(["ok", ""]).to_numpy() & np.isfinite(values) & (values >= 0)])
-    if rows.empty:
-        return []
-    rows = rows.assign(note=rows[apart].astype("string") if apart else "", attempt=rows.get("attempt", ""))
-    columns = [*KEY_COLUMNS, "unit", "note", "better", "flags", "run", "attempt"]
-    numbers = rows.groupby(columns, sort=False, dropna=False).ngroup().to_numpy()
-    order = np.argsort(numbers, kind="stable")
-    starts = np.flatnonzero(np.diff(numbers[order], prepend=-1))
-    heads = rows.iloc[order[starts]][columns].astype(object)
-    ordered = rows["value"].to_numpy(float)[order].tolist()
-    units = common_units(rows)
 
-    series: dict[tuple[Any, ...], _Gathered] = defaultdict(_Gathered)
-    spans = pairwise([*starts.tolist(), len(ordered)])
-    for head, (start, end) in zip(heads.where(heads.notna(), None).to_numpy().tolist(), spans, strict=True):
-        *cells, unit, note, better, flags, run, attempt = head
-        name, factor = units[cells[1], cells[2], unit]
-        found = series[*cells, name, note, "profiled" in flag_words(flags)]
-        found.jobs.setdefault((run, attempt), []).extend(value * factor for value in ordered[start:end])
-        found.directions.add(better)
-        found.flags |= flag_words(flags)
-    names = [*KEY_COLUMNS, "unit", "note", "profiled"]
+def as_results(series: pd.DataFrame) -> list[Result]:
+    """The rows of a summary frame."""
+    keys = series[list(KEY_FIELDS)].astype(object)
+    cells = (keys[name].where(keys[name].notna(), _DEFAULTS[name]).tolist() for name in KEY_FIELDS)
+    rest = (series[name].tolist() for name in ("better", "estimate", "flags", "job_runs"))
     return [
-        found.result(Key(**{name: cell for name, cell in zip(names, cells, strict=True) if cell is not None}))
-        for cells, found in series.items()
+        Result(Key(*key), better, estimate, flag_words(flags), runs)
+        for key, better, estimate, flags, runs in zip(zip(*cells, strict=True), *rest, strict=True)
     ]
 
 
-@dataclass
-class _Gathered:
-    jobs: dict[tuple[str, str], list[float]] = field(default_factory=dict)
-    directions: set[str] = field(default_factory=set)
-    flags: frozenset[str] = frozenset()
-
-    def result(self, key: Key) -> Result:
-        stated = self.directions - {"neither", ""}
-        estimate = Estimate(tuple(map(tuple, self.jobs.values())))
-        runs = tuple(run for run, _ in self.jobs)
-        return Result(key, stated.pop() if len(stated) == 1 else "neither", estimate, self.flags, runs)
-
-
-@cache
-def flag_words(flags: str) -> frozenset[str]:
-    return frozenset(re.findall(r"[\w-]+", flags.lower()))
-
-
-def common_units(rows: pd.DataFrame) -> dict[tuple[str, str, str], tuple[str, float]]:
-    """By benchmark, metric and unit: the unit to convert to, and the factor."""
-    sizes = rows.groupby(["benchmark", "metric", "unit"], sort=False).size()
-    kinds: dict[tuple[str, str, str], dict[str, int]] = defaultdict(dict)
-    for (benchmark, metric, text), count in zip(sizes.index, sizes, strict=True):
-        kind = unit_of(text).kind
-        # Where the metric's name says that it is per step, its unit need not.
-        kinds[benchmark, metric, kind.removesuffix("/step") if metric.endswith("per_step") else kind][text] = count
-    found: dict[tuple[str, str, str], tuple[str, float]] = {}
-    for (benchmark, metric, _), spellings in kinds.items():
-        counts = Counter[Unit]()
-        for text, count in spellings.items():
-            counts[unit_of(text)] += count
-        target = counts.most_common(1)[0][0]
-        found |= {(benchmark, metric, text): (target.name, unit_of(text).factor / target.factor) for text in spellings}
-    return found
+def as_frame(results: Iterable[Result]) -> pd.DataFrame:
+    """The summary frame that has these rows, indexed by their places."""
+    rows = list(results)
+    columns = {}
+    for name in KEY_FIELDS:
+        cells = [getattr(each.key, name) for each in rows]
+        if name in LAYOUT:
+            cells = [cell or None for cell in cells]
+        kind = "Int64" if name in (*LAYOUT, "bytes") else {"x": "Float64", "profiled": "bool"}.get(name, "string")
+        columns[name] = pd.Series(cells, dtype=kind)
+    series = pd.DataFrame(columns).astype({"profiled": bool})
+    series = series.assign(
+        cores=series["ranks"] * series["threads"],
+        better=pd.array([each.better for each in rows], dtype="string"),
+        flags=pd.array([" ".join(sorted(each.flags)) for each in rows], dtype="string"),
+    )
+    return summary.with_estimates(series, (each.estimate for each in rows), (each.runs for each in rows))
 
 
 def flags_of(results: Iterable[Result]) -> frozenset[str]:

@@ -4,12 +4,15 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 
+import pandas as pd
+
 from seatrial.analyse.anomalies import Anomaly, anomalies
-from seatrial.analyse.series import Key, Result, select, summarise, telling_columns
+from seatrial.analyse.summary import summarise
 from seatrial.judge.references import Comparison, PointVerdict, Verdict, severity, telling_first, worst
 from seatrial.plan.description import SUBJECTS, Description, Metric
 from seatrial.plan.point import Point
 from seatrial.report import wording
+from seatrial.report.series import Key, Result, as_frame, as_results, select, telling_columns
 from seatrial.results.store.export import records_table
 from seatrial.results.store.formats import Run
 from seatrial.system.system_file import System
@@ -65,10 +68,19 @@ class Experiment:
         return grouped(self.points, lambda point: point_key(point.planned.point))
 
     @cached_property
-    def all_results(self) -> list[Result]:
+    def all_series(self) -> pd.DataFrame:
         """In the order of the plan, with those of single hosts and pairs."""
         records = [record for point in self.points for record in point.records if record.status == "ok"]
         return summarise(records_table(records))
+
+    @cached_property
+    def all_results(self) -> list[Result]:
+        return as_results(self.all_series)
+
+    @cached_property
+    def summary(self) -> pd.DataFrame:
+        """The points' own series, in the metrics and units that the experiment declares."""
+        return as_frame(self.results)
 
     @cached_property
     def results(self) -> list[Result]:

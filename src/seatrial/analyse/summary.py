@@ -1,0 +1,193 @@
+"""The summary frame: a row per series of a results table. Every analysis starts from it.
+
+| columns | meaning |
+| --- | --- |
+| `KEYS` | what the rows of a series agree in; empty text is "", and an unknown number is NA |
+| `cores` | ranks × threads |
+| `better` | `higher`, `lower` or `neither` |
+| `value`, `low`, `high` | the median and its interval, which is NaN for a single measurement |
+| `repeats`, `runs` | how many it rests on |
+| `flags` | those of any of its rows, sorted and joined by spaces |
+| `estimate`, `job_runs` | the repeats by job, as an `Estimate`, and the run of each job |
+"""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from functools import cache
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+
+from seatrial.analyse.estimates import Estimate
+from seatrial.results.table import with_defaults
+from seatrial.system.axes import KEY_COLUMNS
+from seatrial.util.units import Unit, factor_between, unit_of
+
+# No median may span two units. A profiler slows what it watches, so its rows form series of their own.
+KEYS = (*KEY_COLUMNS, "unit", "profiled")
+
+
+def summarise(table: pd.DataFrame, apart: str = "") -> pd.DataFrame:
+    """The series of the `ok` rows, in the order in which they first appear.
+
+    A benchmark's metric comes out in one unit for each kind: the one that most of its rows have.
+    The runs of a series are pooled, each counting as a job. `apart` names a column that is no key, such as `run`,
+    whose values are to be series of their own; they are in the column `note`, which is otherwise empty.
+    """
+    values = table["value"].to_numpy(float, na_value=np.nan)
+    is_ok = table["status"].isin(["ok", ""]).to_numpy() & np.isfinite(values) & (values >= 0)
+    rows = table[[*KEY_COLUMNS, "unit", "better", "flags", "run"]].assign(
+        note=table[apart].astype("string").fillna("") if apart else "", attempt=table.get("attempt", "")
+    )
+    rows = with_defaults(rows if is_ok.all() else rows[is_ok])
+
+    # The repeats of a job agree in all but their value, so the rest is worked out once for each job.
+    part = group_numbers(rows, list(rows.columns))
+    parts = rows.iloc[_firsts(part)].reset_index(drop=True)
+    units = common_units(rows)
+    targets = [units[key] for key in zip(*(parts[name].tolist() for name in _UNIT_KEY), strict=True)]
+    parts = parts.assign(
+        unit=pd.array([unit for unit, _ in targets], dtype="string"), profiled=has_flag(parts, "profiled")
+    )
+    series = group_numbers(parts, [*KEYS, "note"])
+    job = group_numbers(parts[["run", "attempt"]].assign(series=series), ["series", "run", "attempt"])
+
+    order = np.argsort(part, kind="stable")
+    converted = (values[is_ok] * np.array([factor for _, factor in targets])[part])[order]
+    repeats = _tuples(converted.tolist(), job[part[order]])
+    job_series = series[_firsts(job)]
+    estimates = map(Estimate, _tuples(repeats, job_series))
+    job_runs = _tuples(parts["run"].iloc[_firsts(job)].tolist(), job_series)
+
+    summary = parts.loc[_firsts(series), [*KEYS, "note"]].reset_index(drop=True).astype({"note": "string"})
+    higher, lower = (np.bincount(series, parts["better"] == way) > 0 for way in ("higher", "lower"))
+    summary = summary.assign(
+        cores=summary["ranks"] * summary["threads"],
+        better=pd.array(np.select([higher & ~lower, lower & ~higher], ["higher", "lower"], "neither"), dtype="string"),
+        flags=pd.array([joined_flags(*set(own)) for own in _tuples(parts["flags"].tolist(), series)], dtype="string"),
+    )
+    return with_estimates(summary, estimates, job_runs)
+
+
+_UNIT_KEY = ("benchmark", "metric", "unit")
+
+
+def _firsts(numbers: NDArray[np.intp]) -> NDArray[np.intp]:
+    return np.unique(numbers, return_index=True)[1]
+
+
+def _tuples(cells: list[Any], numbers: NDArray[np.intp]) -> list[tuple[Any, ...]]:
+    """As `groupby(numbers).agg(tuple)`, which makes a Series for each group and takes fifty times as long."""
+    ordered = [cells[place] for place in np.argsort(numbers, kind="stable").tolist()]
+    return [tuple(ordered[start:end]) for start, end in pairwise([0, *np.bincount(numbers).cumsum().tolist()])]
+
+
+def common_units(rows: pd.DataFrame) -> dict[tuple[str, str, str], tuple[str, float]]:
+    """By benchmark, metric and unit: the unit to convert to, and the factor."""
+    sizes = rows.groupby(list(_UNIT_KEY), sort=False).size()
+    kinds: dict[tuple[str, str, str], dict[str, int]] = defaultdict(dict)
+    for (benchmark, metric, text), count in zip(sizes.index, sizes, strict=True):
+        kind = unit_of(text).kind
+        # Where the metric's name says that it is per step, its unit need not.
+        kinds[benchmark, metric, kind.removesuffix("/step") if metric.endswith("per_step") else kind][text] = count
+    found: dict[tuple[str, str, str], tuple[str, float]] = {}
+    for (benchmark, metric, _), spellings in kinds.items():
+        counts = Counter[Unit]()
+        for text, count in spellings.items():
+            counts[unit_of(text)] += count
+        target = counts.most_common(1)[0][0]
+        found |= {(benchmark, metric, text): (target.name, unit_of(text).factor / target.factor) for text in spellings}
+    return found
+
+
+def with_estimates(
+    series: pd.DataFrame, estimates: Iterable[Estimate], job_runs: Iterable[tuple[str, ...]] | None = None
+) -> pd.DataFrame:
+    """With other repeats, and the figures that follow from them."""
+    own = list(estimates)
+    figures = [(each.median, each.low, each.high, each.repeats) for each in own]
+    value, low, high, repeats = np.array(figures, float).reshape(-1, 4).T
+    low, high = np.where(repeats > 1, [low, high], np.nan)
+    columns: dict[str, Any] = {"value": value, "low": low, "high": high, "repeats": repeats.astype(int)}
+    columns["estimate"] = np.fromiter(own, object)
+    if job_runs is not None:
+        runs = np.fromiter(job_runs, object)
+        columns |= {"runs": np.array([len(set(each)) for each in runs], int), "job_runs": runs}
+    return series.assign(**columns)
+
+
+def scaled(series: pd.DataFrame, factor: ArrayLike, unit: "str | pd.Series[str] | None" = None) -> pd.DataFrame:
+    """Every repeat times a factor, which may differ from row to row."""
+    factors = np.broadcast_to(np.asarray(factor, float), len(series)).tolist()
+    found = with_estimates(series, map(Estimate.times, series["estimate"], factors))
+    return found if unit is None else found.assign(unit=pd.Series(unit, found.index, "string"))
+
+
+def in_unit(series: pd.DataFrame, unit: str) -> pd.DataFrame:
+    """Those that are of this unit's kind, converted to it."""
+    factors = np.array([1 if own == unit else factor_between(own, unit) for own in series["unit"].tolist()], float)
+    return scaled(series[~np.isnan(factors)], factors[~np.isnan(factors)], unit)
+
+
+def select(series: pd.DataFrame, **wanted: object) -> pd.DataFrame:
+    """The rows with these values. None or NA asks for an empty number."""
+    keep = np.ones(len(series), bool)
+    for name, value in wanted.items():
+        matches = series[name].isna() if value is None or value is pd.NA else series[name] == value
+        keep &= matches.to_numpy(bool, na_value=False)
+    return series[keep]
+
+
+def keys_without(*columns: str) -> list[str]:
+    """What series agree in if they differ only in these columns."""
+    return [name for name in (*KEYS, "note") if name not in columns]
+
+
+def groups(series: pd.DataFrame, columns: Sequence[str]) -> "pd.api.typing.DataFrameGroupBy[Any, Any]":
+    """In order of appearance. A plain `groupby` would drop every series with an empty number among its keys."""
+    return series.groupby(list(columns), sort=False, dropna=False)
+
+
+def group_numbers(series: pd.DataFrame, columns: Sequence[str]) -> NDArray[np.intp]:
+    """For each row, the number of its group: 0, 1, 2 in order of appearance."""
+    return np.asarray(groups(series, columns).ngroup() if columns else np.zeros(len(series)), np.intp)
+
+
+def telling_columns(series: pd.DataFrame, columns: Sequence[str]) -> list[str]:
+    """As few of the columns as tell the rows apart. One that follows from earlier ones is left out."""
+    return fewest_columns(set(zip(*(series[name].tolist() for name in columns), strict=True)), columns)
+
+
+def fewest_columns(rows: set[tuple[Any, ...]], columns: Sequence[str]) -> list[str]:
+    """As `telling_columns`, for distinct rows that are given as tuples."""
+    kept = list(range(len(columns)))
+    for place in reversed(range(len(columns))):
+        fewer = [other for other in kept if other != place]
+        if len({tuple([row[other] for other in fewer]) for row in rows}) == len(rows):
+            kept = fewer
+    return [columns[place] for place in kept]
+
+
+@cache
+def flag_words(flags: str) -> frozenset[str]:
+    return frozenset(re.findall(r"[\w-]+", flags.lower()))
+
+
+@cache
+def joined_flags(*cells: str) -> str:
+    """Each flag of these cells once, as one cell."""
+    return " ".join(sorted(flag_words(" ".join(cells))))
+
+
+def flags_of(series: pd.DataFrame) -> frozenset[str]:
+    """Those that a figure made from all these series has to show."""
+    return flag_words(" ".join(series["flags"].unique()))
+
+
+def has_flag(rows: pd.DataFrame, flag: str) -> "pd.Series[bool]":
+    """For a results table or a summary."""
+    return rows["flags"].isin([text for text in rows["flags"].unique() if flag in flag_words(text)])
