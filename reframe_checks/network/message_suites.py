@@ -19,11 +19,12 @@ from seatrial.check import (
     Series,
     Sweep,
 )
+from seatrial.system.roles import Role
 
 from .distances import DISTANCES, MessageSize, hosts_at, injection_gbs, latency_at, pair_at, slowest_seconds
 
-METRICS = (
-    Metric.time("latency", "Time, the mean over the ranks", "us"),
+AT_ANY_DISTANCE = r"(-\w+-(cache|socket|node|switch))?"
+FURTHER_METRICS = (
     Metric(name="bandwidth", unit="GB/s", better="higher", title="Bandwidth"),
     Metric.time("latency_max", "Time of the slowest rank", "us"),
     Metric.time("latency_min", "Time of the fastest rank", "us", is_detail=True),
@@ -40,6 +41,13 @@ MOST_BYTES_IN_BLOCKS = 2**25
 LEAST_BYTES_WITH_BANDWIDTH = 1024
 JUDGED_LATENCY_BYTES, LEAST_JUDGED_BANDWIDTH_BYTES = 8, 2**20
 LEAST_SHARE_OF_INJECTION = 0.5
+
+
+def latency(precedence: int, *roles: Role) -> Metric:
+    """`precedence` is that of its collectives. Imported outputs hold more of them than the experiments run."""
+    operations = "|".join((*COLLECTIVES, "gather", "scatter", "reduce_scatter", "scan"))
+    collective = Role(name="collective_time", case=operations, precedence=precedence)
+    return Metric.time("latency", "Time, the mean over the ranks", "us", role=(*roles, collective))
 
 
 def _power_of_two(size: int) -> int:

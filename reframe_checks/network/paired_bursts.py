@@ -5,18 +5,16 @@ from typing import Annotated
 from pydantic import Field
 
 from seatrial.check import CannotRun, Count, Experiment, Many, Metric, Point, Positive, Sweep, comma_list
+from seatrial.system.roles import Role
 
 Size = Annotated[int, Field(ge=1, lt=2**31)]
 
-LATENCY = Metric.time("latency", "Time there and back", "us")
 BANDWIDTH = Metric(name="bandwidth", unit="GB/s", better="higher", title="Bandwidth per pair")
 FURTHER_METRICS = (
     Metric.time("latency_min", "Fastest pair", "us"),
     Metric.time("latency_max", "Slowest pair", "us"),
     Metric.time("latency_alone", "One pair alone", "us"),
     Metric(name="bandwidth_alone", unit="GB/s", better="higher", title="Bandwidth of a pair alone"),
-    # It also rises when a lone pair gets faster, so its rise is no regression.
-    Metric(name="slowdown", unit="ratio", better="neither", title="All pairs ÷ one alone"),
 )
 PAIRS = Metric(name="pairs", unit="count", better="neither", title="Pairs")
 
@@ -27,6 +25,15 @@ _ROUNDS_PAST_BUDGET = 5
 _SLOWEST_PAIR_BYTES_PER_SECOND = 2e6
 _WORST_SHARE_OF_LINK = 1 / 16
 _SECONDS_PER_PAIRING = 0.5
+
+
+def latency(*roles: Role) -> Metric:
+    return Metric.time("latency", "Time there and back", "us", role=roles)
+
+
+def slowdown(*roles: Role) -> Metric:
+    # It also rises when a lone pair gets faster, so its rise is no regression.
+    return Metric(name="slowdown", unit="ratio", better="neither", title="All pairs ÷ one alone", role=roles)
 
 
 class PairedBursts(Experiment):

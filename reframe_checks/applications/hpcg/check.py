@@ -51,7 +51,7 @@ class Hpcg(ParsedExperiment):
             "its convergence, symmetry and reproducibility. A step is one iteration. An official rating takes 1,800 s."
         ),
         metrics=(
-            Metric(name="flop_rate", unit="Gflop/s", better="higher", title="Rating"),
+            Metric.rate("flop_rate", "Rating", "Gflop/s", role="sparse_solver_rate"),
             Metric.time("time_per_step", "Time per iteration"),
             *(Metric.time(name, title) for name, title in PHASES.items()),
             Metric(name="bandwidth", unit="GB/s", better="higher", title="Memory traffic, as HPCG counts it"),

@@ -18,7 +18,7 @@ class Hpl(Linpack):
             "HPL verifies its scaled residual. The block size and algorithm are not tuned for the machine."
         ),
         metrics=(
-            Metric(name="flop_rate", unit="Gflop/s", better="higher", title="Rate"),
+            Metric.rate("flop_rate", "Rate", "Gflop/s", role="dense_solver_rate"),
             Metric.time("time", "Time"),
             *(
                 Metric(name=name, unit="s", better="lower", title=name.removeprefix("phase_").title())

@@ -56,6 +56,7 @@ class Zones(Experiment):
             *WORK_METRICS,
         ),
         plots=(Plot(metric="time_per_step", along="cores"), Plot(metric="imbalance", along="cores")),
+        stands_in_for="INS3D and OVERFLOW-D",
     )
     software = kernel("zones")
     cases = tuple(CASES)

@@ -7,13 +7,14 @@ import reframe as rfm
 from pydantic import Field
 
 from seatrial.check import Check, Description, Many, Metric, Plot, Point, Reference, kernel, points_of
+from seatrial.system.roles import Role
 
 from ..timed_collective import LATENCY_HINT, LEFT_OUT, Size, SizeSweep
 
 TIMES = (
-    Metric.time("allreduce", "Allreduce", "us"),
+    Metric.time("allreduce", "Allreduce", "us", role=Role(name="collective_time", operation="allreduce")),
     Metric.time("allreduce_rabenseifner", "Rabenseifner's Allreduce", "us"),
-    Metric.time("reduce", "Reduce", "us"),
+    Metric.time("reduce", "Reduce", "us", role=Role(name="collective_time", operation="reduce")),
     Metric.time("reduce_rabenseifner", "Rabenseifner's Reduce", "us"),
 )
 SWITCHES = tuple(
@@ -29,6 +30,7 @@ class Allreduce(SizeSweep):
         benchmark="allreduce",
         title="Allreduce and Reduce",
         subject="collectives",
+        runs_alone=True,
         method=(
             "The ranks sum vectors of doubles: by MPI_Allreduce and MPI_Reduce, and by Rabenseifner's algorithm, a "
             "reduce-scatter by recursive halving followed by an allgather or a gather. Each call starts after a "

@@ -4,6 +4,7 @@ import reframe as rfm
 from pydantic import Field
 
 from seatrial.check import Check, Description, Metric, Plot, Point, Positive, Reference, Series, kernel, points_of
+from seatrial.system.roles import Role
 
 from ..timed_collective import LATENCY_HINT, Collective
 
@@ -13,12 +14,13 @@ class Barrier(Collective):
         benchmark="barrier",
         title="Barrier",
         subject="collectives",
+        runs_alone=True,
         method=(
             "Each of many consecutive barriers is timed on every rank. A barrier's time is the mean over the ranks; "
             "the worst is the longest that any rank spent in one. Late ranks then verify that it holds the others back."
         ),
         metrics=(
-            Metric.time("median", "Median barrier", "us"),
+            Metric.time("median", "Median barrier", "us", role=Role(name="collective_time", operation="barrier")),
             Metric.time("best", "Best", "us"),
             Metric.time("mean", "Mean", "us"),
             Metric.time("worst", "Worst", "us"),

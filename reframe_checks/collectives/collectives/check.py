@@ -6,6 +6,7 @@ import reframe as rfm
 from pydantic import Field
 
 from seatrial.check import CannotRun, Check, Description, Many, Metric, Plot, Point, Reference, kernel, points_of
+from seatrial.system.roles import Role
 
 from ..timed_collective import LATENCY_HINT, LEFT_OUT, Size, SizeSweep
 
@@ -19,12 +20,19 @@ class Collectives(SizeSweep):
         benchmark="collectives",
         title="Alltoall, Allgather and Bcast",
         subject="collectives",
+        runs_alone=True,
         method=(
             "Each call starts after a barrier, and its time is that of the slowest rank. The size is that of the block "
             "which one rank has for one other. Alltoall and Allgather hold a block for every rank, so their curves end "
             "where those outgrow the buffer. Every block is verified."
         ),
-        metrics=(*(Metric.time(name, name.capitalize(), "us") for name in OPERATIONS), LEFT_OUT),
+        metrics=(
+            *(
+                Metric.time(name, name.capitalize(), "us", role=Role(name="collective_time", operation=name))
+                for name in OPERATIONS
+            ),
+            LEFT_OUT,
+        ),
         plots=tuple(Plot(metric=name, along="bytes", axis="Block size (B)") for name in OPERATIONS),
         no_reference_hint=LATENCY_HINT,
     )

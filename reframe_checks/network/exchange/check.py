@@ -28,6 +28,7 @@ from seatrial.check import (
 )
 from seatrial.plan.hosts import choose_hosts
 from seatrial.system.network import expand_hosts, fold_hosts
+from seatrial.system.roles import Role
 from seatrial.util.cpusets import format_cpus
 from seatrial.util.grouping import grouped
 
@@ -57,6 +58,7 @@ class Exchange(Experiment):
         benchmark="exchange",
         title="Swapping messages, by protocol and by pairs (exchange)",
         subject="network",
+        runs_alone=True,
         method=(
             "Two ranks swap a message by 21 protocols: 8 send one way at a time, and 13 both ways at once. The fastest "
             "of each kind is timed afresh. Then 1, 2, 4 … pairs send large messages at once, all in one direction and "
@@ -66,11 +68,11 @@ class Exchange(Experiment):
             Metric(name="both_ways_bandwidth", unit="GB/s", better="higher", title="Bandwidth both ways"),
             Metric(name="one_way_bandwidth", unit="GB/s", better="higher", title="Bandwidth one way"),
             Metric.time("both_ways_time", "Swap both ways", "us"),
-            Metric.time("one_way_time", "Message one way", "us"),
-            Metric.time("sendrecv_time", "Swap by MPI_Sendrecv", "us"),
+            Metric.time("one_way_time", "Message one way", "us", role=Role(name="message_latency", precedence=2)),
+            Metric.time("sendrecv_time", "Swap by MPI_Sendrecv", "us", role="swap_time"),
             Metric(name="pair_bandwidth", unit="GB/s", better="higher", title="Bandwidth per pair"),
             Metric(name="total_bandwidth", unit="GB/s", better="higher", title="Total one way"),
-            Metric(name="total_both_ways", unit="GB/s", better="higher", title="Total both ways"),
+            Metric.rate("total_both_ways", "Total both ways", role="total_swap_bandwidth"),
         ),
         plots=(
             *(Plot(metric=name, along="bytes") for name in BY_SIZE[:2]),

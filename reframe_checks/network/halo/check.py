@@ -34,6 +34,7 @@ class Halo(Experiment):
         benchmark="halo",
         title="Halo exchange",
         subject="network",
+        runs_alone=True,
         method=(
             "Ranks on a periodic 2-D grid each hold a square tile. They pack, swap and unpack a halo one or two cells "
             "wide, north–south and then east–west. For each size, the fastest of 21 protocols is found and timed "

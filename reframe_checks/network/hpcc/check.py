@@ -1,6 +1,7 @@
 """HPC Challenge: seven tests of the processors, memory and network, in one program."""
 
 import math
+import re
 
 import reframe as rfm
 
@@ -17,8 +18,10 @@ from seatrial.check import (
     Staging,
     points_of,
 )
-from seatrial.parsers.formats._hpcc_figures import FIGURES
+from seatrial.parsers.formats._hpcc_figures import FIGURES, Figure
 from seatrial.parsers.formats.hpcc import FORMAT
+from seatrial.plan.description import ForeignMetric
+from seatrial.system.roles import Role
 
 from ...linpack import WORD_BYTES, Linpack
 from ...memory_sizing import bandwidth_reference, exceeds_caches
@@ -32,23 +35,63 @@ BOUNDED_SECONDS = 300
 # Four local RandomAccess tests update each word four times, and as often again to verify.
 UPDATES_PER_WORD = 32
 SLOWEST_UPDATES_PER_SECOND = 3e6
+ON_EACH_RANK = r"(.*[\W_])?(star|single)([\W_].*)?"
+ROLES = {
+    "hpl": Role(name="dense_solver_rate"),
+    "dgemm_star": Role(name="compute_rate", precedence=1),
+    "dgemm_single": Role(name="compute_rate", precedence=1, is_alone=True),
+    "triad_star": Role(name="memory_bandwidth", precedence=2),
+    "triad_single": Role(name="memory_bandwidth", precedence=2, is_alone=True),
+    # The best pair has no role, since it shares a node if any pair does.
+    "pingpong_mean_latency": Role(name="message_latency", precedence=6),
+    "pingpong_mean_bandwidth": Role(name="message_bandwidth", precedence=6, is_alone=True),
+    "pingpong_worst_bandwidth": Role(name="pattern_bandwidth", is_alone=True),
+    "ring_natural_bandwidth": Role(name="pattern_bandwidth"),
+    "ring_random_latency": Role(name="contended_latency", precedence=2),
+    "ring_random_bandwidth": Role(name="contended_bandwidth", precedence=2),
+}
+# Published tables give the test as the case.
+PUBLISHED = (
+    ForeignMetric(name="latency", case="pingpong-(mean|worst)", role=Role(name="message_latency", precedence=7)),
+    ForeignMetric(
+        name="bandwidth", case="pingpong-(mean|worst)", role=Role(name="message_bandwidth", precedence=7, is_alone=True)
+    ),
+    ForeignMetric(name="latency", case="random-ring", role=Role(name="contended_latency", precedence=3)),
+    ForeignMetric(name="bandwidth", case="random-ring", role=Role(name="contended_bandwidth", precedence=3)),
+    ForeignMetric(
+        name="(?!.*best).*bandwidth",
+        role=(Role(name="pattern_bandwidth", case=".*pingpong.*", is_alone=True), "pattern_bandwidth"),
+    ),
+    ForeignMetric(name=ON_EACH_RANK, rate_per="rank"),
+    ForeignMetric(name=".*", case=ON_EACH_RANK, rate_per="rank"),
+)
+
+
+def _metric(figure: Figure) -> Metric:
+    return Metric(
+        name=figure.metric,
+        unit=figure.unit,
+        better=figure.better,
+        title=figure.title,
+        role=ROLES.get(figure.metric, ()),
+        rate_per="rank" if re.fullmatch(ON_EACH_RANK, figure.metric) else None,
+    )
 
 
 class Hpcc(Linpack):
     description = Description(
         benchmark="hpcc",
         title="HPC Challenge (HPCC)",
-        # So that no other job's traffic disturbs its ping-pongs and rings.
         subject="network",
+        runs_alone=True,
         method=(
             "HPCC sizes every test from HPL's matrix. DGEMM, STREAM, FFT and RandomAccess run on one rank alone "
             "(single), and on all at once (star, the mean per rank). HPL, PTRANS, FFT and RandomAccess run across "
             "the ranks. Ping-pongs and rings send 8 B for latency and 2,000,000 B for bandwidth. Each test verifies "
             "its answer."
         ),
-        metrics=tuple(
-            Metric(name=figure.metric, unit=figure.unit, better=figure.better, title=figure.title) for figure in FIGURES
-        ),
+        metrics=tuple(map(_metric, FIGURES)),
+        foreign_metrics=PUBLISHED,
         plots=tuple(
             Plot(metric=name, along="cores")
             for name in ("hpl", "triad_star", "ring_random_latency", "ring_random_bandwidth")

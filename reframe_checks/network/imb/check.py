@@ -4,9 +4,20 @@ import reframe as rfm
 
 from seatrial.check import Check, Description, OutputError, Point, Reading, Software, points_of
 from seatrial.parsers.formats.imb import CHECKED, FORMAT
+from seatrial.system.roles import Role
 
 from ..distances import distances_of
-from ..message_suites import COLLECTIVES, HINT, METRICS, PLOTS, MessageSuite, at_each_distance, kind_of
+from ..message_suites import (
+    AT_ANY_DISTANCE,
+    COLLECTIVES,
+    FURTHER_METRICS,
+    HINT,
+    PLOTS,
+    MessageSuite,
+    at_each_distance,
+    kind_of,
+    latency,
+)
 
 NAMES = {"pingpong": "PingPong", "pingping": "PingPing"}
 LENGTHS = "lengths.txt"
@@ -18,12 +29,20 @@ class Imb(MessageSuite):
         benchmark="imb",
         title="Intel MPI Benchmarks (IMB)",
         subject="network",
+        runs_alone=True,
         method=(
             "Each case is one of IMB-MPI1's tests, on messages that double in size. In Sendrecv every rank sends to "
             "its right and receives from its left at once, and bandwidth counts both messages. IMB does not check "
             "the data that it times."
         ),
-        metrics=METRICS,
+        metrics=(
+            latency(
+                2,
+                Role(name="message_latency", case=f"pingpong{AT_ANY_DISTANCE}", precedence=4),
+                Role(name="swap_time", case=f"pingping{AT_ANY_DISTANCE}", precedence=1),
+            ),
+            *FURTHER_METRICS,
+        ),
         plots=PLOTS,
         no_reference_hint=HINT,
     )

@@ -7,8 +7,20 @@ from pydantic import Field
 
 from seatrial.check import CannotRun, Check, Description, Metric, OutputError, Point, Reading, Software, points_of
 from seatrial.parsers.formats.osu import FORMAT
+from seatrial.system.roles import Role
 
-from ..message_suites import COLLECTIVES, HINT, METRICS, PLOTS, REDUCTIONS, MessageSuite, at_each_distance, kind_of
+from ..message_suites import (
+    AT_ANY_DISTANCE,
+    COLLECTIVES,
+    FURTHER_METRICS,
+    HINT,
+    PLOTS,
+    REDUCTIONS,
+    MessageSuite,
+    at_each_distance,
+    kind_of,
+    latency,
+)
 
 PAIR_TESTS = ("latency", "bw", "bibw")
 MANY_PAIRS_TESTS = ("mbw_mr", "multi_lat")
@@ -28,12 +40,17 @@ class Osu(MessageSuite):
         benchmark="osu",
         title="OSU micro-benchmarks",
         subject="network",
+        runs_alone=True,
         method=(
             "Each case is one of OSU's programs, on messages that double in size. Latency is half the round trip, or "
             "the time of one collective call. Bandwidth is that of 64 messages in flight. From release 5.9 the "
             "programs validate the data, outside the timed part."
         ),
-        metrics=(*METRICS, Metric(name="message_rate", unit="Mop/s", better="higher", title="Message rate")),
+        metrics=(
+            latency(1, Role(name="message_latency", case=f"latency{AT_ANY_DISTANCE}", precedence=3)),
+            *FURTHER_METRICS,
+            Metric(name="message_rate", unit="Mop/s", better="higher", title="Message rate"),
+        ),
         plots=PLOTS,
         no_reference_hint=HINT,
     )

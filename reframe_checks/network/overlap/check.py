@@ -42,13 +42,21 @@ class Overlap(Experiment):
         benchmark="overlap",
         title="Overlap of communication and computation",
         subject="network",
+        runs_alone=True,
         method=(
             "Two ranks each post a receive, start a send, compute without calling the MPI, and wait. The total time "
             "stays flat for as long as the work hides in the transfer. The hidden time is what the two save together "
             "over each alone, with work twice as long as the transfer. Payloads are verified."
         ),
         metrics=(
-            Metric(name="hidden_share", unit="%", better="higher", title="Share hidden", may_be_zero=True),
+            Metric(
+                name="hidden_share",
+                unit="%",
+                better="higher",
+                title="Share hidden",
+                may_be_zero=True,
+                role="overlap_share",
+            ),
             Metric(name="hidden_time", unit="us", better="neither", title="Time hidden", may_be_zero=True),
             Metric.time("transfer_time", "Transfer alone", "us"),
             Metric.time("total_time", "Total time", "us"),

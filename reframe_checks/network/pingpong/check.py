@@ -20,6 +20,8 @@ from seatrial.check import (
     kernel,
     points_of,
 )
+from seatrial.plan.description import ForeignMetric
+from seatrial.system.roles import Role
 
 from ..distances import DISTANCES, distances_of, hosts_at, latency_at, pair_at
 
@@ -31,13 +33,17 @@ class Pingpong(Experiment):
         benchmark="pingpong",
         title="Point-to-point messages (ping-pong)",
         subject="network",
+        runs_alone=True,
         method=(
             "Two ranks pass one message back and forth, at each distance that the machine has. Latency is half the "
             "round trip, and bandwidth is the message's size over that time. The payload is verified both ways."
         ),
         metrics=(
-            Metric.time("latency", "Latency", "us"),
-            Metric(name="bandwidth", unit="GB/s", better="higher", title="Bandwidth"),
+            Metric.time("latency", "Latency", "us", role="message_latency"),
+            Metric.rate("bandwidth", "Bandwidth", role=Role(name="message_bandwidth", is_alone=True)),
+        ),
+        foreign_metrics=(
+            ForeignMetric(name="(?!.*best).*bandwidth", role=Role(name="pattern_bandwidth", is_alone=True)),
         ),
         plots=tuple(Plot(metric=name, along="bytes") for name in ("latency", "bandwidth")),
         no_reference_hint="set network.latency_us in the system file, and measure 8 B",

@@ -16,6 +16,8 @@ from seatrial.check import (
     kernel,
     points_of,
 )
+from seatrial.plan.description import ForeignMetric
+from seatrial.system.roles import Role
 
 from ..distances import LEAST_ROUNDS, MessageSize, injection_gbs, require_neighbours, slowest_seconds
 
@@ -24,6 +26,14 @@ PATTERNS = {
     "natural_ring": "Ordered ring",
     "mean_pair": "Mean pair",
     "worst_pair": "Worst pair",
+}
+ROLES = {
+    "random_ring_latency": Role(name="contended_latency", precedence=1),
+    "random_ring_bandwidth": Role(name="contended_bandwidth", precedence=1),
+    "natural_ring_bandwidth": Role(name="pattern_bandwidth"),
+    "mean_pair_latency": Role(name="message_latency", precedence=5),
+    "mean_pair_bandwidth": Role(name="message_bandwidth", precedence=5, is_alone=True),
+    "worst_pair_bandwidth": Role(name="pattern_bandwidth", is_alone=True),
 }
 JUDGED_BYTES = 8
 LEAST_JUDGED_BYTES = 2**20
@@ -38,6 +48,7 @@ class Rings(Experiment):
         benchmark="rings",
         title="Pairs and rings",
         subject="network",
+        runs_alone=True,
         method=(
             "Sampled pairs of ranks play ping-pong, one pair at a time. Then every rank sends to both of its "
             "neighbours in a ring at once, by the faster of MPI_Sendrecv and non-blocking calls: in rank order, and "
@@ -48,10 +59,11 @@ class Rings(Experiment):
             metric
             for name, title in PATTERNS.items()
             for metric in (
-                Metric(name=f"{name}_bandwidth", unit="GB/s", better="higher", title=f"{title}, bandwidth"),
-                Metric.time(f"{name}_latency", f"{title}, latency", "us"),
+                Metric.rate(f"{name}_bandwidth", f"{title}, bandwidth", role=ROLES.get(f"{name}_bandwidth", ())),
+                Metric.time(f"{name}_latency", f"{title}, latency", "us", role=ROLES.get(f"{name}_latency", ())),
             )
         ),
+        foreign_metrics=(ForeignMetric(name="(?!.*best).*bandwidth", role="pattern_bandwidth"),),
         plots=tuple(Plot(metric=f"random_ring_{end}", along="ranks") for end in ("bandwidth", "latency")),
         no_reference_hint=(
             "set network.latency_us and network.link_gbs in the system file; only points on several nodes are held "

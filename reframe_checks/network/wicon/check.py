@@ -4,8 +4,9 @@ import reframe as rfm
 from pydantic import Field
 
 from seatrial.check import Check, Description, Metric, Plot, Point, Reference, Series, kernel, points_of
+from seatrial.system.roles import Role
 
-from ..paired_bursts import BANDWIDTH, FURTHER_METRICS, LARGE_MESSAGE, LATENCY, PAIRS, PairedBursts
+from ..paired_bursts import BANDWIDTH, FURTHER_METRICS, LARGE_MESSAGE, PAIRS, PairedBursts, latency, slowdown
 
 # A tapered or torus network is slower than its links by design, so a miss only warns.
 INJECTION_MARGIN = 4
@@ -16,15 +17,18 @@ class Wicon(PairedBursts):
         benchmark="wicon",
         title="Messages with contention (wicon)",
         subject="network",
+        runs_alone=True,
         method=(
             "All ranks are in pairs, of adjacent ranks (neighbour) or drawn at random, and all pairs start together. "
             "One side sends a burst and then receives one. The figure is the time for one message each way, as the "
             "mean over the pairs. A few of the pairs then run the same bursts alone. Every message is verified."
         ),
         metrics=(
-            LATENCY,
+            # Half of the ranks send at a time, and the time is that of both turns.
+            latency(Role(name="contended_latency", case="random", turns=2)),
             BANDWIDTH,
             *FURTHER_METRICS,
+            slowdown(Role(name="contention_slowdown")),
             Metric.time("wocon_latency", "One way, as in wocon", "us"),
             PAIRS,
         ),

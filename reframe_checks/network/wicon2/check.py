@@ -20,7 +20,7 @@ from seatrial.check import (
 )
 from seatrial.plan.topology import TOPOLOGY_FILE, Topology, topology_of
 
-from ..paired_bursts import BANDWIDTH, FURTHER_METRICS, LARGE_MESSAGE, LATENCY, PAIRS, PairedBursts
+from ..paired_bursts import BANDWIDTH, FURTHER_METRICS, LARGE_MESSAGE, PAIRS, PairedBursts, latency, slowdown
 
 HOPS, RANK_DISTANCE = "hops", "rank-distance"
 # On some healthy networks one core cannot fill a link, so a miss only warns.
@@ -34,13 +34,14 @@ class Wicon2(PairedBursts):
         benchmark="wicon2",
         title="Contention by distance (wicon2)",
         subject="network",
+        runs_alone=True,
         method=(
             "All pairs send bursts at once, as in wicon, and every pair is equally far apart. In the case hops, the "
             "distance counts the switches on the path through a tree, or the links along one dimension of a torus or "
             "mesh. In the case rank-distance, it is the difference of the ranks. At each distance, a few of the "
             "pairs then run the same bursts alone. Every message is verified."
         ),
-        metrics=(BANDWIDTH, LATENCY, *FURTHER_METRICS, PATH_BANDWIDTH, PAIRS, SHARING),
+        metrics=(BANDWIDTH, latency(), *FURTHER_METRICS, slowdown(), PATH_BANDWIDTH, PAIRS, SHARING),
         plots=(
             Plot(metric="bandwidth", along="bytes"),
             Plot(metric="slowdown", along="x", axis="Distance"),
@@ -95,7 +96,7 @@ class Wicon2(PairedBursts):
         output = super().parse(text, point)
         given = {Series(metric=found.metric, bytes=found.bytes, x=found.x) for found in output.measurements}
         for distance in sorted({series.x for series in given if series.x is not None}):
-            for metric in (BANDWIDTH, LATENCY, *FURTHER_METRICS):
+            for metric in (BANDWIDTH, latency(), *FURTHER_METRICS, slowdown()):
                 for size in self.sizes:
                     if (series := Series(metric=metric.name, bytes=size, x=distance)) not in given:
                         raise OutputError(f"missing metric: {series}")

@@ -23,6 +23,7 @@ from seatrial.check import (
     points_of,
 )
 from seatrial.plan.topology import TOPOLOGY_FILE, topology_of
+from seatrial.system.roles import Role
 
 JUDGED_BYTES = 8
 NEAREST_MARGIN, MEAN_MARGIN = 2, 3
@@ -34,6 +35,7 @@ class Wocon(Experiment):
         benchmark="wocon",
         title="Messages without contention (wocon)",
         subject="network",
+        runs_alone=True,
         method=(
             "With one rank on each node, rank 0 plays ping-pong with one peer at a time, so that a single message is "
             "in flight. Latency is half the round trip: to the nearest peer (neighbour), or as the mean over all "
@@ -41,7 +43,7 @@ class Wocon(Experiment):
             "the switches on the path through a tree, or the links in a torus or mesh."
         ),
         metrics=(
-            Metric.time("latency", "Latency", "us"),
+            Metric.time("latency", "Latency", "us", role=Role(name="message_latency", precedence=1, assumed_nodes=2)),
             Metric.time("latency_min", "Fastest peer", "us"),
             Metric.time("latency_max", "Slowest peer", "us"),
             Metric(name="spread", unit="%", better="neither", title="(max − min) ÷ min", may_be_zero=True),

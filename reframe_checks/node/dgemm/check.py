@@ -23,6 +23,8 @@ from seatrial.check import (
     kernel,
     points_of,
 )
+from seatrial.plan.description import ForeignMetric
+from seatrial.system.roles import Role
 
 LEAST_SHARE_OF_PEAK = 0.5
 # Turbo clocks exceed the nominal one, but not by this much.
@@ -40,7 +42,17 @@ class Dgemm(Experiment):
             "The toolchain's BLAS multiplies square double-precision matrices: on one core (single), then one copy "
             "on every core at once (star), where the slowest copy counts. The product is verified after timing."
         ),
-        metrics=(Metric(name="rate", unit="Gflop/s", better="higher", title="Rate per core"),),
+        metrics=(
+            Metric(
+                name="rate",
+                unit="Gflop/s",
+                better="higher",
+                title="Rate per core",
+                rate_per="rank",
+                role=(Role(name="compute_rate", case="single", is_alone=True), "compute_rate"),
+            ),
+        ),
+        foreign_metrics=(ForeignMetric(name=".*", rate_per="rank"),),
         plots=(Plot(metric="rate", along="x", axis="Matrix order"),),
         no_reference_hint="set node.clock_ghz and node.flops_per_cycle in the system file",
     )
@@ -95,7 +107,7 @@ class NodeDgemm(EveryNode, Dgemm):
         title="Compute on every node (DGEMM)",
         subject="node",
         method="Every core multiplies matrices, and each node is timed by its slowest core. The product is verified.",
-        metrics=Dgemm.description.metrics,
+        metrics=(Metric(name="rate", unit="Gflop/s", better="higher", title="Rate per core"),),
         survey=Survey(aspect="compute"),
     )
     cases = ()  # type: ignore[assignment]

@@ -38,11 +38,9 @@ class Stream(Experiment):
             "node's last-level caches. Each launch gives its best iteration, timed by the slowest rank."
         ),
         metrics=(
-            *(
-                Metric(name=name, unit="GB/s", better="higher", title=f"{name.title()}, in total")
-                for name in ("triad", "copy", "scale", "add")
-            ),
-            Metric(name="triad_per_core", unit="GB/s", better="higher", title="Triad per core"),
+            Metric.rate("triad", "Triad, in total", rate_per="job", role="memory_bandwidth"),
+            *(Metric.rate(name, f"{name.title()}, in total") for name in ("copy", "scale", "add")),
+            Metric.rate("triad_per_core", "Triad per core", rate_per="core", role="memory_bandwidth"),
         ),
         plots=(
             Plot(metric="triad", along="cores"),

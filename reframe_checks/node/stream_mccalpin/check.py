@@ -18,6 +18,7 @@ from seatrial.check import (
     points_of,
 )
 from seatrial.parsers.formats.stream import FORMAT, NAME
+from seatrial.system.roles import Role
 
 from ...memory_sizing import bandwidth_reference, bytes_beyond_caches
 
@@ -38,9 +39,12 @@ class StreamMccalpin(ParsedExperiment):
             "One process runs STREAM's four loops with OpenMP threads, on arrays that are each at least four times "
             "the last-level caches in use. Each launch gives its best iteration, and validates the arrays."
         ),
-        metrics=tuple(
-            Metric(name=name, unit="GB/s", better="higher", title=name.title())
-            for name in ("triad", "copy", "scale", "add")
+        metrics=(
+            # Only the output of its MPI version speaks of ranks.
+            Metric.rate(
+                "triad", "Triad", rate_per="job", role=Role(name="memory_bandwidth", precedence=1, assumed_ranks=1)
+            ),
+            *(Metric.rate(name, name.title()) for name in ("copy", "scale", "add")),
         ),
         plots=(Plot(metric="triad", along="threads"),),
         no_reference_hint="set node.memory_bandwidth_gbs in the system file",

@@ -31,8 +31,8 @@ BYTES_PER_PIECE = 32
 MOST_LOST_PCT = 10
 
 
-def _figure(name: str, unit: str, title: str) -> Metric:
-    return Metric(name=name, unit=unit, better="lower", title=title, may_be_zero=True)
+def _figure(name: str, unit: str, title: str, *roles: str) -> Metric:
+    return Metric(name=name, unit=unit, better="lower", title=title, may_be_zero=True, role=roles)
 
 
 def _detail(name: str, unit: str, title: str) -> Metric:
@@ -45,21 +45,22 @@ class Noise(Experiment):
         benchmark="noise",
         title="Operating-system noise",
         subject="noise",
+        runs_alone=True,
         method=(
             "Every rank times the same small piece of work again and again, in steps that end with four allreduces. "
             "What a piece takes beyond the rank's median piece counts as lost. The work and the sums are verified."
         ),
         metrics=(
-            _figure("lost", "%", "Time lost"),
+            _figure("lost", "%", "Time lost", "noise_loss"),
             _figure("lost_most", "%", "Lost on the noisiest rank"),
             _figure("stretch", "us", "Its usual stretch"),
-            _figure("longest", "us", "Longest stretch"),
+            _figure("longest", "us", "Longest stretch", "noise_longest"),
             _figure("step_lost", "%", "Lost against the best step"),
             Metric.time("step_best", "Best step", "us"),
             Metric(name="piece_best", unit="us", better="neither", title="Best piece"),
             Metric(name="piece_typical", unit="us", better="neither", title="Median piece"),
             Metric(name="steps", unit="count", better="neither", title="Steps timed"),
-            _figure("slowdown", "%", "Slowdown"),
+            _figure("slowdown", "%", "Slowdown", "noise_slowdown"),
             _figure("host_lost", "%", "Lost on a host"),
             _figure("host_longest", "us", "Longest stretch on a host"),
             _detail("histogram", "count", "Pieces"),

@@ -1,13 +1,17 @@
 """What an experiment says about itself. A run stores this, so that its report needs no check."""
 
-from typing import Any, Literal, Self, get_args
+from typing import Any, Literal, Self
 
 from pydantic import model_validator
 
-from seatrial.system.schema import Model
+from seatrial.system.roles import Pattern, Per, Roles, misfit
+from seatrial.system.schema import Model, Name
 from seatrial.util.units import Better
 
 _AXES = {"bytes": "Message size (B)", "ppn": "Ranks per node"}
+# In the order of a report. A project's own subjects come before the last.
+SUBJECTS = ("node", "network", "collectives", "noise", "applications")
+_ALONE_BY_DEFAULT = ("network", "collectives", "noise")
 
 
 class Metric(Model):
@@ -21,10 +25,34 @@ class Metric(Model):
     """A rate or time of zero means a broken timer, and fails the point unless this is set."""
     has_intervals: bool = False
     """One launch may give it many times, and each is a repeat."""
+    role: Roles = ()
+    """What it is a measure of: a role's name, a `Role`, or several. Of those that fit a case, the first counts."""
+    rate_per: Per | None = None
+    """Whose rate it is. By default the whole job's, unless its name or unit says otherwise."""
+
+    @model_validator(mode="after")
+    def _fits_its_roles(self) -> Self:
+        for role in self.role:
+            if problem := misfit(role, self.unit, self.rate_per):
+                raise ValueError(f"metric '{self.name}': {problem}")
+        return self
 
     @classmethod
-    def time(cls, name: str, title: str, unit: str = "s", **traits: bool) -> Self:
+    def time(cls, name: str, title: str, unit: str = "s", **traits: Any) -> Self:
         return cls(name=name, unit=unit, better="lower", title=title, **traits)
+
+    @classmethod
+    def rate(cls, name: str, title: str, unit: str = "GB/s", **traits: Any) -> Self:
+        return cls(name=name, unit=unit, better="higher", title=title, **traits)
+
+
+class ForeignMetric(Model):
+    """Rows in other people's tables of this benchmark, with a metric that the experiment itself does not give."""
+
+    name: Pattern
+    case: Pattern = ".*"
+    role: Roles = ()
+    rate_per: Per | None = None
 
 
 class Plot(Model):
@@ -55,7 +83,8 @@ class Survey(Model):
 class Description(Model):
     benchmark: str
     title: str
-    subject: Literal["node", "network", "collectives", "noise", "applications"]
+    subject: Name
+    """One of SUBJECTS or a new one. It names the report's section and a tag."""
     method: str
     metrics: tuple[Metric, ...]
     """The first is the headline."""
@@ -63,14 +92,24 @@ class Description(Model):
     no_reference_hint: str = ""
     """What to add to the system file so that the experiment gets a reference."""
     survey: Survey | None = None
+    runs_alone: bool = False
+    """Other jobs would disturb it, so none of the run's go beside it."""
+    foreign_metrics: tuple[ForeignMetric, ...] = ()
+    stands_in_for: str = ""
+    """The codes that it imitates. The report marks its figures, so that nobody takes them for theirs."""
 
-    @property
-    def runs_alone(self) -> bool:
-        """Other jobs' traffic would disturb it. The jobs of a survey share no node, and load no link fully."""
-        return self.subject in ("network", "collectives", "noise") and not self.survey
+    @model_validator(mode="before")
+    @classmethod
+    def _alone_by_default(cls, fields: Any) -> Any:
+        """For checks and stored runs that do not say. The jobs of a survey share no node, and load no link fully."""
+        if not isinstance(fields, dict):
+            return fields
+        return {"runs_alone": fields.get("subject") in _ALONE_BY_DEFAULT and not fields.get("survey"), **fields}
 
     def metric(self, name: str) -> Metric:
         return next(metric for metric in self.metrics if metric.name == name)
 
 
-SUBJECTS = get_args(Description.model_fields["subject"].annotation)
+def subject_order(subject: str) -> tuple[float, str]:
+    """A key to sort by. Applications come last, since their findings draw on all the others."""
+    return SUBJECTS.index(subject) if subject in SUBJECTS else len(SUBJECTS) - 1.5, subject

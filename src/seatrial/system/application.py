@@ -8,6 +8,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
+from seatrial.system.roles import Per, Roles, misfit
 from seatrial.system.schema import Line, Many, Model, Name, Positive, Variables, Version
 from seatrial.system.suite import Scaling
 
@@ -94,6 +95,8 @@ class DeclaredMetric(Model):
     factor: Positive = Field(1, description="Multiplies the printed number, as 60 does for minutes.")
     per: Capture | None = Field(None, description="A pattern for a number to divide by, such as the steps.")
     title: Line | None = None
+    role: Roles = Field((), description="What it is a measure of, so that advice, balance and the roofline use it.")
+    rate_per: Per | None = Field(None, description="Whose rate it is. Default: the whole job's.")
 
 
 class Printed(Model):
@@ -173,6 +176,9 @@ class Application(Model):
         for name in self.metrics:
             if not self.unit_of(name):
                 yield f"metrics.{name}.unit: this key is required; write 1 for a plain number"
+            for role in self.metrics[name].role:
+                if problem := misfit(role, self.unit_of(name), self.metrics[name].rate_per):
+                    yield f"metrics.{name}: {problem}"
             if name.startswith(_PHASE) and self.unit_of(name) != time_unit:
                 yield f"metrics.{name}: a phase needs a metric `time` or `time_per_step` in the same unit"
         staged = [*self.inputs, *self.input_files, *self.data]
