@@ -101,7 +101,7 @@ def summarise(table: pd.DataFrame, apart: str = "") -> list[Result]:
 
 def as_results(series: pd.DataFrame) -> list[Result]:
     """The rows of a summary frame."""
-    keys = series[list(KEY_FIELDS)].astype(object)
+    keys = series.assign(profiled=series["modifier"] != "")[list(KEY_FIELDS)].astype(object)
     cells = (keys[name].where(keys[name].notna(), _DEFAULTS[name]).tolist() for name in KEY_FIELDS)
     rest = (series[name].tolist() for name in ("better", "estimate", "flags", "job_runs"))
     return [
@@ -120,7 +120,8 @@ def as_frame(results: Iterable[Result]) -> pd.DataFrame:
             cells = [cell or None for cell in cells]
         kind = "Int64" if name in (*LAYOUT, "bytes") else {"x": "Float64", "profiled": "bool"}.get(name, "string")
         columns[name] = pd.Series(cells, dtype=kind)
-    series = pd.DataFrame(columns).astype({"profiled": bool})
+    series = pd.DataFrame(columns)
+    series["modifier"] = pd.array(["profiled" * each for each in series.pop("profiled")], dtype="string")
     series = series.assign(
         cores=series["ranks"] * series["threads"],
         better=pd.array([each.better for each in rows], dtype="string"),

@@ -3,6 +3,7 @@
 | columns | meaning |
 | --- | --- |
 | `KEYS` | what the rows of a series agree in; empty text is "", and an unknown number is NA |
+| `note` | the value of the column that was kept apart, if one was |
 | `cores` | ranks × threads |
 | `better` | `higher`, `lower` or `neither` |
 | `value`, `low`, `high` | the median and its interval, which is NaN for a single measurement |
@@ -24,11 +25,12 @@ from numpy.typing import ArrayLike, NDArray
 
 from seatrial.analyse.estimates import Estimate
 from seatrial.results.table import with_defaults
-from seatrial.system.axes import KEY_COLUMNS
+from seatrial.system.axes import KEY_COLUMNS, modifier_of
 from seatrial.util.units import Unit, factor_between, unit_of
 
-# No median may span two units. A profiler slows what it watches, so its rows form series of their own.
-KEYS = (*KEY_COLUMNS, "unit", "profiled")
+# No median may span two units. A modifier, such as a profiler, slows what it watches, so timings have none.
+KEYS = (*KEY_COLUMNS, "unit", "modifier")
+_UNIT_KEY = ("benchmark", "metric", "unit")
 
 
 def summarise(table: pd.DataFrame, apart: str = "") -> pd.DataFrame:
@@ -51,7 +53,8 @@ def summarise(table: pd.DataFrame, apart: str = "") -> pd.DataFrame:
     units = common_units(rows)
     targets = [units[key] for key in zip(*(parts[name].tolist() for name in _UNIT_KEY), strict=True)]
     parts = parts.assign(
-        unit=pd.array([unit for unit, _ in targets], dtype="string"), profiled=has_flag(parts, "profiled")
+        unit=pd.array([unit for unit, _ in targets], dtype="string"),
+        modifier=pd.array(list(map(modifier_of, parts["flags"].tolist())), dtype="string"),
     )
     series = group_numbers(parts, [*KEYS, "note"])
     job = group_numbers(parts[["run", "attempt"]].assign(series=series), ["series", "run", "attempt"])
@@ -71,9 +74,6 @@ def summarise(table: pd.DataFrame, apart: str = "") -> pd.DataFrame:
         flags=pd.array([joined_flags(*set(own)) for own in _tuples(parts["flags"].tolist(), series)], dtype="string"),
     )
     return with_estimates(summary, estimates, job_runs)
-
-
-_UNIT_KEY = ("benchmark", "metric", "unit")
 
 
 def _firsts(numbers: NDArray[np.intp]) -> NDArray[np.intp]:
@@ -140,6 +140,11 @@ def select(series: pd.DataFrame, **wanted: object) -> pd.DataFrame:
         matches = series[name].isna() if value is None or value is pd.NA else series[name] == value
         keep &= matches.to_numpy(bool, na_value=False)
     return series[keep]
+
+
+def column_of(name: str) -> str:
+    """Where a summary holds that column of its table, if it was told to keep it apart."""
+    return name if name in KEY_COLUMNS else "note"
 
 
 def keys_without(*columns: str) -> list[str]:
