@@ -10,11 +10,11 @@ from pathlib import Path
 
 from seatrial.measure.batch import run_reframe, without
 from seatrial.measure.entrance import DagContext
-from seatrial.measure.ledger import JobLedger
 from seatrial.plan.catalog import load_catalog, ordinary_tests
 from seatrial.project import Project
 from seatrial.results.store.runs import new_id
 from seatrial.results.store.store import Store
+from seatrial.run.ledger import JobLedger
 from seatrial.run.recovery import ENDED_JOBS
 from seatrial.system.system_file import Scheduler
 

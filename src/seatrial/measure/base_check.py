@@ -12,10 +12,9 @@ from reframe.core.builtins import parameter, run_after
 from reframe.core.exceptions import PerformanceError, ReframeError, SanityError, SpawnedProcessError
 
 from seatrial.judge.references import PointVerdict, Verdict, judge_point, medians, with_own_metrics
-from seatrial.measure import entrance, own_judgement, signals
+from seatrial.measure import entrance, own_judgement
 from seatrial.measure.backends import ending_of
 from seatrial.measure.deprecations import place_warnings_cheaply
-from seatrial.measure.ledger import JobLedger
 from seatrial.measure.settings import reframe_name
 from seatrial.plan.applications import declared_applications
 from seatrial.plan.catalog import is_catalog_copy
@@ -24,8 +23,10 @@ from seatrial.plan.hosts import choose_hosts
 from seatrial.plan.point import CannotRun, Point, Series
 from seatrial.project import Project
 from seatrial.results.store.formats import Record
+from seatrial.run import signals
 from seatrial.run.collect import Ending
 from seatrial.run.header import header_options
+from seatrial.run.ledger import JobLedger
 from seatrial.run.script import RANK_WRAPPER, write_script
 from seatrial.run.watch_slurm import SubmissionUnsure
 from seatrial.system.network import fold_hosts

@@ -1,5 +1,6 @@
 """Running ReFrame in this process, on what has been handed to it."""
 
+import logging
 import os
 import shutil
 import sys
@@ -11,7 +12,37 @@ from pathlib import Path
 from reframe.frontend.cli import main as reframe_main
 
 from seatrial.measure import entrance
+from seatrial.measure.entrance import DagContext
+from seatrial.plan.draft import Draft
+from seatrial.plan.point import Point
 from seatrial.project import BUNDLE
+from seatrial.results.store.runs import new_id
+from seatrial.run import signals
+from seatrial.run.ledger import JobLedger
+from seatrial.run.recovery import recover
+
+log = logging.getLogger(__name__)
+
+
+def measure(ledger: JobLedger, draft: Draft, points: Iterable[Point], max_jobs: int) -> None:
+    """Those of the points that are pending. Failed ones are no error: they are on record. Call it once in a process."""
+    due = [point for point in points if ledger.is_pending(ledger.planned[point.id])]
+    if not due:
+        return
+    # ReFrame processes that share a prefix collide.
+    prefix = ledger.project.work / "reframe" / f"{new_id()}-{draft.system.name}-{due[0].toolchain}-{due[0].benchmark}"
+    file = draft.check_files[due[0].benchmark]
+    status = run_reframe(DagContext(ledger, due, prefix, max_jobs), [file], *without(draft.site_tests.get(file, ())))
+    ledger.abandon_if_interrupted()
+    if signals.interruption():
+        raise KeyboardInterrupt
+    if ledger.stopped_by:
+        return
+    recover(ledger.project, ledger.store, [attempt.submission for attempt in ledger.open.values()])
+    if missing := {point.id for point in due} - ledger.concluded:
+        log.error("ReFrame left %d point(s) of %s unmeasured; see %s", len(missing), due[0].benchmark, prefix / "log")
+    elif status == 0:
+        shutil.rmtree(prefix, ignore_errors=True)
 
 
 def run_reframe(handed: entrance.DagContext, files: Iterable[Path], *options: str) -> object:

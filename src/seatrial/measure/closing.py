@@ -18,12 +18,12 @@ from reframe.frontend.executors import Runner
 from seatrial.judge import Upgrade, judge
 from seatrial.judge.again import ROUNDS, plan_again
 from seatrial.judge.gate import JUNIT, VERDICT, announce, told
-from seatrial.measure.ledger import JobLedger
 from seatrial.measure.site_tests import left_out, verdict_on, verdicts_on
 from seatrial.plan.catalog import is_ordinary
 from seatrial.plan.draft import Draft
 from seatrial.plan.point import PlannedPoint
 from seatrial.results.store.formats import SiteTest
+from seatrial.run.ledger import JobLedger
 from seatrial.util.files import shown
 
 _RUN_ALL = Runner.runall

@@ -17,7 +17,6 @@ from seatrial.build import Manifest, provide
 from seatrial.judge.gate import withdraw_go
 from seatrial.measure.backends import watch_with
 from seatrial.measure.closing import Selection, around_session, run_and_decide
-from seatrial.measure.ledger import JobLedger
 from seatrial.measure.settings import reframe_name, reframe_settings
 from seatrial.measure.tags import suite_tag
 from seatrial.plan.draft import Draft
@@ -29,6 +28,7 @@ from seatrial.results.store.cost import check_budget
 from seatrial.results.store.lease import lease_systems
 from seatrial.results.store.runs import Asked, new_id, new_run, open_run
 from seatrial.results.store.store import Store
+from seatrial.run.ledger import JobLedger
 from seatrial.run.recovery import recover
 from seatrial.run.watch_slurm import SlurmWatcher
 from seatrial.system.probe import probe_machine

@@ -5,16 +5,11 @@ from typing import Any
 
 from seatrial.measure import backends
 from seatrial.run.header import access_options
-from seatrial.system.slurm import allocated_nodes
+from seatrial.run.ledger import scheduler_of
 from seatrial.system.system_file import System
 
 PARTITION = "compute"
 _AT_ONCE = 1000
-
-
-def scheduler_of(system: System) -> str:
-    """Inside an allocation, jobs start where seatrial runs, and srun takes them to the nodes."""
-    return "local" if allocated_nodes(system) else system.scheduler.kind
 
 
 def reframe_name(name: str) -> str:

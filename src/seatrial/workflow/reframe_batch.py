@@ -6,16 +6,15 @@ import shutil
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from seatrial.measure import signals
 from seatrial.measure.backends import watch_with
-from seatrial.measure.batch import run_reframe, without
+from seatrial.measure.batch import measure, run_reframe
 from seatrial.measure.closing import around_session, ordinary_verdicts
 from seatrial.measure.entrance import DagContext
-from seatrial.measure.ledger import JobLedger
 from seatrial.measure.site_tests import left_out
 from seatrial.results.store.formats import Run
 from seatrial.results.store.runs import new_id
-from seatrial.run.recovery import recover
+from seatrial.run import signals
+from seatrial.run.ledger import JobLedger
 from seatrial.run.shared_queue import SharedQueue
 from seatrial.workflow.session import Batch, Session
 
@@ -32,22 +31,7 @@ def measure_batch(session: Session, run: Run, batch: Batch) -> None:
     draft, ledger = session.drafts[run.system.name], _ledger(session, run)
     if batch.share < 1:
         ledger.watcher.shared = SharedQueue(session.queue_file)
-    points = [ledger.planned[name].point for name in batch.points if ledger.is_pending(ledger.planned[name])]
-    # ReFrame processes that share a prefix collide.
-    prefix = session.project.work / "reframe" / f"{new_id()}-{run.system.name}-{batch.toolchain}-{batch.benchmark}"
-    file = draft.check_files[batch.benchmark]
-    handed = DagContext(ledger, points, prefix, batch.max_jobs)
-    status = run_reframe(handed, [file], *without(draft.site_tests.get(file, ())))
-    ledger.abandon_if_interrupted()
-    if signals.interruption():
-        raise KeyboardInterrupt
-    if ledger.stopped_by:
-        return
-    recover(session.project, session.store, [attempt.submission for attempt in ledger.open.values()])
-    if missing := {point.id for point in points} - ledger.concluded:
-        log.error("ReFrame left %d point(s) of %s unmeasured; see %s", len(missing), batch.benchmark, prefix / "log")
-    elif status == 0:
-        shutil.rmtree(prefix, ignore_errors=True)
+    measure(ledger, draft, (ledger.planned[name].point for name in batch.points), batch.max_jobs)
 
 
 def run_site_tests(session: Session, run: Run) -> None:

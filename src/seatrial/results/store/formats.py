@@ -193,7 +193,8 @@ class Record(StoredFile):
     point: Point
     settings: dict[str, JsonValue] = {}
     recipe: str = ""
-    status: Literal["ok", "failed"]
+    status: Literal["ok", "failed", "skipped"]
+    """Only an ordinary ReFrame test can skip itself once it runs."""
     reason: str = ""
     interrupted: bool = False
     """It failed for a cause outside the machine under test, so the next start tries again unasked."""
@@ -216,7 +217,7 @@ class Record(StoredFile):
     """One for each launch whose nodes told."""
     own_metrics: tuple[str, ...] = ()
     """Those of `rows` that the check's own performance functions gave."""
-    own_verdict: Literal["", "pass", "missed"] = ""
+    own_verdict: Literal["", "pass", "warning", "inconclusive", "missed"] = ""
     """ReFrame's, if the check has a `reference` of its own."""
     own_reason: str = ""
 

@@ -1,9 +1,8 @@
-"""Deciding whether a start carries on an earlier run or begins a new one, and what is left to measure."""
+"""Deciding whether a start carries on an earlier run or begins a new one."""
 
 import logging
 import os
 import secrets
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
@@ -15,9 +14,9 @@ from seatrial.plan.draft import Draft
 from seatrial.plan.gating import is_gated
 from seatrial.plan.point import PlannedPoint
 from seatrial.plan.software import needs_of
-from seatrial.results.store.coverage import has_nodes_left
 from seatrial.results.store.fingerprint import differences, take_fingerprint
 from seatrial.results.store.formats import SITE_TESTS_LEFT, Lost, Record, Run, now, sequence_of
+from seatrial.results.store.pending import pending as pending
 from seatrial.results.store.privacy import for_the_store
 from seatrial.results.store.store import Store
 from seatrial.util.errors import UsageError
@@ -208,21 +207,3 @@ def are_site_tests_due(store: Store, run: Run, *, retry_failed: bool) -> bool:
     if not run.site_tests or (tests := store.site_tests(run)) is None:
         return bool(run.site_tests)
     return any(test.verdict in ("not run", *("failed", "missed") * retry_failed) for test in tests)
-
-
-def pending(points: Iterable[PlannedPoint], records: Iterable[Record], *, retry_failed: bool) -> list[PlannedPoint]:
-    attempts = defaultdict(list)
-    for record in records:
-        attempts[record.point.id].append(record)
-
-    def is_due(planned: PlannedPoint) -> bool:
-        own = attempts[planned.point.id]
-        if planned.point.group:
-            return has_nodes_left(planned.point.group, own, retry_failed=retry_failed)
-        if own and isinstance(own[-1], Lost):
-            return own[-1].interrupted
-        if valid := [record for record in own if record.status == "ok"]:
-            return all(record.is_disturbed for record in valid)
-        return all(retry_failed or record.interrupted for record in own)
-
-    return [planned for planned in points if planned.is_runnable and is_due(planned)]

@@ -12,21 +12,27 @@ from pathlib import Path
 
 from seatrial.build.manifest import Manifest
 from seatrial.judge.references import PointVerdict, Verdict, judge_point, with_own_metrics
-from seatrial.measure import signals
-from seatrial.measure.settings import scheduler_of
 from seatrial.plan.draft import Draft
 from seatrial.plan.experiment import Experiment
 from seatrial.plan.point import BASELINE, PlannedPoint, Point
 from seatrial.project import Project
 from seatrial.results.store.formats import Record, Run, Submission, now
 from seatrial.results.store.lease import Lease
-from seatrial.results.store.runs import pending
+from seatrial.results.store.pending import pending
 from seatrial.results.store.store import Store, least_disturbed
+from seatrial.run import signals
 from seatrial.run.collect import LEAST_FREE_BYTES, Attempt, Ending, Judge, collect
 from seatrial.run.watch_slurm import SlurmWatcher
+from seatrial.system.slurm import allocated_nodes
+from seatrial.system.system_file import System
 from seatrial.util.errors import SeatrialError
 
 log = logging.getLogger(__name__)
+
+
+def scheduler_of(system: System) -> str:
+    """Inside an allocation, jobs start where seatrial runs, and srun takes them to the nodes."""
+    return "local" if allocated_nodes(system) else system.scheduler.kind
 
 
 class JobLedger:
