@@ -6,6 +6,7 @@ import secrets
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from typing import NamedTuple
 
 from seatrial import __version__
 from seatrial.build.manifest import Manifest
@@ -59,7 +60,7 @@ def new_run(draft: Draft, manifests: Mapping[str, Manifest], label: str, earlier
         experiments=draft.experiments,
         hosts=draft.hosts,
         unused_references=draft.unused_references,
-        points=tuple(_with_software(planned, draft, manifests) for planned in draft.points),
+        points=tuple(with_software(planned, draft, manifests) for planned in draft.points),
         site_tests=digest(list(map(file_sha256, draft.site_tests))) if draft.site_tests else "",
     )
 
@@ -74,35 +75,47 @@ class Asked:
     retry_failed: bool = False
 
 
+class NextRun(NamedTuple):
+    run: Run
+    is_stored: bool = False
+    note: str = ""
+    """What has changed, if that is why the run is a new one."""
+
+
 def open_run(store: Store, draft: Draft, manifests: Mapping[str, Manifest], asked: Asked) -> Run:
     """Stores and returns the run that this start belongs to."""
+    run, is_stored, note = next_run(store, draft, manifests, asked)
+    if note:
+        log.info("%s", note)
+    if not is_stored:
+        store.save_run(run)
+    return run
+
+
+def next_run(store: Store, draft: Draft, manifests: Mapping[str, Manifest], asked: Asked) -> NextRun:
+    """The run that a start would belong to. Nothing is stored."""
     system, label = draft.system.name, asked.label
     run = new_run(draft, manifests, label, store.run_ids(system))
-    if earlier := latest_run(store, draft, label):
-        records = store.records(system, earlier.id)
-        if changes := _changes(earlier, run, records):
-            if label:
-                raise UsageError(
-                    f"the label '{label}' stands for results from before a change; use a new one.\n{changes}"
-                )
-            log.info("%s has changed since run %s, so it is measured afresh:\n%s", system, earlier.id, changes)
-        else:
-            carried_on = _leaving(_carried_on(earlier, run, draft, records), records, asked)
-            if not (why := _why_over(store, earlier, carried_on, draft, records, asked)):
-                if carried_on.model_dump() == earlier.model_dump() and not store.lost_revisions(earlier):
-                    return earlier
-                carried_on = carried_on.model_copy(update={"revision": store.next_revision(earlier)})
-                store.save_run(carried_on)
-                return carried_on
-            if label or not draft.baseline_runs:
-                name = f"the label '{label}' stands for" if label else "a start without a label would carry on"
-                raise UsageError(
-                    f"{system}: {name} run {earlier.id}, which {why}. It cannot answer for the machine as it is now, "
-                    "so nothing was measured. A new label measures afresh, and `seatrial status` shows the decision"
-                )
-    run = _leaving(run, [], asked)
-    store.save_run(run)
-    return run
+    if not (earlier := latest_run(store, draft, label)):
+        return NextRun(_leaving(run, [], asked))
+    records = store.records(system, earlier.id)
+    if changes := _changes(earlier, run, records):
+        if label:
+            raise UsageError(f"the label '{label}' stands for results from before a change; use a new one.\n{changes}")
+        note = f"{system} has changed since run {earlier.id}, so it is measured afresh:\n{changes}"
+        return NextRun(_leaving(run, [], asked), note=note)
+    carried_on = _leaving(_carried_on(earlier, run, draft, records), records, asked)
+    if not (why := _why_over(store, earlier, carried_on, draft, records, asked)):
+        if carried_on.model_dump() == earlier.model_dump() and not store.lost_revisions(earlier):
+            return NextRun(earlier, is_stored=True)
+        return NextRun(carried_on.model_copy(update={"revision": store.next_revision(earlier)}))
+    if label or not draft.baseline_runs:
+        name = f"the label '{label}' stands for" if label else "a start without a label would carry on"
+        raise UsageError(
+            f"{system}: {name} run {earlier.id}, which {why}. It cannot answer for the machine as it is now, "
+            "so nothing was measured. A new label measures afresh, and `seatrial status` shows the decision"
+        )
+    return NextRun(_leaving(run, [], asked))
 
 
 def _leaving(run: Run, records: list[Record], asked: Asked) -> Run:
@@ -171,7 +184,7 @@ def _second_jobs(earlier: Run, points: list[PlannedPoint]) -> list[PlannedPoint]
     ]
 
 
-def _with_software(planned: PlannedPoint, draft: Draft, manifests: Mapping[str, Manifest]) -> PlannedPoint:
+def with_software(planned: PlannedPoint, draft: Draft, manifests: Mapping[str, Manifest]) -> PlannedPoint:
     if not planned.is_runnable:
         return planned
     keys = [need.key for need in needs_of(draft.software[planned.point.benchmark], planned)]
