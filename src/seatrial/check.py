@@ -10,7 +10,7 @@ from seatrial.measure.survey_check import EveryNodeCheck
 from seatrial.parsers.measurement import Measurement, Output, OutputError
 from seatrial.parsers.reading import Format, Reading
 from seatrial.plan.catalog import check_files, import_file, is_catalog_copy
-from seatrial.plan.description import Description, Metric, Plot, Survey
+from seatrial.plan.description import Description, ForeignMetric, Metric, Plot, Survey
 from seatrial.plan.every_node import EveryNode
 from seatrial.plan.experiment import Experiment
 from seatrial.plan.parsed_experiment import ParsedExperiment
@@ -18,6 +18,7 @@ from seatrial.plan.point import CannotRun, Point, Reference, Series
 from seatrial.plan.software import Software, kernel
 from seatrial.plan.staging import Staging
 from seatrial.project import BUNDLE
+from seatrial.system.roles import Role
 from seatrial.system.schema import Count, Many, Positive
 from seatrial.system.suite import Sweep
 
@@ -29,6 +30,7 @@ __all__ = [
     "EveryNode",
     "EveryNodeCheck",
     "Experiment",
+    "ForeignMetric",
     "Format",
     "Many",
     "Measurement",
@@ -41,6 +43,7 @@ __all__ = [
     "Positive",
     "Reading",
     "Reference",
+    "Role",
     "Series",
     "Software",
     "Staging",

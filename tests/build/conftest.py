@@ -132,7 +132,7 @@ def tiny_kernels(site, monkeypatch):
     """In place of src/kernels: quick to build, and free to edit."""
     site.write("kernels/CMakeLists.txt", TINY_PROJECT)
     source = site.write("kernels/hello.c", TINY_HELLO)
-    monkeypatch.setattr(kernels, "SOURCES", source.parent)
+    monkeypatch.setattr(kernels, "KERNEL_SOURCES", source.parent)
     return source
 
 

@@ -98,9 +98,9 @@ def test_the_whole_stack_solves_and_the_kernels_run(site, settings, toolchain, n
 
 def test_a_lock_rebuilds_the_same_bytes_and_an_edit_changes_the_hash(site, settings, monkeypatch):
     copy = site.root.parent / "src"
-    sources = shutil.copytree(kernels.SOURCES, copy / "kernels")
+    sources = shutil.copytree(kernels.KERNEL_SOURCES, copy / "kernels")
     recipes = shutil.copytree(document.RECIPES.parent, copy / "spack_repo") / "seatrial"
-    monkeypatch.setattr(document, "SOURCES", sources)
+    monkeypatch.setattr(document, "KERNEL_SOURCES", sources)
     for module in (document, environment):
         monkeypatch.setattr(module, "RECIPES", recipes)
     site.write("spack.yaml", "spack: {specs: [seatrial-kernels]}")

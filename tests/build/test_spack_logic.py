@@ -97,7 +97,7 @@ def test_a_package_that_cannot_be_solved_costs_only_its_needs(spack):
 
 def test_changed_inputs_are_solved_again(spack, site, monkeypatch):
     source, compiler = site.write("kernels/a.c", "1"), site.script("gcc")
-    monkeypatch.setattr(document, "SOURCES", source.parent)
+    monkeypatch.setattr(document, "KERNEL_SOURCES", source.parent)
     spack.settings["externals"] = [{"spec": "gcc@12", "prefix": "/usr", "compilers": {"c": str(compiler)}}]
     spack.derived()
     source.write_text("2")

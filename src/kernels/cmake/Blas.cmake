@@ -24,7 +24,7 @@ check_function_exists(${SEATRIAL_BLAS_PREFIX}dgemm_ SEATRIAL_HAVE_DGEMM)
 unset(CMAKE_REQUIRED_LIBRARIES)
 
 if(NOT SEATRIAL_HAVE_DGEMM)
-  message(WARNING "No usable BLAS, so dgemm is not built: ${SEATRIAL_BLAS_PREFIX}dgemm_ does not link with "
+  message(WARNING "No usable BLAS, so ${kernel} is not built: ${SEATRIAL_BLAS_PREFIX}dgemm_ does not link with "
     "'${blas_libraries}'. Set SEATRIAL_BLAS_LIBRARIES and SEATRIAL_BLAS_PREFIX.")
   return()
 endif()

@@ -1,8 +1,9 @@
-"""Building src/kernels with CMake, into a folder that is named after all that went into it."""
+"""Building kernels with CMake, into a folder that is named after all that went into it."""
 
 import json
 import logging
 import re
+import tempfile
 from pathlib import Path
 
 from seatrial.build import pypi
@@ -14,10 +15,9 @@ from seatrial.build.libraries import sha256
 from seatrial.build.request import Request
 from seatrial.build.shell import Command
 from seatrial.build.tools import Tools
-from seatrial.project import BUNDLE
-from seatrial.util.files import digest, tree_digest, write_atomically
+from seatrial.plan.software import KERNEL_SOURCES
+from seatrial.util.files import digest, shown, tree_digest, write_atomically
 
-SOURCES = BUNDLE / "src" / "kernels"
 logger = logging.getLogger(__name__)
 _RECEIPT = "built.json"
 # These change what a compiler, a wrapper or the linker makes of the same command.
@@ -27,12 +27,32 @@ _BUILD_VARIABLES = (
 )
 
 
-def built_kernels(request: Request, tools: Tools, cflags: str) -> Path:
-    """The install prefix. All kernels are built together, so that none depends on which were asked for."""
-    options = _cmake_options(tools, cflags)
-    sources = tree_digest(SOURCES)
+def built_kernels(request: Request, tools: Tools, cflags: str, own: Path | None = None) -> Path:
+    """The install prefix of the shipped kernels, or of the one whose main file is `own`.
+
+    The shipped ones are built together, so that none depends on which were asked for.
+    """
+    if not own:
+        return _built(request, tools, cflags, "the kernels", KERNEL_SOURCES, [])
+    # The compiler sees only the files that name the build, so no edit of a header can leave a stale program.
+    with tempfile.TemporaryDirectory() as copy:
+        for path in own.parent.rglob("[!.]*.[ch]"):
+            write_atomically(copy / path.relative_to(own.parent), path.read_bytes())
+        return _built(
+            request, tools, cflags, f"the kernel {shown(own)}", Path(copy), [f"-DSEATRIAL_KERNELS={own.stem}"]
+        )
+
+
+def uses_blas(source: Path) -> bool:
+    """By the same sign as for CMake."""
+    return bool(re.search(rb'^#include "blas/blas.h"', source.read_bytes(), re.MULTILINE))
+
+
+def _built(request: Request, tools: Tools, cflags: str, title: str, folder: Path, choice: list[str]) -> Path:
+    options = [*_cmake_options(tools, cflags), *choice]
+    sources = tree_digest(KERNEL_SOURCES)
     name = digest(
-        sources,
+        [sources, choice and tree_digest(folder)],
         options,
         [tools.compiler.banner, tools.compiler.sha256],
         [tools.mpi.description, tools.mpi.libraries, tools.mpi.wrapper and sha256(tools.mpi.wrapper)],
@@ -43,9 +63,9 @@ def built_kernels(request: Request, tools: Tools, cflags: str) -> Path:
     prefix = request.shared_folder / f"kernels-{name}"
     if not _is_intact(prefix):
         if not request.build:
-            raise NotBuiltError(f"the build of the kernels for {request.title}")
-        logger.info("%s: building the kernels with %s", request.title, tools.compiler.description)
-        _build(request, tools, options, prefix, sources)
+            raise NotBuiltError(f"the build of {title} for {request.title}")
+        logger.info("%s: building %s with %s", request.title, title, tools.compiler.description)
+        _build(request, tools, title, [*options, f"-DSEATRIAL_KERNEL_FOLDER={folder}"], prefix, sources)
     return prefix
 
 
@@ -66,12 +86,12 @@ def _cmake_options(tools: Tools, cflags: str) -> list[str]:
     ]
 
 
-def _build(request: Request, tools: Tools, options: list[str], prefix: Path, sources: str) -> None:
+def _build(request: Request, tools: Tools, title: str, options: list[str], prefix: Path, sources: str) -> None:
     cmake, log = pypi.cmake(), prefix.with_suffix(".log")
     with scratch_in(prefix.parent) as scratch:
         tree, draft, own_log = scratch / "build", scratch / "install", scratch / "log"
         steps: list[Command] = [
-            [cmake, "-G", "Unix Makefiles", "-S", SOURCES, "-B", tree, *options],
+            [cmake, "-G", "Unix Makefiles", "-S", KERNEL_SOURCES, "-B", tree, *options],
             [cmake, "--build", tree, "--parallel", str(request.jobs)],
             [cmake, "--install", tree, "--prefix", draft],
         ]
@@ -79,9 +99,9 @@ def _build(request: Request, tools: Tools, options: list[str], prefix: Path, sou
         output = own_log.read_text(errors="replace").replace(str(scratch), "...")
         own_log.replace(log)
         if not is_built:
-            raise BuildError("the kernels do not build", output, log)
-        if tree_digest(SOURCES) != sources:
-            raise BuildError(f"{SOURCES} changed during the build; start again")
+            raise BuildError(f"the build of {title} failed", output, log)
+        if tree_digest(KERNEL_SOURCES) != sources:
+            raise BuildError(f"{KERNEL_SOURCES} changed during the build; start again")
         write_atomically(draft / _RECEIPT, json.dumps(_programs_in(draft)))
         publish(draft, prefix, _is_intact)
 

@@ -1,5 +1,6 @@
 """Deciding where each program comes from, and writing down the outcome."""
 
+import shlex
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -8,7 +9,7 @@ from seatrial.build.blas import Blas
 from seatrial.build.failure import BuildError, attempt, unwrap
 from seatrial.build.inspection import Located, inspect, recorded_variables
 from seatrial.build.job_setup import pin_modules, toolchain_setup
-from seatrial.build.kernels import built_kernels
+from seatrial.build.kernels import built_kernels, uses_blas
 from seatrial.build.libraries import named
 from seatrial.build.manifest import Manifest, Program
 from seatrial.build.mpi import MPI_LIBRARY
@@ -18,7 +19,7 @@ from seatrial.build.shell import Shell
 from seatrial.build.spack.stack import Stack
 from seatrial.build.spack.toolchain import found_providers, spack_tools, stated_providers
 from seatrial.build.tools import find_tools
-from seatrial.plan.software import KERNELS, Need, kernel
+from seatrial.plan.software import KERNELS, Need
 from seatrial.project import Project
 from seatrial.system.system_file import System
 from seatrial.util.errors import UsageError, unknown
@@ -35,14 +36,18 @@ def provide(
     provider = attempt(_Provider, request)
     if isinstance(provider, BuildError):
         problems = dict.fromkeys(by_key, provider.problem)
-        return Manifest(toolchain=toolchain, source=request.toolchain.source, problems=problems)
+        # An ordinary ReFrame test may do without an MPI, but must not take the machine's compiler for Spack's.
+        refusal = (f"echo {shlex.quote(provider.problem.reason)} >&2; false",)
+        setup = refusal if request.toolchain.source == "spack" else attempt(toolchain_setup, request)
+        setup = refusal if isinstance(setup, BuildError) else setup
+        return Manifest(toolchain=toolchain, source=request.toolchain.source, setup=setup, problems=problems)
     return provider.manifest({key: attempt(provider.program, need) for key, need in by_key.items()})
 
 
 class _Provider:
     def __init__(self, request: Request) -> None:
         self._request = request
-        self._kernels_by_cflags: dict[str, Path | BuildError] = {}
+        self._builds: dict[tuple[str, Path | None], Path | BuildError] = {}
         setup = toolchain_setup(request)
         shell = Shell.inherited().after(setup)
         setup += pin_modules(request.toolchain.modules, shell)
@@ -77,6 +82,8 @@ class _Provider:
 
     def _locate(self, need: Need) -> Located:
         package = self._request.package(need)
+        if need.software.is_own_kernel and not (need.build and need.build.origin):
+            return self._kernel(need, package.cflags or self._tools.cflags)
         if (package.origin or self._request.toolchain.source) == "spack":
             if self._stack is None:
                 self._stack = attempt(Stack, self._request, self._tools.shell, found_providers(self._tools))
@@ -89,11 +96,15 @@ class _Provider:
         return locate_prebuilt(self._request, self._tools.shell, need, package)
 
     def _kernel(self, need: Need, cflags: str) -> Located:
-        if need.software.program == kernel("dgemm").program:
+        source = need.software.source
+        if source and not source.is_file():
+            raise BuildError(f"there is no {source.name} beside the check, and seatrial ships no such kernel")
+        if source and uses_blas(source):
             unwrap(self._tools.blas)
-        if cflags not in self._kernels_by_cflags:
-            self._kernels_by_cflags[cflags] = attempt(built_kernels, self._request, self._tools, cflags)
-        prefix = unwrap(self._kernels_by_cflags[cflags])
+        build = (cflags, source if need.software.is_own_kernel else None)
+        if build not in self._builds:
+            self._builds[build] = attempt(built_kernels, self._request, self._tools, *build)
+        prefix = unwrap(self._builds[build])
         path = prefix / "bin" / need.software.program
         if not path.is_file():
             log = prefix.with_suffix(".log")

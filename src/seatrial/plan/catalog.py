@@ -19,10 +19,13 @@ from seatrial.plan.parsed_experiment import ParsedExperiment
 from seatrial.project import BUNDLE, Project
 from seatrial.util.errors import UsageError
 from seatrial.util.files import digest
+from seatrial.util.grouping import grouped
 
 _PREFIX = "seatrial_declared_"
 _DECLARED_CHECK = BUNDLE / "reframe_checks" / "applications" / "declared" / "check.py"
 _IMPORTS_US = re.compile(rb"\b(import|from)\s[\w\s,.]*?\b(reframe|seatrial)\b")
+# A centre's ordinary tests may need ReFrame's runtime to load, and an analysis.py needs pandas.
+_DECLARES = re.compile(rb"\bseatrial\.check\b|\bpoints_of\b")
 _OWN_JUDGEMENT = re.compile(
     r"sanity_function|sanity_patterns|performance_function|perf_(variables|patterns)|(^    |self\.)reference(\[| = )",
     re.M,
@@ -95,6 +98,19 @@ def _files(project: Project) -> list[Path]:
     return [path for folder in project.layers("reframe_checks") for path in check_files(folder)]
 
 
+def ordinary_test_files(project: Project) -> list[Path]:
+    """Those that may register a ReFrame test which is no check of seatrial's."""
+
+    def has_one(path: Path) -> bool:
+        if not _DECLARES.search(path.read_bytes()):
+            return True
+        module = _declaring(path)
+        own = (found for _, found in inspect.getmembers(module, inspect.isclass) if found.__module__ == module.__name__)
+        return any(hasattr(found, "pipeline_hooks") and is_ordinary(found) for found in own)
+
+    return [path for path in _files(project) if b"simple_test" in path.read_bytes() and has_one(path)]
+
+
 def ordinary_tests(project: Project) -> dict[Path, list[Any]]:
     """The ReFrame tests that are no check of seatrial's, by file."""
     registered = {path: getattr(_declaring(path), "_rfm_test_registry", ()) for path in _files(project)}
@@ -107,7 +123,12 @@ def is_ordinary(test: object) -> bool:
 
 @cache
 def load_catalog(project: Project) -> Catalog:
-    declarations = [(path, Declared(found, path)) for path in _files(project) for found in experiments_in(path)]
+    files = [path for path in _files(project) if _DECLARES.search(path.read_bytes())]
+    declarations = [(path, Declared(found, path)) for path in files for found in experiments_in(path)]
+    for folder, own in grouped(declarations, lambda pair: pair[0].parent).items():
+        names = [declared.experiment.description.benchmark.replace("-", "_") for _, declared in own]
+        if (folder / "findings.j2").exists() and folder.name not in names:
+            raise UsageError(f"{folder} holds findings.j2, so it must be named as its benchmark, {names[0]}")
     declarations += [(found.file, Declared(found, _DECLARED_CHECK)) for found in declared_applications(project)]
     catalog: Catalog = {}
     for path, declared in declarations:
@@ -115,4 +136,19 @@ def load_catalog(project: Project) -> Catalog:
         if name in catalog:
             raise UsageError(f"{path}: the benchmark '{name}' is already declared in {catalog[name].file}")
         catalog[name] = declared
+    _find_own_kernels([declared.experiment for declared in catalog.values()])
     return catalog
+
+
+def _find_own_kernels(experiments: list[type[Experiment]]) -> None:
+    """A kernel's source lies beside the file that names it."""
+    sources: dict[str, Path] = {}
+    for experiment in experiments:
+        if not (source := experiment.software.source):
+            continue
+        owner = next(kind for kind in experiment.__mro__ if "software" in vars(kind))
+        if (beside := Path(inspect.getfile(owner)).with_name(source.name)).is_file():
+            source = beside
+            experiment.software = experiment.software.model_copy(update={"source": source})
+        if (other := sources.setdefault(source.name, source)) != source:
+            raise UsageError(f"the kernel '{source.stem}' means both {other} and {source}; give yours another name")

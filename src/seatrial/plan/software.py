@@ -1,11 +1,15 @@
 """The software that a point needs."""
 
+from pathlib import Path
+
 from seatrial.plan import profiling
 from seatrial.plan.point import PlannedPoint
+from seatrial.project import BUNDLE
 from seatrial.system.schema import Model
 from seatrial.system.toolchain import Package
 
 KERNELS = "seatrial-kernels"
+KERNEL_SOURCES = BUNDLE / "src" / "kernels"
 
 
 class Software(Model):
@@ -19,6 +23,13 @@ class Software(Model):
     """The package has a program for each case or point. None stands for another, and a site may lack some."""
     obtain: str = ""
     """Where a site gets the package, for the message when it is absent."""
+    source: Path | None = None
+    """A kernel's main file. The catalog looks for it beside the check."""
+
+    @property
+    def is_own_kernel(self) -> bool:
+        """It lies beside its check, and is therefore no part of the package of the shipped kernels."""
+        return self.source is not None and self.source.parent != KERNEL_SOURCES
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -41,8 +52,8 @@ class Need(Model):
 
 
 def kernel(name: str) -> Software:
-    """One of the programs in src/kernels."""
-    return Software(package=KERNELS, program=f"seatrial-{name}")
+    """The program that seatrial builds from NAME.c: beside the check, or among the shipped kernels."""
+    return Software(package=KERNELS, program=f"seatrial-{name}", source=KERNEL_SOURCES / f"{name}.c")
 
 
 def is_own_library(preload: str) -> bool:

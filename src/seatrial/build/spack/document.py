@@ -9,11 +9,10 @@ from typing import Any
 import yaml
 
 from seatrial.build.failure import BuildError
-from seatrial.build.kernels import SOURCES
 from seatrial.build.request import Request
 from seatrial.build.spack.command import location, spack_folder
 from seatrial.build.spack.externals import external_packages
-from seatrial.plan.software import KERNELS
+from seatrial.plan.software import KERNEL_SOURCES, KERNELS
 from seatrial.project import BUNDLE
 from seatrial.system.software import package_name
 from seatrial.system.yaml_text import read_yaml
@@ -59,7 +58,7 @@ def derive(request: Request, project: Sections, providers: Mapping[str, str]) ->
     settings, folder = request.system.spack, spack_folder(request)
     packages = external_packages(request)
     packages |= {virtual: {"require": [spec]} for virtual, spec in providers.items()}
-    packages[KERNELS] = {"require": [f"sources={tree_digest(SOURCES)}"]}
+    packages[KERNELS] = {"require": [f"sources={tree_digest(KERNEL_SOURCES)}"]}
     derived: Sections = {
         "view": False,
         "concretizer": {"unify": True, "reuse": False},
