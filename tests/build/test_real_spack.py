@@ -13,10 +13,12 @@ from pathlib import Path
 
 import pytest
 
+from manual_examples import copy_examples
 from seatrial.build import kernels
 from seatrial.build.libraries import sha256
 from seatrial.build.spack import document, environment
 from seatrial.build.spack.lock import Lock
+from seatrial.plan.software import Need, kernel
 
 pytestmark = pytest.mark.spack
 ARCH = sysconfig.get_config_var("MULTIARCH")
@@ -94,6 +96,17 @@ def test_the_whole_stack_solves_and_the_kernels_run(site, settings, toolchain, n
     assert job.returncode == 0, job.stderr
     again = site.provide(toolchain, "hello", "dgemm", spack=settings, build=False)
     assert again == manifest.model_copy(update={"problems": {}})
+
+
+def test_a_projects_kernel_is_built_with_the_compiler_and_mpi_that_spack_chose(site, settings):
+    site.write("spack.yaml", "spack: {specs: [seatrial-kernels]}")
+    copy_examples(site, "gather.c")
+    own = kernel("gather").model_copy(update={"source": next(site.root.rglob("gather.c"))})
+    manifest = site.provide(CLANG_MPICH, Need(software=own), spack=settings)
+    assert not manifest.problems
+    job = site.job(manifest, shlex.join([manifest.mpiexec, "-n", "2", manifest.programs[own.program].path]))
+    assert job.returncode == 0, job.stderr
+    assert re.search(r'"ranks":2,.*"compiler":"Clang.*"mpi":"MPICH', job.stdout)
 
 
 def test_a_lock_rebuilds_the_same_bytes_and_an_edit_changes_the_hash(site, settings, monkeypatch):
