@@ -15,7 +15,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from seatrial.judge import Upgrade, judge
+from seatrial.judge import JudgedRun, judge
 from seatrial.project import BUNDLE, Project
 from seatrial.results.store.store import Store
 from seatrial.util.messages import print_table
@@ -41,7 +41,7 @@ class Testbed:
             sys.exit(f"{program} {' '.join(arguments)} failed:\n{done.stdout[-2000:]}{done.stderr[-2000:]}")
         return done.returncode
 
-    def judged(self, label: str) -> Upgrade:
+    def judged(self, label: str) -> JudgedRun:
         store = Store(self.project.results)
         runs = [run for run in store.runs("testbed") if run.label == label]
         return (
@@ -72,17 +72,18 @@ def testbed(keep: Path | None) -> Iterator[Testbed]:
 def trial(bed: Testbed, label: str) -> list[object]:
     started = time.monotonic()
     status = bed.call(*REFRAME, label=label, may_fail=True)
-    seconds, upgrade = time.monotonic() - started, bed.judged(label)
-    assert upgrade.table is not None
-    print(f"{label}: {upgrade.decision}: {'; '.join(upgrade.reasons)}", file=sys.stderr)
-    for alarm in upgrade.alarms:
-        print(f"  {alarm.name}: {alarm.detail}", file=sys.stderr)
-    for record in Store(bed.project.results).records("testbed", upgrade.run.id):
+    seconds, judged = time.monotonic() - started, bed.judged(label)
+    assert judged.history
+    table, alarms = judged.history.table, judged.history.alarms
+    print(f"{label}: {judged.decision}: {'; '.join(each.statement for each in judged.reasons)}", file=sys.stderr)
+    for alarm in alarms:
+        print(f"  {alarm}", file=sys.stderr)
+    for record in Store(bed.project.results).records("testbed", judged.run.id):
         if record.status == "failed":
             print(f"  {record.point} failed: {record.reason}", file=sys.stderr)
-    verdicts, suspected = Counter(upgrade.table["verdict"]), int((upgrade.table["measured_again"] != "").sum())
-    counts = [verdicts.total(), verdicts["inconclusive"], suspected, len(upgrade.alarms)]
-    return [label, f"{seconds:.0f}", status, upgrade.decision, *counts]
+    verdicts, suspected = Counter(table["verdict"]), int((table["measured_again"] != "").sum())
+    counts = [verdicts.total(), verdicts["inconclusive"], suspected, len(alarms)]
+    return [label, f"{seconds:.0f}", status, judged.decision, *counts]
 
 
 def main() -> None:

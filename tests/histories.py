@@ -9,9 +9,10 @@ from plans import draft_of, paper_system
 from seatrial.build.manifest import Manifest, Program
 from seatrial.cli import baseline
 from seatrial.judge import judge
-from seatrial.judge.again import plan_again
-from seatrial.judge.gate import announce
-from seatrial.judge.junit import junit_xml
+from seatrial.judge.decision import decide
+from seatrial.judge.output.files import announce
+from seatrial.judge.output.junit import junit_xml
+from seatrial.judge.remeasure import plan_remeasurement
 from seatrial.plan.planner import with_baseline
 from seatrial.project import Project
 from seatrial.results.store.formats import DISTURBED, Bulk, Disturbance, Provenance, Record, Row, now
@@ -90,7 +91,7 @@ class History:
         return self.measure(self.open(label), slow, **keys)
 
     def again(self, run, slow=steady, **keys):
-        return self.measure(plan_again(self.store, run, self.judge(run), bool)[0], slow, **keys)
+        return self.measure(plan_remeasurement(self.store, run, self.judge(run).suspects, bool)[0], slow, **keys)
 
     def accept(self, *labels, **options):
         defaults = {"system": None, "suite": None, "note": None, "series": [], "regressed": False, "force": False}
@@ -110,6 +111,17 @@ class History:
         root = ElementTree.fromstring(junit_xml(self.judge(run)))
         assert root.get("failures") == str(len(root.findall(".//failure")))
         return [case.get("name") for case in root.iter("testcase") if case.find(outcome) is not None]
+
+    def found(self, run):
+        """The verdict on each subject that keeps the run from a go."""
+        reasons = self.judge(run).reasons
+        return [(each.subject, each.verdict) for each in reasons if decide([each], is_gated=True).exit_status]
+
+    def alarms(self, run):
+        return self.judge(run).history.alarms
+
+    def table(self, run):
+        return self.judge(run).history.table
 
     def judge(self, run):
         return judge(self.project, self.store, run, history="informs")

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from seatrial.analyse.regress import regress
+from seatrial.analyse.regression.regress import regress
 from seatrial.results.table import make_table
 
 

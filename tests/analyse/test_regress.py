@@ -10,8 +10,8 @@ import pytest
 
 from analyse.simulated_machines import MACHINES, SLOWED, Machine, rates, simulate
 from seatrial.analyse import tables
-from seatrial.analyse.regress import noise, regress, regression
-from seatrial.analyse.regress_words import course_text, records_of, series_names, tally
+from seatrial.analyse.regression.regress import noise, regress, regression
+from seatrial.analyse.regression.words import course_text, records_of, series_names, tally
 from seatrial.cli import regress as command
 from seatrial.results.table import as_table
 from seatrial.util.errors import UsageError

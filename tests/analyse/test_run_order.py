@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from seatrial.analyse import tables
-from seatrial.analyse.regress import regression
+from seatrial.analyse.regression.regress import regression
 from seatrial.results.table import as_table, join_tables
 from seatrial.util.errors import UsageError
 

@@ -4,19 +4,21 @@ import pytest
 
 from report.builder import DESCRIPTIONS, Builder, reference
 from report.machines import rows
-from seatrial.judge import Decision, Upgrade
+from seatrial.judge import JudgedRun
 from seatrial.judge.references import judge_run
 from seatrial.plan.description import Plot
 from seatrial.plan.point import BASELINE
 from seatrial.project import BUNDLE, Project
 from seatrial.report import summary
 from seatrial.report.chapter import Chapter
+from seatrial.report.experiment import experiments_of
 from seatrial.report.figures import figures
 from seatrial.report.gathering import from_tables
 from seatrial.report.problems import problems_section
 from seatrial.report.tables import results_tables
 from seatrial.results.store.formats import Row
 from seatrial.results.table import make_table, write_table
+from seatrial.results.verdicts import Verdict
 from seatrial.workflow.summary import verdict_rows
 
 
@@ -31,7 +33,9 @@ def test_a_point_without_the_headline_metric_is_shown_by_the_one_that_it_has():
     (table,) = results_tables(builder.experiments[0])
     assert [row[:3] for row in texts(table)] == [["latency", "Latency", "2.00 µs"], ["bw", "Bandwidth", "9.00 GB/s"]]
     assert [row[1] for row in texts(summary.headline_table(builder.experiments, ["gcc"]))] == ["2.00 µs", "9.00 GB/s"]
-    (line,) = verdict_rows(Upgrade(builder.run, Decision.PASS, (), judge_run(builder.run, builder.records), ()))
+    (line,) = verdict_rows(
+        JudgedRun(judgements=(), is_gated=False, run=builder.run, points=judge_run(builder.run, builder.records))
+    )
     assert line[-1].startswith("bandwidth at 4096 B: 9 GB/s")
 
 
@@ -46,20 +50,20 @@ def test_a_point_shows_its_worst_series_against_the_baseline_and_counts_the_rest
 
 
 @pytest.mark.parametrize(
-    ("ruling", "verdict", "condition", "mark"),
-    [
-        ("", "pass", "at most 3.00 µs to pass", "limit to pass"),
-        ("held", "pass", "no regression and at most 3.00 µs to pass", "a regression fails inside it too"),
-        ("regressed", "missed", "no regression and at most 3.00 µs to pass", "a regression fails inside it too"),
-    ],
+    ("basis", "by_history", "verdict"),
+    [("peak", Verdict.REGRESSED, "pass"), (BASELINE, Verdict.OK, "pass"), (BASELINE, Verdict.REGRESSED, "missed")],
 )
-def test_a_limit_is_not_called_enough_to_pass_where_regress_has_the_last_word(ruling, verdict, condition, mark):
+def test_a_limit_is_not_called_enough_to_pass_where_regress_has_the_last_word(basis, by_history, verdict):
     builder, sizes = Builder(repeats=1, noise=0), (8, 64)
-    floors = tuple(reference("latency", 2, 3, bytes=size, basis=BASELINE, ruling=ruling) for size in sizes)
+    floors = tuple(reference("latency", 2, 3, bytes=size, basis=basis) for size in sizes)
     builder.add("pingpong", {("latency", size, None): 2.8 for size in sizes}, references=floors)
-    ((_, measured, against),) = summary.headline_table(builder.experiments, ["gcc"]).rows
-    assert (measured.verdict, against.note.replace("\u00a0", " ")) == (verdict, condition)
-    assert mark in next(iter(figures(builder.experiments[0]))).legend.description
+    run = builder.run
+    found = {(run.points[0].point, floor.series): by_history for floor in floors}
+    experiments = experiments_of(run, judge_run(run, builder.records, found))
+    ((_, measured, against),) = summary.headline_table(experiments, ["gcc"]).rows
+    assert (measured.verdict, "3.00" in against.note) == (verdict, True)
+    legend = next(iter(figures(experiments[0]))).legend.description
+    assert ["regression" in text for text in (against.note, legend)] == [basis == BASELINE] * 2
 
 
 @pytest.mark.parametrize(("unit", "medians"), [("ms", [2.5]), ("seconds", [2500]), ("GB/s", [])])

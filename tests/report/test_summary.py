@@ -3,12 +3,13 @@
 import pytest
 
 from report.builder import Builder, large_sweep, reference
-from seatrial.judge import Decision, Upgrade
-from seatrial.judge.references import Verdict, judge_run
+from seatrial.judge import JudgedRun
+from seatrial.judge.references import judge_run
 from seatrial.report import summary
 from seatrial.report.chapter import Chapter
 from seatrial.report.document import Finding
 from seatrial.report.tables import MOST_POINTS, results_tables
+from seatrial.results.verdicts import Verdict
 from seatrial.workflow.summary import verdict_rows
 
 LIMIT = (reference("time", 10, 12),)
@@ -121,7 +122,9 @@ def test_problems_fill_the_main_findings_first_and_the_rest_are_counted():
 
 def test_the_terminal_and_the_report_quote_a_curve_at_the_same_size():
     builder = Builder(noise=0).pingpong(case="same-socket", time=lambda size: 1 + size)
-    (row,) = verdict_rows(Upgrade(builder.run, Decision.PASS, (), judge_run(builder.run, builder.records), ()))
+    (row,) = verdict_rows(
+        JudgedRun(judgements=(), is_gated=False, run=builder.run, points=judge_run(builder.run, builder.records))
+    )
     assert row[-1].startswith("latency at 8 B: 9 us")
     assert [result.key.bytes for result in builder.experiments[0].key_results] == [8, 2**20]
 

@@ -4,9 +4,10 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import median, median_low
-from typing import Literal
 
 from scipy.special import stdtrit
+
+from seatrial.results.verdicts import Verdict
 
 LEAST_PCT = 5.0
 """Healthy nodes differ by a few percent, so less than this is never called slow."""
@@ -26,7 +27,8 @@ _WIDEST_MARGIN = math.log(3)
 class Standing:
     """One host among its peers."""
 
-    verdict: Literal["ok", "slow", "inconclusive"]
+    verdict: Verdict
+    """Ok, slow or inconclusive."""
     typical: float | None = None
     limit: float | None = None
     """The worst median that is still `ok`."""
@@ -64,7 +66,7 @@ def standings(
     """`hosts` holds each one's repeats of one series. `tests` counts the hosts of all series that are judged."""
     levels = [median(repeats) for repeats in hosts]
     if reason := _why_not(levels, better):
-        return [Standing("inconclusive", reason=reason)] * len(hosts)
+        return [Standing(Verdict.INCONCLUSIVE, reason=reason)] * len(hosts)
     cost = _Cost.of(better, unit, levels)
     costs, least = list(map(cost, levels)), math.log1p(least_pct / 100)
     of_repeats = median(_standard_error(list(map(cost, repeats))) for repeats in hosts)
@@ -74,7 +76,7 @@ def standings(
     limit = centre + max(least, min(_margin(sound, of_repeats, chance), _WIDEST_MARGIN))
     return [
         Standing(
-            "slow" if own > limit else "ok",
+            Verdict.SLOW if own > limit else Verdict.OK,
             cost.value_at(centre),
             cost.value_at(limit),
             100 * math.expm1(own - centre) if level or better == "lower" else None,

@@ -8,8 +8,8 @@ from fnmatch import fnmatchcase
 from seatrial.cli.baseline_runs import measured
 from seatrial.cli.selection import stored_systems
 from seatrial.judge import judge
-from seatrial.judge.accepting import NOISY_PCT, Candidate, Offer
-from seatrial.judge.baseline_file import merged, save_baseline
+from seatrial.judge.history.accepting import NOISY_PCT, Candidate, Offer
+from seatrial.judge.history.baseline_file import merged, save_baseline
 from seatrial.plan.baseline import SeriesId, baseline_file, entries_of, load_baseline, series_name, series_of
 from seatrial.plan.point import Point
 from seatrial.project import Project
@@ -20,6 +20,7 @@ from seatrial.util.errors import UsageError, unknown
 from seatrial.util.files import shown
 from seatrial.util.grouping import grouped
 from seatrial.util.messages import print_table
+from seatrial.util.phrases import first_few
 
 log = logging.getLogger(__name__)
 _COLUMNS = ("system", "value", "unit", "change_pct", "noise_pct", "tolerance_pct", "series")
@@ -110,8 +111,8 @@ def _chosen_series(project: Project, store: Store, offer: Offer, arguments: Name
             raise UsageError(f"--series '{pattern}' matches none of the valid series{example}")
         wanted |= found
     if arguments.regressed:
-        alarms = judge(project, store, offer.runs[-1], history="informs").alarms
-        if not (found := {alarm.name for alarm in alarms if alarm.verdict == "regressed"} & names.keys()):
+        history = judge(project, store, offer.runs[-1], history="informs").history
+        if not (found := {alarm.subject for alarm in (history.regressed if history else ())} & names.keys()):
             raise UsageError(f"--regressed: no series regressed in run {offer.runs[-1].id}")
         wanted |= found
     return {key: offer.candidates[key] for name, key in names.items() if name in wanted or not wanted}
@@ -138,8 +139,7 @@ def _refuse_unfit(flaws: list[str], chosen: dict[SeriesId, Candidate], force: bo
 
 
 def _listing(title: str, lines: Sequence[str]) -> str:
-    more = [f"and {len(lines) - _MOST_NAMED} more"] if len(lines) > _MOST_NAMED else []
-    return "\n  ".join([title, *lines[:_MOST_NAMED], *more])
+    return "\n  ".join([title, *first_few(lines, _MOST_NAMED)])
 
 
 def _less_outdated(baseline: Baseline, offer: Offer, measured: set[Point]) -> Baseline:

@@ -6,8 +6,7 @@ import subprocess
 import sys
 from argparse import Namespace
 
-from seatrial.judge.accepting import Offer
-from seatrial.judge.decision import examples
+from seatrial.judge.history.accepting import Offer
 from seatrial.plan.gating import REGRESSION
 from seatrial.plan.planner import draft_plans
 from seatrial.plan.request import Request
@@ -15,6 +14,7 @@ from seatrial.project import Project
 from seatrial.results.store.runs import new_id
 from seatrial.results.store.store import Store
 from seatrial.util.errors import INTERRUPTED, SeatrialError, UsageError
+from seatrial.util.phrases import first_few
 
 log = logging.getLogger(__name__)
 
@@ -43,7 +43,7 @@ def measured(project: Project, store: Store, arguments: Namespace) -> Namespace:
         flaws = _flaws(store, system, label)
         if flaws and not arguments.force:
             heading = f"nothing was accepted, as run {label} is no sound baseline{kept}"
-            raise SeatrialError("\n  ".join([heading, *examples(flaws)]))
+            raise SeatrialError("\n  ".join([heading, *first_few(flaws)]))
     return Namespace(**vars(arguments) | {"system": [system], "suite": suite, "run": labels})
 
 

@@ -4,9 +4,9 @@ import logging
 from argparse import Namespace
 
 from seatrial.cli.selection import stored_systems
-from seatrial.judge import Upgrade, judge
+from seatrial.judge import JudgedRun, judge
 from seatrial.judge.decision import exit_status
-from seatrial.judge.gate import told
+from seatrial.judge.output.terminal import explanation
 from seatrial.judge.peers.samples import surveyed
 from seatrial.project import Project
 from seatrial.results.store.store import Store
@@ -20,7 +20,7 @@ log = logging.getLogger(__name__)
 def run(arguments: Namespace) -> int:
     project = Project.here()
     store = Store(project.results)
-    found: list[Upgrade] = []
+    found: list[JudgedRun] = []
     for system in stored_systems(project, arguments):
         runs = [run for run in store.outlines(system) if surveyed(run)]
         # A later check of one node does not answer for the machine.
@@ -31,8 +31,8 @@ def run(arguments: Namespace) -> int:
     if not found:
         which = f" with the id or label '{arguments.run}'" if arguments.run else ""
         raise UsageError(f"results/ holds no run on every node{which}; `seatrial run --suite acceptance` makes one")
-    for upgrade in found:
-        log.info("run %s, suite %s\n%s", upgrade.run.id, upgrade.run.suite.name, "\n".join(told(upgrade)))
-    if hosts := [host for upgrade in found for host in getattr(upgrade.acceptance, f"{arguments.list}_hosts")]:
+    for judged in found:
+        log.info("run %s, suite %s\n%s", judged.run.id, judged.run.suite.name, "\n".join(explanation(judged)))
+    if hosts := [host for judged in found for host in getattr(judged.nodes, f"{arguments.list}_hosts")]:
         write_output(f"{fold_hosts(hosts)}\n")
-    return exit_status(upgrade.decision for upgrade in found)
+    return exit_status(found)

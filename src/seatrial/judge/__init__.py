@@ -1,7 +1,8 @@
-"""Judging a stored run against its system's baseline and history."""
+"""Judging a run. References, history and peers each give judgements, and one function weighs them into the decision."""
 
-from seatrial.judge.decision import Decision
-from seatrial.judge.judgement import judge
-from seatrial.judge.outcome import Alarm, Change, Group, Milestone, Upgrade
+from seatrial.judge.judgement import Judgement
+from seatrial.judge.run import JudgedRun, judge
+from seatrial.results.verdicts import Decision
 
-__all__ = ["Alarm", "Change", "Decision", "Group", "Milestone", "Upgrade", "judge"]
+Upgrade = JudgedRun
+__all__ = ["Decision", "JudgedRun", "Judgement", "Upgrade", "judge"]

@@ -1,4 +1,4 @@
-"""Grouping regressions by what sets them apart from the series that held."""
+"""The likely cause of regressions: what sets them apart from the series that held."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -7,8 +7,7 @@ import numpy as np
 import scipy
 from numpy.typing import ArrayLike, NDArray
 
-from seatrial.judge.changes import HOSTS
-from seatrial.judge.outcome import Alarm, Change, Group
+from seatrial.judge.changes import HOSTS, Change
 from seatrial.plan.hosts import meets_wish
 from seatrial.plan.point import Point
 from seatrial.results.store.formats import Run
@@ -57,11 +56,11 @@ def traits_of(run: Run, point: Point, size: str, hostlist: str, changes: Iterabl
     yield from (f"ran on {host}" for host in hosts)
 
 
-def group_by_cause(regressed: Mapping[Alarm, Traits], held: Sequence[Traits]) -> tuple[Group, ...]:
-    """The largest group first. Those that nothing sets apart come last, in one group."""
-    groups, left = [], dict(regressed)
+def shared_causes(regressed: Mapping[int, Traits], held: Sequence[Traits]) -> dict[int, str]:
+    """Such as "all 14 involve messages between nodes, …", the commonest first. It is empty where none stands out."""
+    causes, left = dict[int, str](), dict(regressed)
     while trait := _telling_trait(list(left.values()), held):
-        members = {alarm: left.pop(alarm) for alarm in list(left) if trait in left[alarm]}
+        members = {series: left.pop(series) for series in list(left) if trait in left[series]}
         alike = [traits for traits in held if trait in traits]
         finer = _telling_trait(list(members.values()), alike)
         if finer and all(finer in traits for traits in members.values()):
@@ -69,8 +68,8 @@ def group_by_cause(regressed: Mapping[Alarm, Traits], held: Sequence[Traits]) ->
             alike = [traits for traits in alike if finer in traits]
         count = f"all {len(members)}" if len(members) == len(regressed) else f"{len(members)} of {len(regressed)}"
         others = f"as do {len(alike)} of the" if alike else "unlike all"
-        groups.append(Group(tuple(members), f"{count} {trait}, {others} {len(held)} series that held"))
-    return (*groups, *([Group(tuple(left))] if left else []))
+        causes |= dict.fromkeys(members, f"{count} {trait}, {others} {len(held)} series that held")
+    return causes | dict.fromkeys(left, "")
 
 
 def _chance(count: int, others: int, regressed: int, held: int) -> float:
@@ -85,7 +84,7 @@ def _chance(count: int, others: int, regressed: int, held: int) -> float:
     return float(np.exp(ways - log_ways(regressed + held, having)).sum())
 
 
-def _counted(series: Sequence[Traits]) -> Counter[str]:
+def _trait_counts(series: Sequence[Traits]) -> Counter[str]:
     """The series of one point share their traits, which may name thousands of hosts."""
     counts = Counter[str]()
     for alike in grouped(series, id).values():
@@ -95,7 +94,7 @@ def _counted(series: Sequence[Traits]) -> Counter[str]:
 
 def _telling_trait(regressed: Sequence[Traits], held: Sequence[Traits]) -> str:
     """Of those that are far commoner among the regressions, the one that most of them have."""
-    among_regressed, among_held = _counted(regressed), _counted(held)
+    among_regressed, among_held = _trait_counts(regressed), _trait_counts(held)
 
     def is_telling(trait: str) -> bool:
         count, others = among_regressed[trait], among_held[trait]

@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from functools import cache, lru_cache, partial
 from pathlib import PurePath
 
-from seatrial.judge.outcome import Change
 from seatrial.plan.point import PlannedPoint, Point
 from seatrial.results.store.formats import Record, Run
 from seatrial.system.network import fold_hosts
@@ -26,6 +26,19 @@ _LAST = ("library ", "Spack hash", "program", "arguments", HOSTS)
 _INPUTS = "arguments and input files"
 _HASH_LENGTH = 8
 _OF_VARIANT = " of the variant"
+
+
+@dataclass(frozen=True)
+class Change:
+    """One difference between two runs."""
+
+    topic: str
+    """Such as `kernel`, `MPI`, `library libmpi.so`, `variable UCX_TLS` or `hosts`."""
+    before: str
+    after: str
+
+    def __str__(self) -> str:
+        return f"{self.topic} was {self.before or 'unset'}, is {self.after or 'unset'}"
 
 
 def facts_by_point(run: Run, records: Iterable[Record]) -> dict[Point, Facts]:
@@ -112,7 +125,7 @@ def changes_between(before: Mapping[str, str], after: Mapping[str, str]) -> tupl
         if topic in differing and (topic.startswith(_LISTS) or (topic in before and topic in after))
     )
     changes = (_change(topic, before.get(topic, ""), after.get(topic, "")) for topic in topics)
-    return in_order(change for change in changes if change.before != change.after)
+    return _in_order(change for change in changes if change.before != change.after)
 
 
 def _change(topic: str, before: str, after: str) -> Change:
@@ -127,7 +140,7 @@ def is_of_the_problem(change: Change) -> bool:
     return change.topic == _INPUTS or (change.topic.startswith("setting ") and not change.topic.endswith(_OF_VARIANT))
 
 
-def in_order(changes: Iterable[Change]) -> tuple[Change, ...]:
+def _in_order(changes: Iterable[Change]) -> tuple[Change, ...]:
     """Each once, the likeliest causes first."""
     return tuple(sorted(dict.fromkeys(changes), key=lambda change: [change.topic.startswith(t) for t in _LAST[::-1]]))
 
@@ -138,9 +151,4 @@ def overall_changes(before: Mapping[Point, Facts], after: Mapping[Point, Facts])
     changes = [change for point in shared for change in changes_between(before[point], after[point])]
     old, new = (_together(frozenset(side[point].get(HOSTS, "") for point in shared)) for side in (before, after))
     hosts = [Change(HOSTS, old, new)] if old and new and old != new else []
-    return in_order([*(change for change in changes if change.topic != HOSTS), *hosts])
-
-
-def listed(changes: Sequence[Change], most: int = 6, separator: str = "; ") -> str:
-    more = [f"and {len(changes) - most} more"] if len(changes) > most else []
-    return separator.join([*map(str, changes[:most]), *more])
+    return _in_order([*(change for change in changes if change.topic != HOSTS), *hosts])

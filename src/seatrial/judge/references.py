@@ -1,48 +1,23 @@
-"""Verdicts, derived from a run's plan and records. ReFrame, the report and the gate all judge through here."""
+"""The verdict on each point, from its records and its references. ReFrame and the decision both judge here."""
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from enum import StrEnum
 from statistics import median
 
-from seatrial.plan.baseline import series_at
+from seatrial.judge.judgement import Judgement
+from seatrial.plan.baseline import SeriesId, series_at
 from seatrial.plan.description import Description, Metric
 from seatrial.plan.point import BASELINE, PlannedPoint, Reference, Series
 from seatrial.results.store.formats import Lost, Record, Run
+from seatrial.results.verdicts import Verdict as Verdict
+from seatrial.results.verdicts import severity as severity
+from seatrial.results.verdicts import worst as worst
+from seatrial.util.grouping import grouped
 from seatrial.util.percent import percent_text
 
 SMALL_MESSAGE = 8
-
-
-class Verdict(StrEnum):
-    """From worst to best."""
-
-    FAILED = "failed"
-    MISSED = "missed"
-    NOT_RUN = "not run"
-    INCONCLUSIVE = "inconclusive"
-    WARNING = "warning"
-    NO_REFERENCE = "no reference"
-    PASS = "pass"
-    SKIPPED = "skipped"
-
-    @property
-    def fails_gate(self) -> bool:
-        return self in (Verdict.FAILED, Verdict.MISSED, Verdict.NOT_RUN)
-
-
-_SEVERITY = {verdict: place for place, verdict in enumerate(Verdict)}
-
-
-def severity(verdict: Verdict) -> int:
-    """Sorts the worst first."""
-    return _SEVERITY[verdict]
-
-
-def worst(verdicts: Iterable[Verdict]) -> Verdict:
-    return min(verdicts, key=severity, default=Verdict.SKIPPED)
 
 
 def telling_first(better: str, size: int | None, x: float | None) -> tuple[float, float]:
@@ -59,6 +34,8 @@ class Comparison:
     value: float
     """The median."""
     is_disturbed: bool = False
+    by_history: Verdict | None = None
+    """What `regress` has found, if the reference is the baseline. It overrules the limit."""
 
     @property
     def percent(self) -> float:
@@ -85,34 +62,47 @@ class Comparison:
         return bound is not None and self._sign * self.value > self._sign * bound
 
     @property
+    def has_regressed(self) -> bool:
+        return self.by_history is Verdict.REGRESSED
+
+    @property
     def verdict(self) -> Verdict:
-        if self.reference.ruling == "regressed":
-            return Verdict.MISSED
-        if self.reference.ruling == "inconclusive" or (self.is_disturbed and not self.is_met):
-            return Verdict.INCONCLUSIVE
+        return self._finding[0]
+
+    @property
+    def remark(self) -> str:
+        """Why the verdict is not what the limit alone would give; empty if it is."""
+        return self._finding[1]
+
+    @property
+    def _finding(self) -> tuple[Verdict, str]:
+        if self.has_regressed:
+            return Verdict.MISSED, "it has regressed"
+        if self.by_history is Verdict.INCONCLUSIVE:
+            return Verdict.INCONCLUSIVE, "the noise leaves open whether it has regressed"
+        if self.is_met and self.is_implausible:
+            return Verdict.WARNING, "that is too good to be true: check the system file"
         if self.is_met:
-            return Verdict.WARNING if self.is_implausible else Verdict.PASS
-        return Verdict.WARNING if self.reference.guessed or self.reference.ruling else Verdict.MISSED
+            return Verdict.PASS, ""
+        if self.is_disturbed:
+            return Verdict.INCONCLUSIVE, "the machine was busy, so this is no miss"
+        if self.by_history:
+            return Verdict.WARNING, "all jobs together show no regression, so this only warns"
+        if self.reference.guessed:
+            return Verdict.WARNING, "the reference is not certain, so this miss only warns"
+        return Verdict.MISSED, ""
 
     def __str__(self) -> str:
         reference, unit = self.reference, self.metric.unit
         basis = f"{reference.basis} ({reference.nominal:.4g} {unit}{', not certain' if reference.guessed else ''})"
         text = f"{reference.series}: {self.value:.4g} {unit} is {percent_text(self.percent)} of {basis}"
-        if reference.ruling == "regressed":
-            return f"{text}; it has regressed"
-        if reference.ruling == "inconclusive":
-            return f"{text}; the noise leaves open whether it has regressed"
-        if not self.is_met:
-            overruled = ", but all jobs together show no regression" if reference.ruling else ""
-            return f"{text}; the limit is {reference.limit:.4g} {unit}{overruled}"
-        return f"{text}, too good to be true; check the system file" if self.is_implausible else text
+        limit = "" if self.is_met or self.has_regressed else f"the limit is {reference.limit:.4g} {unit}"
+        return "; ".join(filter(None, [text, limit, self.remark]))
 
 
-@dataclass(frozen=True)
-class PointVerdict:
+@dataclass(frozen=True, kw_only=True)
+class PointVerdict(Judgement):
     planned: PlannedPoint
-    verdict: Verdict
-    reason: str = ""
     comparisons: tuple[Comparison, ...] = ()
     records: tuple[Record, ...] = ()
     """Every attempt, oldest first. Earlier ones may have failed."""
@@ -122,50 +112,70 @@ class PointVerdict:
         return any(record.is_disturbed for record in self.records)
 
     @property
+    def own_miss(self) -> str | None:
+        """How it missed a reference that the check itself states, if it did."""
+        return next((each.own_reason for each in reversed(self.records) if each.own_verdict == "missed"), None)
+
+    @property
     def misses_a_firm_reference(self) -> bool:
         """One from the hardware, the system file or the check itself."""
         firm = (each for each in self.comparisons if each.reference.basis != BASELINE and not each.reference.guessed)
-        return not all(each.is_met for each in firm) or any(each.own_verdict == "missed" for each in self.records)
+        return not all(each.is_met for each in firm) or self.own_miss is not None
 
 
 def medians(records: Iterable[Record]) -> dict[Series, float]:
     """Over the repeats of the valid attempts. Figures for one host or pair are no part of the point's own.
 
-    A profile has none: it is neither judged nor logged as a timing.
+    A point that is not timed has none: it is neither judged nor logged as a timing.
     """
     values = defaultdict(list)
     for record in records:
-        for row in record.rows if record.status == "ok" and not record.point.profiled else ():
+        for row in record.rows if record.status == "ok" and record.point.is_timed else ():
             if not (row.host or row.peer):
                 values[row.metric, row.bytes, row.x].append(row.value)
     return {series_at(*series): median(found) for series, found in values.items()}
 
 
-def judge_point(planned: PlannedPoint, description: Description, records: Sequence[Record]) -> PointVerdict:
-    attempts = tuple(records)
+def judge_point(
+    planned: PlannedPoint,
+    description: Description,
+    records: Sequence[Record],
+    by_history: Mapping[SeriesId, Verdict] | None = None,
+) -> PointVerdict:
+    """`by_history` holds what `regress` has found of the baseline's series. A single job is judged without it."""
+
+    def judged(verdict: Verdict, reason: str = "", comparisons: tuple[Comparison, ...] = ()) -> PointVerdict:
+        name = str(planned.point)
+        return PointVerdict(name, verdict, reason, planned=planned, comparisons=comparisons, records=tuple(records))
+
     # Results from before its software broke do not answer for the system as it is now.
     if planned.blocked or not any(record.status == "ok" for record in records):
-        verdict, reason = _without_result(planned, records)
-        return PointVerdict(planned, verdict, reason, records=attempts)
+        return judged(*_without_result(planned, records))
     # Of a group, the nodes that it alone had measured go without a result.
     if isinstance(records[-1], Lost) and not planned.point.group:
-        return PointVerdict(planned, Verdict.FAILED, records[-1].reason, records=attempts)
+        return judged(Verdict.FAILED, records[-1].reason)
     values = medians(records)
     if absent := [reference.series for reference in planned.references if reference.series not in values]:
-        return PointVerdict(planned, Verdict.FAILED, f"{absent[0]} has a reference but no value", records=attempts)
-    disturbed = next((record for record in records if record.is_disturbed), None)
+        return judged(Verdict.FAILED, f"{absent[0]} has a reference but no value")
+    disturbed, point = next((record for record in records if record.is_disturbed), None), planned.point.first_job
     comparisons = tuple(
-        Comparison(reference, description.metric(reference.series.metric), values[reference.series], bool(disturbed))
-        for reference in planned.references
+        Comparison(
+            each,
+            description.metric(each.series.metric),
+            values[each.series],
+            is_disturbed=bool(disturbed),
+            by_history=by_history.get((point, each.series)) if by_history and each.basis == BASELINE else None,
+        )
+        for each in planned.references
     )
     if disturbed:
-        return PointVerdict(planned, Verdict.INCONCLUSIVE, str(disturbed.disturbance), comparisons, attempts)
+        return judged(Verdict.INCONCLUSIVE, str(disturbed.disturbance), comparisons)
     own = {Verdict(record.own_verdict): record.own_reason for record in records if record.own_verdict}
     if not (comparisons or own):
-        return PointVerdict(planned, Verdict.NO_REFERENCE, records=attempts)
+        return judged(Verdict.NO_REFERENCE)
     verdict = worst([*own, *(comparison.verdict for comparison in comparisons)])
     reasons = [_in_brief([each for each in comparisons if each.verdict is verdict]), own.get(verdict)]
-    return PointVerdict(planned, verdict, "; ".join(filter(None, reasons)), comparisons, attempts)
+    return judged(verdict, "; ".join(filter(None, reasons)), comparisons)
 
 
 def _in_brief(comparisons: Sequence[Comparison]) -> str:
@@ -187,13 +197,13 @@ def _without_result(planned: PlannedPoint, records: Sequence[Record]) -> tuple[V
     return (Verdict.FAILED, records[-1].reason) if records else (Verdict.NOT_RUN, "")
 
 
-def judge_run(run: Run, records: Iterable[Record]) -> list[PointVerdict]:
+def judge_run(
+    run: Run, records: Iterable[Record], by_history: Mapping[SeriesId, Verdict] | None = None
+) -> list[PointVerdict]:
     """A verdict for each point of the plan, in its order."""
-    by_point = defaultdict(list)
-    for record in records:
-        by_point[record.point.id].append(record)
+    by_point = grouped(records, lambda record: record.point.id)
     return [
-        judge_point(planned, run.experiments[planned.point.benchmark], by_point[planned.point.id])
+        judge_point(planned, run.experiments[planned.point.benchmark], by_point.get(planned.point.id, []), by_history)
         for planned in run.points
     ]
 

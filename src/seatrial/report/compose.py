@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from seatrial.analyse.series import Result, select, summarise
-from seatrial.judge import Upgrade
-from seatrial.judge.peers import Acceptance
-from seatrial.judge.references import PointVerdict, Verdict, judge_run
+from seatrial.judge import JudgedRun
+from seatrial.judge.peers import JudgedNodes
+from seatrial.judge.references import PointVerdict, judge_run
 from seatrial.plan.rehearsal import SUFFIX
 from seatrial.report import analyses, marks, nodes, profiles, summary, wording
 from seatrial.report.chapter import Chapter
@@ -14,13 +14,14 @@ from seatrial.report.decision import decided, site_test_sections
 from seatrial.report.document import Document, Outcome, Section, Table
 from seatrial.report.evidence import Evidence
 from seatrial.report.experiment import Experiment, experiments_of, toolchains_of
-from seatrial.report.judgement import failure_findings, skip_findings
 from seatrial.report.machine import embedded_note, provenance_section, system_section, timestamp
 from seatrial.report.predictions import Forecasts, prediction_sections
 from seatrial.report.problems import ReadBulk, problems_section
 from seatrial.report.toolchains import toolchain_sections
+from seatrial.report.verdict_findings import failure_findings, skip_findings
 from seatrial.results.store.export import records_table
 from seatrial.results.store.formats import Record, Run
+from seatrial.results.verdicts import Verdict
 from seatrial.util.grouping import grouped
 
 _REHEARSAL = "This is a rehearsal at a small size: its figures and recommendations say little about the machine."
@@ -30,31 +31,31 @@ def compose(
     run: Run,
     records: Sequence[Record],
     bulk: ReadBulk,
-    upgrade: Upgrade | None = None,
+    judged: JudgedRun | None = None,
     stored: Evidence | None = None,
 ) -> Document:
     """`stored` is all that is known of the machine. Profiles are set against it, since a run may hold nothing else."""
-    points = judge_run(run, records)
-    if upgrade and upgrade.acceptance:
-        return _with_nodes(upgrade, upgrade.acceptance, bulk, stored)
-    return _composed(run, points, experiments_of(run, points), bulk, stored, upgrade)
+    points = judged.points if judged else judge_run(run, records)
+    if judged and judged.nodes:
+        return _with_nodes(judged, judged.nodes, bulk, stored)
+    return _composed(run, points, experiments_of(run, points), bulk, stored, judged)
 
 
-def _with_nodes(upgrade: Upgrade, acceptance: Acceptance, bulk: ReadBulk, stored: Evidence | None) -> Document:
+def _with_nodes(judged: JudgedRun, found: JudgedNodes, bulk: ReadBulk, stored: Evidence | None) -> Document:
     """The experiments on every node share one section."""
-    run, points = upgrade.run, upgrade.points
+    run, points = judged.run, judged.points
     others = [point for point in points if not run.experiments[point.planned.point.benchmark].survey]
     ordinary = {name: description for name, description in run.experiments.items() if not description.survey}
     document = _composed(
-        run, points, experiments_of(run.model_copy(update={"experiments": ordinary}), others), bulk, stored, upgrade
+        run, points, experiments_of(run.model_copy(update={"experiments": ordinary}), others), bulk, stored, judged
     )
-    figures = nodes.aspect_table(acceptance)
+    figures = nodes.aspect_table(found)
     return replace(
         document,
-        outcome=_qualified(decided(nodes.outcome(acceptance, summary.outcome(points)), upgrade), run, []),
+        outcome=_qualified(decided(nodes.outcome(found, summary.outcome(points)), judged), run, []),
         headlines=document.headlines if others else replace(figures, note="", data=None),
-        summary=[nodes.findings(acceptance), *([figures] if figures.rows else []), *document.summary],
-        sections=[nodes.nodes_section(acceptance, points), *document.sections],
+        summary=[nodes.findings(found), *([figures] if figures.rows else []), *document.summary],
+        sections=[nodes.nodes_section(found, points), *document.sections],
     )
 
 
@@ -64,7 +65,7 @@ def _composed(
     experiments: Sequence[Experiment],
     bulk: ReadBulk,
     stored: Evidence | None,
-    upgrade: Upgrade | None,
+    judged: JudgedRun | None,
 ) -> Document:
     machine = experiments[0].machine if experiments else []
     profiled = [point for point in points if point.planned.point.profiled]
@@ -78,7 +79,7 @@ def _composed(
         else []
     )
     toolchains, comparison = toolchain_sections(run, [each.experiment for each in chapters])
-    outcome = _qualified(decided(summary.outcome(points), upgrade), run, machine)
+    outcome = _qualified(decided(summary.outcome(points), judged), run, machine)
     description = run.system.description or run.system.node.model
     byline = f"Suite {run.suite.name}, started {timestamp(run.started)}" + (f", label {run.label}" if run.label else "")
     anchors = {each.experiment.name: each.experiment.anchor for each in chapters}
@@ -105,7 +106,7 @@ def _composed(
             *profiles.profile_sections(study, troubles),
             *prediction_sections(Forecasts(study)),
             *toolchains,
-            *site_test_sections(upgrade),
+            *site_test_sections(judged),
             problems_section(points, bulk),
             provenance_section(run, [record for point in points for record in point.records]),
         ],

@@ -2,42 +2,42 @@
 
 from dataclasses import replace
 
-from seatrial.judge import Decision, Upgrade
-from seatrial.judge.references import Verdict
+from seatrial.judge import JudgedRun
 from seatrial.report import wording
 from seatrial.report.document import Cell, Column, Outcome, Section, Table
+from seatrial.results.verdicts import Decision, Verdict
+from seatrial.util.phrases import as_sentence
 
 _TONES = {Decision.GO: Verdict.PASS, Decision.NO_GO: Verdict.FAILED, Decision.UNDECIDED: Verdict.INCONCLUSIVE}
 
 
-def headline(upgrade: Upgrade, marks: dict[str, str]) -> Outcome:
+def headline(judged: JudgedRun, marks: dict[str, str]) -> Outcome:
     """The decision, its reasons, and the step that the weightiest of them calls for."""
-    steps = [f"next: {ground.next_step}" for ground in upgrade.grounds if ground.next_step][:1]
-    text = wording.sentences(*(wording.sentence(wording.capitalized(each)) for each in (*upgrade.reasons, *steps)))
-    title = upgrade.decision.capitalize() + (f" ({', '.join(marks)})" if marks else "")
-    return Outcome(_TONES.get(upgrade.decision, Verdict.PASS), title, text, marks)
+    steps = [f"next: {each.next_step}" for each in judged.reasons if each.next_step][:1]
+    text = " ".join(map(as_sentence, [*(each.statement for each in judged.reasons), *steps]))
+    title = judged.decision.capitalize() + (f" ({', '.join(marks)})" if marks else "")
+    return Outcome(_TONES.get(judged.decision, Verdict.PASS), title, text, marks)
 
 
-def decided(of_points: Outcome, upgrade: Upgrade | None) -> Outcome:
+def decided(of_points: Outcome, judged: JudgedRun | None) -> Outcome:
     """What the points alone would say never stands above the decision; it only qualifies it."""
-    if upgrade is None:
+    if judged is None:
         return of_points
-    outcome, is_clear = headline(upgrade, of_points.marks), upgrade.decision.exit_status == 0
+    outcome, is_clear = headline(judged, of_points.marks), judged.decision.exit_status == 0
     if of_points.verdict is not Verdict.PASS and (
         is_clear or of_points.verdict.fails_gate or of_points.verdict is Verdict.SKIPPED
     ):
-        title = f"{upgrade.decision.capitalize()}: {of_points.title.lower()}"
+        title = f"{judged.decision.capitalize()}: {of_points.title.lower()}"
         outcome = replace(outcome, title=title, verdict=of_points.verdict if is_clear else outcome.verdict)
     # A run with a history has a page of its own for the reasons.
-    return replace(
-        outcome, text=of_points.text if upgrade.has_history else wording.sentences(outcome.text, of_points.text)
-    )
+    has_page = judged.history and judged.history.has_earlier_runs
+    return replace(outcome, text=of_points.text if has_page else wording.sentences(outcome.text, of_points.text))
 
 
-def site_test_sections(upgrade: Upgrade | None) -> list[Section]:
+def site_test_sections(judged: JudgedRun | None) -> list[Section]:
     rows = [
         [Cell(test.name, test.environment), Cell(verdict=Verdict(test.verdict)), Cell(test.reason)]
-        for test in (upgrade.site_tests if upgrade else ())
+        for test in (judged.site_tests if judged else ())
     ]
     table = Table("", [Column("Test", "prose"), Column("Verdict"), Column("Reason", "prose")], rows)
     return [Section("site-tests", "The project's ReFrame tests", [table])] if rows else []

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from seatrial.analyse.run_order import ordered_runs
+from seatrial.analyse.regression.run_order import ordered_runs
 from seatrial.plan.description import Description
 from seatrial.project import Project
 from seatrial.report import wording

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Collection, Iterator, Sequence
 
-from seatrial.judge.references import PointVerdict, Verdict
+from seatrial.judge.references import PointVerdict
 from seatrial.plan.point import Point
 from seatrial.report import wording
 from seatrial.report.analyses import shown_name
@@ -11,6 +11,7 @@ from seatrial.report.document import Block, Cell, Code, Column, Finding, Finding
 from seatrial.report.downloads import as_csv
 from seatrial.report.machine import timestamp
 from seatrial.results.store.formats import Bulk, Record
+from seatrial.results.verdicts import Verdict
 from seatrial.util.grouping import grouped
 
 ReadBulk = Callable[[Record], Bulk]

@@ -2,8 +2,8 @@
 
 import re
 
-from seatrial.judge.references import Verdict
 from seatrial.report.document import Cell
+from seatrial.results.verdicts import Verdict
 from seatrial.util.units import unit_of
 
 _QUANTITY = re.compile(r"([-+−]?\d+(?:,\d\d\d)*(?:\.\d+)?(?:e[-+]?\d+)?)(?:\s([^\s,;(]+)|[%×]?(?![\w-]))")

@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 from itertools import chain, zip_longest
 
 from seatrial.analyse.series import Key, Result
-from seatrial.judge.references import Comparison, PointVerdict, Verdict, severity, tally, worst
+from seatrial.judge.references import Comparison, PointVerdict, tally
+from seatrial.plan.point import BASELINE
 from seatrial.report import profiles, wording
 from seatrial.report.analyses import shown_name
 from seatrial.report.document import Block, Cell, Column, Finding, Findings, Outcome, Table, Tone
@@ -14,6 +15,7 @@ from seatrial.report.experiment import Experiment, point_of
 from seatrial.report.first_page import fits
 from seatrial.report.tables import median_text
 from seatrial.results.store.formats import DISTURBED
+from seatrial.results.verdicts import Verdict, severity, worst
 from seatrial.util.grouping import Item, grouped
 
 MOST_HEADLINES = 7
@@ -214,7 +216,7 @@ def _condition(comparison: Comparison, unit: str) -> str:
     """What it takes to pass. Against the baseline, a series can regress well inside its limit."""
     reference, side = comparison.reference, "most" if comparison.metric.better == "lower" else "least"
     limit = f"at {side} {wording.quantity(reference.limit, unit)}"
-    if reference.ruling:
+    if reference.basis == BASELINE:
         return f"no regression and {limit} to pass"
     return f"{limit} to pass{'; not certain' if reference.guessed else ''}"
 

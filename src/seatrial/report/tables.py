@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from seatrial.analyse.phases import PHASE
 from seatrial.analyse.series import Key, Result
-from seatrial.judge.references import Comparison, Verdict, severity, tally, worst
+from seatrial.judge.references import Comparison, tally
 from seatrial.plan.description import Metric
 from seatrial.plan.point import BASELINE
 from seatrial.report import wording
@@ -13,6 +13,7 @@ from seatrial.report.document import Cell, Column, Table
 from seatrial.report.downloads import results_csv
 from seatrial.report.experiment import Experiment, point_of
 from seatrial.report.figures import spread
+from seatrial.results.verdicts import Verdict, severity, worst
 from seatrial.util.grouping import grouped
 
 MOST_POINTS = 20
@@ -108,8 +109,7 @@ def _judged_rows(experiment: Experiment, point: Key, results: Sequence[Result]) 
         median = Cell(median_text(experiment, result), wording.uncertainty(result.estimate))
         against, verdict = Cell(), Cell()
         if comparisons := experiment.comparisons.get(result.key):
-            has_regressed = comparisons[0].reference.ruling == "regressed"
-            limit = "regressed" if has_regressed else f"limit {limit_text(result, comparisons[0])}"
+            limit = "regressed" if comparisons[0].has_regressed else f"limit {limit_text(result, comparisons[0])}"
             against = Cell(share_of_reference(result, comparisons[0]), limit)
             verdict = Cell(verdict=comparisons[0].verdict, note=overall.note)
         rows.append([name, metric, median, against, verdict])

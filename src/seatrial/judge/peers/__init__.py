@@ -1,6 +1,6 @@
-"""The verdict on each node and link, from a run of experiments on every node."""
+"""The judgement on each node and link, from a run of experiments on every node."""
 
-from seatrial.judge.peers.judgement import judge_nodes, judge_records
-from seatrial.judge.peers.outcome import Acceptance, Gap, Reading, Suspect
+from seatrial.judge.peers.inquiry import judge_nodes
+from seatrial.judge.peers.nodes import JudgedNodes, NodeJudgement, Reading
 
-__all__ = ["Acceptance", "Gap", "Reading", "Suspect", "judge_nodes", "judge_records"]
+__all__ = ["JudgedNodes", "NodeJudgement", "Reading", "judge_nodes"]

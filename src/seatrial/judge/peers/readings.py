@@ -5,11 +5,12 @@ from dataclasses import replace
 from statistics import median
 
 from seatrial.analyse.outliers import LEAST_PCT, Standing, standings
-from seatrial.judge.peers.outcome import Reading
+from seatrial.judge.peers.nodes import Reading
 from seatrial.judge.peers.samples import Sample
-from seatrial.judge.references import Comparison, Verdict
+from seatrial.judge.references import Comparison
 from seatrial.plan.every_node import TOLERANCE
 from seatrial.results.store.formats import Run
+from seatrial.results.verdicts import Verdict
 from seatrial.util.grouping import grouped
 
 # One pair alone gets about the same bandwidth at any distance. This many tolerances allow for the longer way.
@@ -49,7 +50,7 @@ def _of_metric(run: Run, samples: Sequence[Sample], tests: int) -> Iterator[Read
             reading = Reading(*place, median(sample.repeats), standing.verdict, standing.typical, basis)
             if other := typical.get(not crosses):
                 limit = other / (1 + _TOLERANCES_ACROSS * tolerance / 100)
-                standing = Standing("slow" if reading.value < limit else "ok", other)
+                standing = Standing(Verdict.SLOW if reading.value < limit else Verdict.OK, other)
                 reading = _also(reading, standing, _BETWEEN[not crosses])
             yield _with_references(reading, sample)
 
@@ -61,13 +62,13 @@ def _with_references(reading: Reading, sample: Sample) -> Reading:
         applies = (series.metric, series.bytes) == (sample.metric, sample.bytes) and series.x in (None, sample.x)
         verdict = Comparison(reference, reading.metric, reading.value).verdict
         if applies and not reference.guessed and verdict is not Verdict.WARNING:
-            standing = Standing("ok" if verdict is Verdict.PASS else "slow", reference.nominal)
+            standing = Standing(Verdict.OK if verdict is Verdict.PASS else Verdict.SLOW, reference.nominal)
             reading = _also(reading, standing, f"as {reference.basis}")
     return reading
 
 
 def _also(reading: Reading, standing: Standing, basis: str) -> Reading:
     """A second test can find a reading slow, or judge one that the first could not. It clears none."""
-    if reading.verdict == "inconclusive" or (reading.verdict, standing.verdict) == ("ok", "slow"):
+    if reading.verdict is Verdict.INCONCLUSIVE or (reading.verdict, standing.verdict) == (Verdict.OK, Verdict.SLOW):
         return replace(reading, verdict=standing.verdict, typical=standing.typical, basis=basis)
     return reading

@@ -6,12 +6,13 @@ from itertools import groupby
 from math import ceil
 from typing import TYPE_CHECKING
 
-from seatrial.judge.peers import Acceptance
+from seatrial.judge.peers import JudgedNodes
 from seatrial.plan.groups import by_leaf
 from seatrial.report import drawing, wording
 from seatrial.report.document import Figure, Picture
 from seatrial.report.downloads import as_csv
 from seatrial.report.marks import INK, RED, Style
+from seatrial.results.verdicts import Verdict
 from seatrial.util.grouping import grouped
 
 if TYPE_CHECKING:
@@ -46,13 +47,13 @@ class _Layout:
     margin: float
 
 
-def map_figure(acceptance: Acceptance) -> Figure:
-    leaves = by_leaf(acceptance.run.system.network, acceptance.hosts)
-    states = _states(acceptance)
-    aspects = dict.fromkeys(each.survey.aspect for each in acceptance.run.experiments.values() if each.survey)
+def map_figure(nodes: JudgedNodes) -> Figure:
+    leaves = by_leaf(nodes.run.system.network, nodes.hosts)
+    states = _states(nodes)
+    aspects = dict.fromkeys(each.survey.aspect for each in nodes.run.experiments.values() if each.survey)
     faults = {f"slow in {name}": _FAULT_COLOURS[index % len(_FAULT_COLOURS)] for index, name in enumerate(aspects)}
     colours = {SOUND: ""} | faults | _COLOURS
-    blamed = {leaf for suspect in acceptance.suspects for leaf in suspect.leaves}
+    blamed = {leaf for suspect in nodes.suspects for leaf in suspect.leaves}
     shown = set(states.values())
     legend: dict[str, Style] = {
         state: {"facecolor": colour, "hatch": ""} for state, colour in colours.items() if state in shown
@@ -66,18 +67,18 @@ def map_figure(acceptance: Acceptance) -> Figure:
     )
     unplaced = "A row of nodes on no known switch is named after its first node." if "" in leaves else ""
     caption = wording.sentences("Each square is a node, in the order of the names along its switch's row.", unplaced)
-    download = as_csv(f"{acceptance.run.system.name}-node-map", data)
+    download = as_csv(f"{nodes.run.system.name}-node-map", data)
     return Figure("The nodes, by switch", caption, [picture], drawing.draw_legend(legend), download)
 
 
-def _states(acceptance: Acceptance) -> dict[str, str]:
-    states = dict.fromkeys(acceptance.hosts, SOUND) | dict.fromkeys(acceptance.untested_hosts, UNTESTED)
-    slow = {(host, each.aspect) for each in acceptance.readings if each.verdict == "slow" for host in each.hosts}
-    named = ((host, each) for each in acceptance.suspects if each.is_of_nodes for host in each.hosts)
+def _states(nodes: JudgedNodes) -> dict[str, str]:
+    states = dict.fromkeys(nodes.hosts, SOUND) | dict.fromkeys(nodes.untested_hosts, UNTESTED)
+    slow = {(host, each.aspect) for each in nodes.readings if each.verdict is Verdict.SLOW for host in each.hosts}
+    named = ((host, each) for each in nodes.suspects if each.is_of_nodes for host in each.hosts)
     for host, own in grouped(named, lambda pair: pair[0]).items():
-        aspect, *others = {acceptance.aspect_of(suspect.point) for _, suspect in own}
+        aspect, *others = {nodes.aspect_of(suspect.point) for _, suspect in own}
         states[host] = f"slow in {aspect}" if not others and (host, aspect) in slow else SEVERAL
-    return {host: states[host] for host in acceptance.hosts}
+    return {host: states[host] for host in nodes.hosts}
 
 
 def _rows(leaves: Mapping[str, Sequence[str]]) -> Iterator[_Row]:

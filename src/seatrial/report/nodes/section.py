@@ -5,12 +5,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from statistics import median
 
-from seatrial.judge.peers import Acceptance, Reading
-from seatrial.judge.references import PointVerdict, worst
+from seatrial.judge.peers import JudgedNodes, Reading
+from seatrial.judge.references import PointVerdict
 from seatrial.report import wording
 from seatrial.report.document import Block, Cell, Code, Column, Finding, Findings, Outcome, Paragraph, Section, Table
 from seatrial.report.downloads import as_csv
 from seatrial.report.nodes.node_map import map_figure
+from seatrial.results.verdicts import Verdict, worst
 from seatrial.system.network import fold_hosts
 from seatrial.util.grouping import grouped
 
@@ -19,44 +20,44 @@ _MOST_ROWS = 40
 _LIST_LETTERS = 160
 
 
-def outcome(acceptance: Acceptance, of_points: Outcome) -> Outcome:
+def outcome(nodes: JudgedNodes, of_points: Outcome) -> Outcome:
     """Readers count nodes, not the groups that they were measured in."""
     title = of_points.title
     marks = f" ({', '.join(of_points.marks)})" if of_points.marks else ""
-    if acceptance.suspects:
-        title = f"Suspect {'nodes' if acceptance.suspect_hosts else 'links'}{marks}"
-    elif acceptance.gaps:
+    if nodes.suspects:
+        title = f"Suspect {'nodes' if nodes.suspect_hosts else 'links'}{marks}"
+    elif nodes.gaps:
         title = f"Not all tested{marks}"
-    text = wording.sentence(wording.capitalized(acceptance.tally))
-    is_all = all(description.survey for description in acceptance.run.experiments.values())
+    text = wording.sentence(wording.capitalized(nodes.tally))
+    is_all = all(description.survey for description in nodes.run.experiments.values())
     return replace(of_points, title=title, text=wording.sentences(text, "" if is_all else of_points.text))
 
 
-def findings(acceptance: Acceptance) -> Findings:
-    return Findings(list(_findings(acceptance)), "Nodes and links")
+def findings(nodes: JudgedNodes) -> Findings:
+    return Findings(list(_findings(nodes)), "Nodes and links")
 
 
-def _findings(acceptance: Acceptance) -> Iterator[Finding]:
-    of_nodes = [suspect for suspect in acceptance.suspects if suspect.is_of_nodes]
-    for fault, own in grouped(of_nodes, lambda suspect: suspect.fault).items():
+def _findings(nodes: JudgedNodes) -> Iterator[Finding]:
+    of_nodes = [suspect for suspect in nodes.suspects if suspect.is_of_nodes]
+    for fault, own in grouped(of_nodes, lambda suspect: suspect.reason).items():
         hosts = list({host for suspect in own for host in suspect.hosts})
-        example = f"{'For instance ' * (len(hosts) > 1)}{own[0].name}: {wording.shortened(own[0].evidence, 200)}"
+        example = f"{'For instance ' * (len(hosts) > 1)}{own[0].subject}: {wording.shortened(own[0].evidence[0], 200)}"
         text = wording.sentence(example if len(hosts) == 1 else f"{_listed(hosts)}. {example}")
         yield Finding(text, "problem", wording.capitalized(fault), wording.counted(len(hosts), "node"))
-    of_network = [suspect for suspect in acceptance.suspects if not suspect.is_of_nodes]
+    of_network = [suspect for suspect in nodes.suspects if not suspect.is_of_nodes]
     for suspect in of_network[:3]:
-        text = f"{wording.capitalized(suspect.fault)} ({suspect.evidence}). This counts against no node."
-        yield Finding(text, "problem", wording.capitalized(suspect.name))
+        text = f"{wording.capitalized(suspect.reason)} ({suspect.evidence[0]}). This counts against no node."
+        yield Finding(text, "problem", wording.capitalized(suspect.subject))
     if more := of_network[3:]:
-        yield Finding(wording.sentence(wording.listed((each.name for each in more), 4)), "problem", "Also suspect")
-    if acceptance.gaps:
-        hosts = list({host for gap in acceptance.gaps for host in gap.hosts})
-        reasons = wording.listed(dict.fromkeys(wording.shortened(gap.reason, 120) for gap in acceptance.gaps), 3)
+        yield Finding(wording.sentence(wording.listed((each.subject for each in more), 4)), "problem", "Also suspect")
+    if nodes.gaps:
+        hosts = list({host for gap in nodes.gaps for host in gap.hosts})
+        reasons = wording.listed(dict.fromkeys(wording.shortened(gap.reason, 120) for gap in nodes.gaps), 3)
         text = wording.sentence(f"{_listed(hosts)}: {reasons}")
         yield Finding(text, "problem", "Not fully tested", wording.counted(len(hosts), "node"))
-    if acceptance.readings and not (acceptance.suspects or acceptance.gaps):
+    if nodes.readings and not (nodes.suspects or nodes.gaps):
         yield Finding("No node or pair is slow against the others or a firm reference.", "fact", "No suspect")
-    for note in acceptance.notes[:3]:
+    for note in nodes.notes[:3]:
         yield Finding(wording.sentence(wording.capitalized(wording.shortened(note, 300))), "caution")
 
 
@@ -64,16 +65,16 @@ def _listed(hosts: list[str]) -> str:
     return wording.shortened(fold_hosts(hosts).replace(",", ", "), _LIST_LETTERS)
 
 
-def aspect_table(acceptance: Acceptance) -> Table:
+def aspect_table(nodes: JudgedNodes) -> Table:
     def series(reading: Reading) -> tuple[str, str, str, bool]:
         return reading.point.benchmark, reading.point.toolchain, reading.metric.name, reading.crosses
 
-    rows, several = [], len({reading.point.toolchain for reading in acceptance.readings}) > 1
-    for (_, toolchain, _, crosses), own in grouped(acceptance.readings, series).items():
+    rows, several = [], len({reading.point.toolchain for reading in nodes.readings}) > 1
+    for (_, toolchain, _, crosses), own in grouped(nodes.readings, series).items():
         first, values = own[0], [reading.value for reading in own]
         slowest = (min if first.metric.better == "higher" else max)(own, key=lambda reading: reading.value)
         where = ("across switches" if crosses else "within a switch") if first.peer else ""
-        slow = sum(reading.verdict == "slow" for reading in own)
+        slow = sum(reading.verdict is Verdict.SLOW for reading in own)
         name = f"{wording.capitalized(first.aspect)}: {wording.in_sentence(first.metric.title)}"
         rows.append(
             [
@@ -86,7 +87,7 @@ def aspect_table(acceptance: Acceptance) -> Table:
         )
     titles = ("Measured on", "Median", "Slowest", "Slow")
     columns = [Column("Figure", "prose"), *(Column(title, "number") for title in titles)]
-    data = as_csv(f"{acceptance.run.system.name}-nodes", map(_reading_row, acceptance.readings))
+    data = as_csv(f"{nodes.run.system.name}-nodes", map(_reading_row, nodes.readings))
     return Table("Figures of the nodes", columns, rows, "The CSV data holds each node's and pair's median.", data)
 
 
@@ -97,24 +98,22 @@ def _reading_row(reading: Reading) -> dict[str, object]:
     return series | figure | {"unit": metric.unit, "typical": reading.typical, "verdict": reading.verdict}
 
 
-def nodes_section(acceptance: Acceptance, points: Sequence[PointVerdict]) -> Section:
-    name, surveys = acceptance.run.system.name, [each for each in acceptance.run.experiments.values() if each.survey]
-    blocks: list[Block] = [map_figure(acceptance)] if acceptance.hosts else []
-    for title, hosts in (("Suspect", acceptance.suspect_hosts), ("Untested", acceptance.untested_hosts)):
+def nodes_section(nodes: JudgedNodes, points: Sequence[PointVerdict]) -> Section:
+    name, surveys = nodes.run.system.name, [each for each in nodes.run.experiments.values() if each.survey]
+    blocks: list[Block] = [map_figure(nodes)] if nodes.hosts else []
+    for title, hosts in (("Suspect", nodes.suspect_hosts), ("Untested", nodes.untested_hosts)):
         blocks += [Code(fold_hosts(list(hosts)), f"{title} nodes, as a host list")] if hosts else []
-    suspects = [(each.name, each.fault, each.evidence) for each in acceptance.suspects]
+    suspects = [(each.subject, each.reason, each.evidence[0]) for each in nodes.suspects]
     blocks += _table("Suspects", ("Suspect", "Fault", "Evidence"), suspects, f"{name}-suspects")
-    blocks += _table(
-        "Not fully tested", ("Nodes", "No verdict on", "Reason"), acceptance.untested(), f"{name}-untested"
-    )
-    blocks += _table("Notes", ("Note",), [(note,) for note in acceptance.notes[3:]], f"{name}-notes")
+    blocks += _table("Not fully tested", ("Nodes", "No verdict on", "Reason"), nodes.untested(), f"{name}-untested")
+    blocks += _table("Notes", ("Note",), [(note,) for note in nodes.notes[3:]], f"{name}-notes")
     methods = (f"{each.title}: {each.method}" for each in surveys)
     rule = (
         "A node or pair is slow if its median is worse than the others' by more than both their scatter and the "
         "experiment's tolerance, or if it misses a firm reference. A node with one sound pair has a sound link."
     )
     blocks += map(Paragraph, [rule, *methods])
-    verdict = worst(each.verdict for each in points if acceptance.run.experiments[each.planned.point.benchmark].survey)
+    verdict = worst(each.verdict for each in points if nodes.run.experiments[each.planned.point.benchmark].survey)
     return Section(ANCHOR, "Nodes and links", blocks, verdict=verdict)
 
 

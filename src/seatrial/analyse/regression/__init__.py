@@ -1,0 +1,1 @@
+"""The statistics of `regress`, which docs/regression-method.md explains."""

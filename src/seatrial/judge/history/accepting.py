@@ -1,0 +1,149 @@
+"""From stored runs to the entries of a baseline, with tolerances from their noise."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from statistics import median
+
+from seatrial.analyse.regression.regress import noise
+from seatrial.judge.changes import HOSTS, Facts, facts_by_point, overall_changes
+from seatrial.judge.history.tables import Row, as_results, as_rows, details_of, series_ids
+from seatrial.judge.references import judge_run
+from seatrial.plan.baseline import SeriesId, series_at
+from seatrial.plan.point import BASELINE, Point, Series
+from seatrial.results.store.formats import Record, Run, SiteTest
+from seatrial.results.store.store import Store
+from seatrial.results.store.values import Values
+from seatrial.results.verdicts import Verdict
+from seatrial.system.axes import POINT_COLUMNS
+from seatrial.system.baseline import AcceptedRun, BaselinePoint, BaselineSeries
+
+NOISY_PCT = 15
+LEAST_TOLERANCE_PCT = 20
+# The floor judges one job alone, which strays further than a run.
+_WIDENING = 2
+_DEVIATIONS = 5
+# With very little data `regress` alarms at nothing, and the floor is all that there is.
+_WIDEST_GUESS = math.log(3)
+_FLAWS = {Verdict.MISSED: "missed a reference", Verdict.INCONCLUSIVE: "ran on a busy machine"}
+
+Measured = dict[str, list[list[float]]]
+
+
+@dataclass(frozen=True)
+class Candidate:
+    series: BaselineSeries
+    noise_pct: float
+
+    @property
+    def is_noisy(self) -> bool:
+        return self.noise_pct > NOISY_PCT
+
+
+@dataclass(frozen=True)
+class Offer:
+    """Runs of one suite on one system, oldest first, and what they would give a baseline."""
+
+    runs: Sequence[Run]
+    records: Mapping[str, Sequence[Record]]
+    site_tests: Mapping[str, Sequence[SiteTest]]
+
+    @classmethod
+    def of(cls, store: Store, runs: Sequence[Run]) -> "Offer":
+        records = {run.id: store.records(run.system.name, run.id) for run in runs}
+        return cls(runs, records, {run.id: store.site_tests(run) or () for run in runs})
+
+    @cached_property
+    def _facts(self) -> dict[str, dict[Point, Facts]]:
+        return {run.id: facts_by_point(run, self.records[run.id]) for run in self.runs}
+
+    def flaws(self, points: set[Point] | None) -> Iterator[str]:
+        """What unfits the runs for a baseline of these points; None stands for all."""
+        for run in self.runs:
+            # An old baseline's references are what is being replaced.
+            bare = (
+                each.model_copy(update={"references": [own for own in each.references if own.basis != BASELINE]})
+                for each in run.points
+                if each.point.is_timed and (points is None or each.point.first_job in points)
+            )
+            for result in judge_run(run.model_copy(update={"points": tuple(bare)}), self.records[run.id]):
+                if result.verdict.fails_gate or result.is_disturbed:
+                    what = _FLAWS.get(result.verdict, result.verdict)
+                    yield ": ".join(filter(None, [f"run {run.label or run.id}", result.subject, what, result.reason]))
+            for test in self.site_tests[run.id] if points is None else ():
+                if test.verdict in (Verdict.FAILED, Verdict.MISSED):
+                    yield f"run {run.label or run.id}: {test.name}: {test.reason}"
+        for earlier, later in pairwise(self.runs):
+            for change in overall_changes(self._facts[earlier.id], self._facts[later.id]):
+                if change.topic != HOSTS:
+                    yield f"from run {earlier.label or earlier.id} to {later.label or later.id}, {change}"
+
+    @cached_property
+    def candidates(self) -> dict[SeriesId, Candidate]:
+        """The series that have a direction, and that each valid job of their point delivered."""
+        values = Values()
+        for record in (record for run in self.runs for record in self._valid(run)):
+            values.add_record(record, [row for row in record.rows if not (row.host or row.peer)])
+        if not len(values):
+            return {}
+        table = noise(as_results(values), details_of(self.runs[-1]))
+        found = dict(zip(series_ids(table), as_rows(table), strict=True))
+        return {
+            key: _candidate(key[1], measured, found[key])
+            for key, measured in self._measured().items()
+            if key in found and all(median(job) > 0 for jobs in measured.values() for job in jobs)
+        }
+
+    def _valid(self, run: Run) -> list[Record]:
+        planned = {each.point for each in run.points if each.point.is_timed}
+        return [record for record in self.records[run.id] if record.status == "ok" and record.point in planned]
+
+    def _measured(self) -> dict[SeriesId, Measured]:
+        measured: dict[SeriesId, Measured] = defaultdict(lambda: defaultdict(list))
+        jobs: dict[Point, int] = defaultdict(int)
+        for run in self.runs:
+            for record in self._valid(run):
+                jobs[record.point.first_job] += 1
+                values = defaultdict(list)
+                for row in record.rows:
+                    if not (row.host or row.peer):
+                        values[series_at(row.metric, row.bytes, row.x)].append(_rounded(row.value))
+                for series, own in values.items():
+                    measured[record.point.first_job, series][run.id].append(own)
+        return {key: own for key, own in measured.items() if sum(map(len, own.values())) == jobs[key[0]]}
+
+    def accepted_runs(self) -> dict[str, AcceptedRun]:
+        return {
+            run.id: AcceptedRun(label=run.label, started=run.started, facts=self._common(run.id)) for run in self.runs
+        }
+
+    def _common(self, run_id: str) -> Facts:
+        first, *others = [*self._facts[run_id].values()] or [{}]
+        return {name: value for name, value in first.items() if all(own.get(name) == value for own in others)}
+
+    def entry(self, point: Point, series: Sequence[BaselineSeries]) -> BaselinePoint:
+        """With the facts of the last run that measured it."""
+        last = next(run for run in reversed(self.runs) if point in self._facts[run.id])
+        facts = dict(sorted(self._facts[last.id][point].items() - self._common(last.id).items()))
+        flags = {flag for record in self._valid(last) if record.point.first_job == point for flag in record.flags}
+        own = {"suite": last.suite.name, "flags": sorted(flags), "facts": {last.id: facts}, "series": series}
+        return BaselinePoint.model_validate(point.model_dump(include=set(POINT_COLUMNS)) | own)
+
+
+def _rounded(value: float) -> float:
+    return float(f"{value:.5g}")
+
+
+def _candidate(series: Series, measured: Measured, found: Row) -> Candidate:
+    """The tolerance covers twice what alarms `regress`, twice as far as any job strayed, and five times the noise."""
+    value = median(median(value for job in jobs for value in job) for jobs in measured.values())
+    sign, noise_pct = 1 if found["better"] == "lower" else -1, found["noise_pct"] or 0
+    alarming = abs(math.log(max(1 + sign * (found["limit_pct"] or 0) / 100, 1e-9)))
+    strayed = max(abs(math.log(median(job) / value)) for jobs in measured.values() for job in jobs)
+    width = max(min(_WIDENING * alarming, _WIDEST_GUESS), _WIDENING * strayed, _DEVIATIONS * noise_pct / 100)
+    tolerance = max(math.ceil(100 * math.expm1(width)), LEAST_TOLERANCE_PCT)
+    stated = {"value": _rounded(value), "unit": found["unit"], "better": found["better"], "tolerance_pct": tolerance}
+    return Candidate(BaselineSeries.model_validate(dict(series) | stated | {"measured": measured}), noise_pct)

@@ -1,0 +1,170 @@
+"""A run's series against their history and their baseline, with what a second measurement made of each suspicion.
+
+The frames hold rows of `regress`. One series has the same label in all of them.
+"""
+
+from collections.abc import Container, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from seatrial.analyse.regression.noise import Mask
+from seatrial.analyse.regression.regress import BUSY, Regression, regression
+from seatrial.analyse.regression.verdicts import SIZEABLE
+from seatrial.judge.history.earlier import EarlierRuns
+from seatrial.judge.history.slowdown import has_verdict, is_surely_slower, is_suspect, slowdown
+from seatrial.judge.history.tables import as_results, details_of, filed_table, key_table, own_table, series_ids
+from seatrial.plan.baseline import floor_of
+from seatrial.plan.description import Description
+from seatrial.results.store.export import stacked
+from seatrial.results.store.formats import Record
+from seatrial.results.verdicts import Verdict
+from seatrial.system.axes import KEY_COLUMNS
+from seatrial.util.percent import signed
+
+_OF_HISTORY = ["earlier_runs", "step_run", "step_pct", "drift_pct"]
+
+
+def compare(earlier: EarlierRuns, records: Sequence[Record]) -> Regression:
+    """What `regress` gives, with the column `measured_again`."""
+    added = {planned.point.id for planned in earlier.run.points if planned.again and earlier.accepted}
+    first_jobs = [record for record in records if record.point.id not in added]
+    second_jobs = [record for record in records if record.point.id in added and record.status == "ok"]
+    comparer = _Comparer(earlier)
+    found = comparer.by_history(first_jobs)
+    table = _gravest(found.verdicts, comparer.by_baseline(found.verdicts, first_jobs)).assign(measured_again="")
+    keys = series_ids(table)
+    points = [point for point, _ in keys]
+    if earlier.accepted:
+        is_new = has_verdict(table, Verdict.NEW)
+        table = _set(table, _among(points, earlier.gone), reason="its point is no longer planned")
+        is_foreign = is_new & ~_among(keys, earlier.judging)
+        reasons = np.where(
+            _among(keys, earlier.accepted), "this run is part of the baseline", "it is not in the baseline"
+        )
+        table = _set(table, is_foreign, reason=reasons)
+        if repeated := {record.point.first_job for record in second_jobs}:
+            jobs = [*second_jobs, *(record for record in first_jobs if record.point.first_job not in repeated)]
+            second = _labelled_as(table[_among(points, repeated) & ~is_foreign], comparer.by_history(jobs).verdicts)
+            table = _replaced(table, _weighed(table.loc[second.index], second, comparer.by_baseline(second, jobs)))
+    # A busy machine has not regressed, and a point that the start did not ask for is not missing.
+    is_busy = _among(points, {record.point.first_job for record in records if record.is_disturbed})
+    is_busy &= ~has_verdict(table, Verdict.MISSING, Verdict.NEW)
+    table = _set(table, is_busy, verdict=Verdict.INCONCLUSIVE, reason=BUSY)
+    is_left_out = _among(points, earlier.left_for_later) & has_verdict(table, Verdict.MISSING)
+    table = _set(table, is_left_out, verdict=Verdict.INCONCLUSIVE, reason="its point was left out")
+    return replace(found, verdicts=table)
+
+
+@dataclass(frozen=True)
+class _Comparer:
+    earlier: EarlierRuns
+
+    def by_history(self, records: Sequence[Record]) -> Regression:
+        """Against the baseline's runs and all later ones."""
+        earlier, run, stored = self.earlier, self.earlier.run, self.earlier.stored.values
+        since = None
+        if len(stored):
+            accepted = earlier.accepted.items()
+            starts = [earlier.runs_of(each)[0] if key in earlier.judging else run.id for key, each in accepted]
+            since = key_table(run.system.name, earlier.accepted).assign(run=starts)
+        table = stacked([as_results(stored), self._filed, self._own(records)])
+        return regression(table, run.id, planned=self._planned, since=since, details=details_of(run))
+
+    def by_baseline(self, by_history: pd.DataFrame, records: Sequence[Record]) -> pd.DataFrame:
+        """Against the baseline alone, or a slowdown would become the norm by lasting. Other series keep their rows."""
+        earlier, rows = self.earlier, by_history
+        if not earlier.judging:
+            return rows
+        if len(earlier.stored.values):
+            rows = _labelled_as(rows, regression(stacked([self._filed, self._own(records)]), earlier.run.id).verdicts)
+            rows[_OF_HISTORY] = by_history.loc[rows.index, _OF_HISTORY]
+        accepted = [earlier.judging.get(key) for key in series_ids(rows)]
+        floor = np.array([floor_of(each).limit if each else np.nan for each in accepted])
+        value = rows["value"].to_numpy(float, na_value=np.nan)
+        is_beyond = np.where(rows["better"] == "lower", value > floor, value < floor)
+        is_beyond &= (rows["unit"] == [each.unit if each else "" for each in accepted]).to_numpy(bool)
+        is_beyond &= has_verdict(rows, Verdict.INCONCLUSIVE)
+        rows = _set(rows, is_beyond, verdict=Verdict.REGRESSED, reason="beyond the baseline's tolerance")
+        return _replaced(by_history, rows[~np.isnan(floor + value)])
+
+    @cached_property
+    def _filed(self) -> pd.DataFrame:
+        return filed_table(self.earlier)
+
+    def _own(self, records: Sequence[Record]) -> pd.DataFrame:
+        return own_table(self.earlier.run, records, judged_only=bool(self.earlier.accepted))
+
+    @cached_property
+    def _planned(self) -> pd.DataFrame:
+        """A series of the baseline is due even where its point can no longer run, or has left the plan."""
+        run, judging = self.earlier.run, self.earlier.judging
+        others = {each.point.first_job for each in run.points if each.point.is_timed and not each.skipped}
+        others -= {point for point, _ in judging}
+        if self.earlier.accepted:
+            others = {point for point in others if _can_have_a_baseline(run.experiments[point.benchmark])}
+        return key_table(run.system.name, [*judging, *((point, None) for point in sorted(others, key=str))])
+
+
+def _can_have_a_baseline(description: Description) -> bool:
+    """An experiment on every node is judged among the nodes instead."""
+    return not description.survey and any(
+        each.better != "neither" and not each.is_detail for each in description.metrics
+    )
+
+
+def _gravest(by_history: pd.DataFrame, by_baseline: pd.DataFrame) -> pd.DataFrame:
+    """A history that holds the slowdown itself must not vouch for it, so `ok` needs more than its word."""
+    is_doubted = is_surely_slower(by_baseline) & ~has_verdict(by_history, Verdict.REGRESSED)
+    return _replaced(by_history, by_baseline[has_verdict(by_baseline, Verdict.REGRESSED) | is_doubted])
+
+
+def _weighed(first: pd.DataFrame, by_history: pd.DataFrame, by_baseline: pd.DataFrame) -> pd.DataFrame:
+    """The first figure of a suspect was picked for being bad, so the second alone gives the verdict and the size."""
+    second = _gravest(by_history, by_baseline)
+    was_regressed, is_regressed = has_verdict(first, Verdict.REGRESSED), has_verdict(second, Verdict.REGRESSED)
+    is_tested = is_suspect(first) | (is_regressed & is_surely_slower(first))
+
+    # Only a few suspects are tested now, so their own intervals will do. Both measurements share the baseline's
+    # error, so after a first one that was inconclusive, the whole interval must be a loss that matters.
+    is_confirmed, rows = is_regressed, second
+    for opinion in (by_history, by_baseline):
+        bears_out = is_surely_slower(opinion, np.where(was_regressed, 0, SIZEABLE))
+        bears_out &= slowdown(opinion) >= slowdown(first) / 2
+        is_confirmed, rows = is_confirmed | bears_out, _replaced(rows, opinion[bears_out & ~is_confirmed])
+    why = first["reason"].where(
+        was_regressed, second["reason"].where(is_regressed, "worse in a second measurement too")
+    )
+    rows = _set(rows, is_confirmed, verdict=Verdict.REGRESSED, reason=why)
+    rows["reason"] = (rows["reason"] + "; first measured at " + _changes(first)).str.removeprefix("; ")
+    rows["measured_again"] = np.where(is_confirmed, "confirmed", "not confirmed")
+
+    reason = "the jobs that were added for another series were slow (" + _changes(second) + ")"
+    is_doubted = ~is_tested & is_regressed & ~has_verdict(first, Verdict.MISSING)
+    first = _set(first, is_doubted, verdict=Verdict.INCONCLUSIVE, reason=reason)
+    return _replaced(first, rows[is_tested & second["value"].notna()])
+
+
+def _changes(rows: pd.DataFrame) -> "pd.Series[str]":
+    return pd.Series(map(signed, rows["change_pct"].fillna(0)), rows.index, dtype="string")
+
+
+def _among(items: Sequence[object], chosen: Container[object]) -> Mask:
+    return np.array([item in chosen for item in items], bool)
+
+
+def _set(table: pd.DataFrame, where: Mask, **cells: Any) -> pd.DataFrame:
+    return table.assign(**{name: table[name].mask(where, cell) for name, cell in cells.items()})
+
+
+def _replaced(table: pd.DataFrame, rows: pd.DataFrame) -> pd.DataFrame:
+    return pd.concat([table.drop(rows.index), rows]).sort_index() if len(rows) else table
+
+
+def _labelled_as(table: pd.DataFrame, rows: pd.DataFrame) -> pd.DataFrame:
+    """Those of `rows` whose series `table` has too, in its order and with its labels."""
+    names = [*KEY_COLUMNS, "unit"]
+    return table[names].reset_index().merge(rows, on=names).set_index("index").rename_axis(None)[rows.columns]

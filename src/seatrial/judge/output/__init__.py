@@ -1,0 +1,1 @@
+"""The ways to show a judged run. None of them decides anything."""

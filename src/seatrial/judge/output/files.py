@@ -1,0 +1,79 @@
+"""The end of a start, by any way in: verdict.json and junit.xml, and the mark that a run has ended."""
+
+import json
+from collections.abc import Sequence
+
+from seatrial.judge.decision import exit_status
+from seatrial.judge.output.junit import junit_xml
+from seatrial.judge.run import JudgedRun
+from seatrial.project import Project
+from seatrial.results.store.runs import has_work
+from seatrial.results.store.store import Store
+from seatrial.results.verdicts import Decision
+from seatrial.util.files import write_atomically
+from seatrial.util.phrases import as_sentence
+
+VERDICT, JUNIT = "verdict.json", "junit.xml"
+
+_VERDICT_FORMAT = 1
+
+
+def stated_decision(project: Project, system: str) -> Decision | None:
+    """What the system's verdict.json holds, if there is one that can be read."""
+    try:
+        return Decision(json.loads((project.reports / system / VERDICT).read_bytes())["decision"])
+    except (FileNotFoundError, ValueError, KeyError, TypeError):
+        return None
+
+
+def withdraw_go(project: Project, system: str) -> None:
+    """When a start begins. If it is refused or dies, no earlier go answers for it; an alarm stays."""
+    if (decision := stated_decision(project, system)) and decision.exit_status == 0:
+        for name in (VERDICT, JUNIT):
+            (project.reports / system / name).unlink(missing_ok=True)
+
+
+def write_verdict(project: Project, judged: JudgedRun) -> None:
+    folder = project.reports / judged.run.system.name
+    write_atomically(folder / JUNIT, junit_xml(judged))
+    write_atomically(folder / VERDICT, json.dumps(_verdict(judged), indent=2, ensure_ascii=False) + "\n")
+
+
+def conclude_runs(store: Store, runs: Sequence[JudgedRun]) -> None:
+    """Marks them as ended, unless one has work left: the same command must be able to carry on."""
+    if not any(each.run.left_for_later or has_work(store, each.run, each.records, retry_failed=False) for each in runs):
+        for each in runs:
+            store.conclude(each.run, each.decision)
+
+
+def announce(project: Project, store: Store, runs: Sequence[JudgedRun], *, are_all: bool = True) -> int:
+    """Writes the files, and gives the exit status. `are_all` is false if some system has not got so far."""
+    for each in runs:
+        write_verdict(project, each)
+    if are_all:
+        conclude_runs(store, runs)
+    return exit_status(runs)
+
+
+def _verdict(judged: JudgedRun) -> dict[str, object]:
+    run, reasons = judged.run, judged.reasons
+    points = [
+        each.planned.point.model_dump(mode="json") | {"verdict": each.verdict, "reason": each.reason}
+        for each in judged.points
+    ]
+    points += [
+        {"benchmark": test.name, "case": "", "toolchain": test.environment}
+        | {"verdict": test.verdict, "reason": test.reason}
+        for test in judged.site_tests
+    ]
+    causes = [
+        {"cause": as_sentence(each.cause or each.statement), "evidence": each.evidence}
+        | {"next_step": as_sentence(each.next_step)}
+        for each in reasons
+        if each.next_step
+    ]
+    return {
+        **{"format": _VERDICT_FORMAT, "system": run.system.name, "suite": run.suite.name},
+        **{"run": run.id, "label": run.label, "decision": judged.decision},
+        **{"reasons": [as_sentence(each.statement) for each in reasons], "causes": causes, "points": points},
+    }

@@ -1,0 +1,112 @@
+"""From a stored run to its judgements: by its references, its history and its nodes' peers."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal
+
+from seatrial.judge.decision import Judged, decide
+from seatrial.judge.history.earlier import EarlierRuns
+from seatrial.judge.judgement import Judgement
+from seatrial.judge.peers import JudgedNodes, judge_nodes
+from seatrial.judge.points import judge_points, judge_site_tests
+from seatrial.judge.references import PointVerdict, judge_run, with_own_metrics
+from seatrial.plan import gating
+from seatrial.plan.baseline import load_baseline
+from seatrial.plan.point import Point
+from seatrial.project import Project
+from seatrial.results.store.formats import Record, Run, SiteTest
+from seatrial.results.store.store import Store
+from seatrial.results.verdicts import Verdict
+from seatrial.util.files import shown
+from seatrial.util.phrases import counted
+
+if TYPE_CHECKING:
+    from seatrial.judge.history.assessment import History
+
+HistoryUse = Literal["ignored", "informs", "decides"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class JudgedRun(Judged):
+    run: Run
+    """With today's baseline among its references."""
+    points: Sequence[PointVerdict]
+    records: Sequence[Record] = ()
+    """The attempts at its points."""
+    site_tests: Sequence[SiteTest] = ()
+    history: "History | None" = None
+    """None if it was compared with neither a baseline nor earlier runs."""
+    nodes: JudgedNodes | None = None
+    """None unless it has an experiment on every node."""
+
+    @property
+    def suspects(self) -> Sequence[Point]:
+        """The points that regressed from the baseline or may have, the worst first."""
+        return self.history.suspects if self.history else ()
+
+
+def judge(project: Project, store: Store, run: Run, *, history: HistoryUse = "ignored") -> JudgedRun:
+    """`history` says what the suite's earlier runs count for if it has no baseline."""
+    planned = {each.point.id for each in run.points}
+    records = [record for record in store.records(run.system.name, run.id) if record.point.id in planned]
+    earlier = EarlierRuns(store, load_baseline(project, run.system.name), with_own_metrics(store.vouched(run), records))
+    found = None
+    if earlier.accepted or history == "decides" or (history == "informs" and earlier.stored.runs):
+        # Only a comparison with other runs pays for importing pandas.
+        from seatrial.judge.history.assessment import assess
+
+        found = assess(earlier, records)
+    by_history = found.by_series if found else {}
+    run, nodes = earlier.with_floors(by_history), judge_nodes(store, earlier.run, records)
+    points, tests = judge_run(run, records, by_history), store.site_tests(run)
+    points = nodes.applied_to(points) if nodes else points
+    has_baseline = bool(earlier.entries)
+    is_gated = history == "decides" or gating.is_gated(run.system, run.suite, run.points, has_baseline=has_baseline)
+    judgements = [
+        *(_by_history(earlier, found) if has_baseline or history == "decides" else _without_baseline(earlier, found)),
+        *judge_points(run, points, is_gated=is_gated),
+        *(nodes.untestable if nodes else ()),
+        *judge_site_tests(run, tests, is_gated=is_gated),
+    ]
+    if not has_baseline and decide(judgements, is_gated=is_gated).exit_status == 0:
+        judgements.append(Judgement("nothing", Verdict.PASS, "failed or missed a firm reference"))
+    return JudgedRun(
+        judgements=judgements,
+        is_gated=is_gated,
+        run=run,
+        points=points,
+        records=records,
+        site_tests=tests or (),
+        history=found,
+        nodes=nodes,
+    )
+
+
+def _by_history(earlier: EarlierRuns, found: "History | None") -> Iterator[Judgement]:
+    if found and (earlier.judging or not earlier.entries):
+        yield from found.judgements
+    elif earlier.accepted:
+        reason = "is the baseline, and cannot vouch for itself"
+        yield Judgement("this run", Verdict.INCONCLUSIVE, reason, "measure afresh")
+    else:
+        yield Judgement("the baseline", Verdict.INCONCLUSIVE, "is newer than this run", "measure afresh")
+    if earlier.lost:
+        subject = f"an earlier result of {counted(len(earlier.lost), 'point')}"
+        step = f"restore or remove what is damaged in run {earlier.stored.lost[0].run}"
+        yield Judgement(subject, Verdict.INCONCLUSIVE, "cannot be read, so a slowdown may go unseen", step)
+    for folder in () if earlier.entries else earlier.store.unknown_runs(earlier.run.system.name):
+        reason = "cannot be read, so nothing tells what it measured"
+        yield Judgement(f"the run in {shown(folder)}", Verdict.INCONCLUSIVE, reason, "restore it or remove it")
+
+
+def _without_baseline(earlier: EarlierRuns, found: "History | None") -> Iterator[Judgement]:
+    suite, others = earlier.run.suite, " and ".join(sorted({entry.suite for entry in earlier.baseline.points}))
+    reason = "has no baseline" + f"; that of {others} does not judge it" * bool(others)
+    if gating.needs_baseline(suite):
+        step = "while the machine is sound, make one with `seatrial baseline --measure 3`"
+        yield Judgement(f"the suite {suite.name}", Verdict.INCONCLUSIVE, reason, step)
+    elif others:
+        yield Judgement(f"the suite {suite.name}", Verdict.NO_REFERENCE, reason)
+    if found and found.regressed:
+        reason = "did worse than in earlier runs, which counts only with a baseline"
+        yield Judgement(counted(len(found.regressed), "series"), Verdict.WARNING, reason)

@@ -1,0 +1,20 @@
+"""Counts, short lists and sentences, for messages and reports alike."""
+
+from collections.abc import Iterable
+
+
+def counted(count: int, noun: str, space: str = " ") -> str:
+    """For instance "1 point", "1,200 points" or "3 series"."""
+    return f"{count:,}{space}{noun}{'' if count == 1 or noun.endswith('series') else 's'}"
+
+
+def first_few(items: Iterable[object], most: int = 5, where: str = "") -> tuple[str, ...]:
+    """The first items as text, and then "and 7 more". `where` ends that phrase, and says where to find them."""
+    found = list(items)
+    more = [f"and {len(found) - most:,} more{where}"] if len(found) > most else []
+    return (*map(str, found[:most]), *more)
+
+
+def as_sentence(clause: str) -> str:
+    """With a capital and a full stop."""
+    return f"{clause[:1].upper()}{clause[1:]}{'' if clause.endswith(('.', '!', '?', '…')) else '.'}"

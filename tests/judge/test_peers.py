@@ -1,0 +1,158 @@
+"""Known faults in a simulated machine."""
+
+import csv
+import io
+
+import pytest
+
+from judge.simulation import BENCHMARKS, Faults, Simulation, machine
+from plans import NODE
+from seatrial.judge import judge
+from seatrial.judge.output.terminal import explanation
+from seatrial.judge.references import judge_run
+from seatrial.project import Project
+from seatrial.report.compose import compose
+from seatrial.report.document import Figure
+from seatrial.results.store.runs import pending
+from seatrial.results.store.store import Store
+from seatrial.results.verdicts import Verdict
+
+UNRATED = {name: value for name, value in NODE.items() if name not in ("memory_bandwidth_gbs", "clock_ghz")}
+
+
+@pytest.fixture
+def simulate(tmp_path):
+    return lambda leaves=4, size=6, **changes: Simulation(machine(leaves, size, **changes), Store(tmp_path))
+
+
+def judged(simulation, found):
+    return judge(Project(simulation.store.root), simulation.store, found.run)
+
+
+def passes(simulation, found):
+    return judged(simulation, found).decision.exit_status == 0
+
+
+def named(found):
+    return {(suspect.kind, suspect.subject) for suspect in found.suspects}
+
+
+def verdicts(simulation, found):
+    return [result.verdict for result in found.applied_to(judge_run(found.run, simulation.records))]
+
+
+def test_a_sound_machine_passes(simulate):
+    simulation = simulate()
+    found = simulation.run(Faults())
+    assert passes(simulation, found)
+    assert len(found.sound_hosts) == 24
+    assert verdicts(simulation, found) == [Verdict.PASS] * 4
+
+
+def test_a_slow_node_is_named_with_what_it_is_slow_in(simulate):
+    simulation = simulate()
+    found = simulation.run(Faults({(name, f"n{3 + 4 * index}"): 0.8 for index, name in enumerate(BENCHMARKS)}))
+    assert {suspect.subject: found.aspect_of(suspect.point) for suspect in found.suspects} == {
+        "n3": "compute",
+        "n7": "memory",
+        "n11": "noise",
+        "n15": "links",
+    }
+    assert any(line.endswith(" n[3,7,11,15]") for line in explanation(judged(simulation, found)))
+    assert verdicts(simulation, found) == [Verdict.MISSED] * 4
+
+
+@pytest.mark.parametrize(
+    ("shape", "faults", "suspects"),
+    [
+        ((4, 6), [("uplinks", "s1")], {("link", "uplinks of s1")}),
+        ((4, 6), [("switch", "s2")], {("switch", "switch s2")}),
+        ((4, 6), [("path", frozenset({"s0", "s3"}))], {("link", "link between s0 and s3")}),
+        ((4, 6), [("path", frozenset({"n3", "n4"}))], {("link", "path between n[3-4]")}),
+        ((4, 6), [("links", "n3"), ("links", "n5")], {("node", "n3"), ("node", "n5")}),
+        ((4, 6), [("links", "n1"), ("uplinks", "s2")], {("node", "n1"), ("link", "uplinks of s2")}),
+        ((2, 2), [("uplinks", "s0")], {("link", "link between s0 and s1")}),
+        ((2, 2), [("links", "n4")], {("node", "n4")}),
+    ],
+)
+def test_slow_pairs_are_traced_to_their_cause(simulate, shape, faults, suspects):
+    found = simulate(*shape).run(Faults(dict.fromkeys(faults, 0.4)), ["links"])
+    assert named(found) == suspects
+    assert found.suspect_hosts == {name for kind, name in suspects if kind == "node"}
+
+
+def test_the_references_catch_a_machine_that_is_slow_throughout(simulate):
+    found = simulate(2, 2).run(Faults({("node-stream", f"n{n}"): 0.3 for n in range(1, 5)}), ["node-stream"])
+    assert len(found.suspect_hosts) == 4
+
+
+@pytest.mark.parametrize("benchmark", ["node-stream", "links"])
+def test_absent_nodes_cost_no_other_and_are_tested_once_they_are_back(simulate, benchmark):
+    simulation = simulate()
+    found = simulation.run(Faults(states={"n2": "busy", "n9": "drained"}), [benchmark])
+    assert [(hosts, why) for hosts, _, why in found.untested()] == [("n2", "busy"), ("n9", "drained")]
+    assert (len(found.sound_hosts), verdicts(simulation, found)) == (22, [Verdict.FAILED])
+    assert pending(found.run.points, simulation.records, retry_failed=False)
+
+    assert passes(simulation, simulation.carry_on(found.run, Faults()))
+    assert simulation.records[-1].nodes <= 6
+    assert not pending(found.run.points, simulation.records, retry_failed=True)
+
+
+@pytest.mark.parametrize("benchmark", ["node-stream", "links"])
+def test_failing_jobs_are_narrowed_to_their_nodes(simulate, benchmark):
+    simulation = simulate(4, 16)
+    found = simulation.run(Faults(crashing={"n1", "n41"}), [benchmark])
+    assert named(found) == {("node", "n1"), ("node", "n41")}
+    assert len(found.sound_hosts) == 62
+    assert len(simulation.records) <= 25
+    assert not pending(found.run.points, simulation.records, retry_failed=False)
+    assert pending(found.run.points, simulation.records, retry_failed=True)
+
+
+def test_software_that_fails_everywhere_blames_no_node_and_is_soon_given_up(simulate):
+    simulation = simulate(2, 2)
+    found = simulation.run(Faults(crashing={"n1", "n2", "n3", "n4"}), ["node-stream"])
+    assert (found.suspects, len(found.untested_hosts)) == ([], 4)
+    large = simulate(4, 16)
+    large.run(Faults(crashing={f"n{n}" for n in range(1, 65)}), ["node-stream"])
+    assert len(large.records) == 7
+
+
+def test_a_lone_node_is_held_against_stored_peers_and_never_passes_without(simulate):
+    simulation, slow = simulate(node=UNRATED), Faults({("node-stream", "n5"): 0.85})
+    alone = simulation.run(Faults(), hosts="n5")
+    assert [(hosts, aspects) for hosts, aspects, _ in alone.untested()] == [("n5", "compute, memory")]
+    assert Verdict.FAILED in verdicts(simulation, alone)
+
+    simulation.run(slow)
+    assert named(simulation.run(slow, hosts="n5")) == {("node", "n5")}
+    repaired = simulation.run(Faults(), hosts="n5")
+    assert (repaired.sound_hosts, judged(simulation, repaired).decision) == ({"n5"}, "undecided")
+    assert passes(simulation, simulation.run(Faults(), hosts="n[4-6]"))
+    assert [each.subject for each in repaired.untestable] == ["the links"]
+    assert ["23" in note and "run-1" in note for note in repaired.notes] == [False, True]
+    bad_link = Faults({("links", "n5"): 0.5})
+    assert named(simulation.run(bad_link, hosts="n[5-6]")) == {("pair", "n[5-6]")}
+    assert named(simulation.run(bad_link, hosts="n[4-6]")) == {("node", "n5")}
+
+
+def test_a_lone_node_is_held_against_the_references(simulate):
+    simulation = simulate()
+    assert simulation.run(Faults(), hosts="n5").sound_hosts == {"n5"}
+    assert named(simulation.run(Faults({("node-dgemm", "n5"): 0.4}), hosts="n5")) == {("node", "n5")}
+
+
+def test_the_report_maps_every_node(simulate):
+    simulation = simulate(2, 2)
+    found = simulation.run(Faults({("node-stream", "n2"): 0.7}, {"n4": "drained"}))
+    document = compose(found.run, simulation.records, simulation.store.bulk, judged(simulation, found))
+    assert document.outcome.title == "No go: suspect nodes (simulated)"
+    assert [finding.topic for finding in document.summary[0].items] == ["Slow in memory", "Not fully tested"]
+    (figure,) = (block for block in document.walk() if isinstance(block, Figure))
+    assert [(row["host"], row["switch"], row["state"]) for row in csv.DictReader(io.StringIO(figure.data.csv))] == [
+        ("n1", "s0", "sound"),
+        ("n2", "s0", "slow in memory"),
+        ("n3", "s1", "sound"),
+        ("n4", "s1", "not fully tested"),
+    ]
