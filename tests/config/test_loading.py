@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from seatrial.system.loading import load
@@ -15,66 +17,80 @@ def loaded(tmp_path, text, schema):
     return load(path, schema)
 
 
+def refusal(tmp_path, text, schema):
+    """The line and the key that the error names, and the rest of it."""
+    with pytest.raises(UsageError) as error:
+        loaded(tmp_path, text, schema)
+    line, key, rest = re.fullmatch(r".*?mine\.yaml:(\d+): (?:(\S+): )?(.*)", str(error.value), re.DOTALL).groups("")
+    return int(line), key, rest
+
+
 @pytest.mark.parametrize(
-    ("text", "message"),
+    ("text", "line", "key", "named"),
     [
-        (SYSTEM + "sheduler: {}\n", "mine.yaml:3: sheduler: unknown key; did you mean 'scheduler'?"),
-        (
-            SYSTEM + "scheduler:\n  kind: slrum\n",
-            ":4: scheduler.kind: 'slrum' is not valid here; did you mean 'slurm'?",
-        ),
+        (SYSTEM + "sheduler: {}\n", 3, "sheduler", "'scheduler'"),
+        (SYSTEM + "scheduler:\n  kind: slrum\n", 4, "scheduler.kind", "'slrum' 'slurm'"),
         (
             SYSTEM + "toolchains:\n  launcher:\n    source: path\n    launcher: {pim: x}\n",
-            ":6: toolchains.launcher.launcher.pim: unknown key; did you mean 'pmi'?",
+            6,
+            "toolchains.launcher.launcher.pim",
+            "'pmi'",
         ),
-        ("version: 1\nnode: {cores: 8, caches: [{level: 1, kb: 3, instances: 8}]}", "did you mean 'kib'?"),
-        ("version: 1\nnode: {cores: many}\n", "node.cores: should be a valid integer, found 'many'"),
-        ("version: 1\nnode: {cores: 0}\n", "node.cores: should be greater than or equal to 1"),
-        ("version: 1\nnode: {cores: 8, clock_ghz: nan}\n", "node.clock_ghz"),
-        ("version: 1\nnode: {cores: 8, sockets: 3}\n", "8 cores do not divide into 3 sockets"),
-        ("version: 1\nnode: 8\n", "node: expected keys with values, found '8'"),
-        ("node: {cores: 8}\n", "version: this key is required"),
-        ("version: 2\nnode: {cores: 8}\n", "reads version 1, not 2"),
-        (SYSTEM + "node: {cores: 4}\n", "mine.yaml:3: not valid YAML: 'node' is given twice"),
-        (SYSTEM + "name: other\n", "the name is that of the file"),
-        (SYSTEM + "network: {nodes: 4}\n", "needs a scheduler.kind"),
-        (SYSTEM + "scheduler: {account: a}\n", "'account' has no meaning for a scheduler of kind 'local'"),
-        (SYSTEM + 'scheduler: {kind: slurm, account: "a\\nrm -r"}\n', "must be one line"),
-        (SYSTEM + "toolchains: {../up: {source: path}}\n", "'../up' is no valid name"),
-        (SYSTEM + "toolchains: {a: {source: path, secrets: [$TOKEN]}}\n", "no valid name for an environment"),
-        (SYSTEM + "references: {benchmark: a, metric: b, value: 1, toolchain: embeded}\n", "did you mean 'embedded'?"),
-        ("- a\n- b\n", "found a list"),
-        ("version: [1\n", "not valid YAML"),
-        (b"version: 1\ndescription: caf\xe9\n", "not UTF-8"),
+        ("version: 1\nnode: {cores: 8, caches: [{level: 1, kb: 3, instances: 8}]}", 2, "node.caches[0].kib", "'kib'"),
+        ("version: 1\nnode: {cores: many}\n", 2, "node.cores", "'many'"),
+        ("version: 1\nnode: {cores: 0}\n", 2, "node.cores", "1 '0'"),
+        ("version: 1\nnode: {cores: 8, clock_ghz: nan}\n", 2, "node.clock_ghz", "'nan'"),
+        ("version: 1\nnode: {cores: 8, sockets: 3}\n", 2, "node", "8 3 sockets"),
+        ("version: 1\nnode: 8\n", 2, "node", "'8'"),
+        ("node: {cores: 8}\n", 1, "version", ""),
+        ("version: 2\nnode: {cores: 8}\n", 1, "version", "1 2"),
+        (SYSTEM + "node: {cores: 4}\n", 3, "", "'node'"),
+        (SYSTEM + "name: other\n", 3, "name", ""),
+        (SYSTEM + "network: {nodes: 4}\n", 1, "", "network.nodes scheduler.kind"),
+        (SYSTEM + "scheduler: {account: a}\n", 3, "scheduler", "'account' 'local'"),
+        (SYSTEM + 'scheduler: {kind: slurm, account: "a\\nrm -r"}\n', 3, "scheduler.account", r"'a\nrm"),
+        (SYSTEM + "toolchains: {../up: {source: path}}\n", 3, "toolchains.../up", "'../up'"),
+        (SYSTEM + "toolchains: {a: {source: path, secrets: [$TOKEN]}}\n", 3, "toolchains.a.secrets[0]", "'$TOKEN'"),
+        (
+            SYSTEM + "references: {benchmark: a, metric: b, value: 1, toolchain: embeded}\n",
+            1,
+            "references[0].toolchain",
+            "'embeded' 'embedded'",
+        ),
+        ("version: [1\n", 2, "", "YAML"),
     ],
 )
-def test_a_bad_system_file_is_refused_with_its_cause(tmp_path, text, message):
-    with pytest.raises(UsageError) as error:
-        loaded(tmp_path, text, System)
-    assert message in str(error.value)
+def test_a_fault_in_a_system_file_is_named_with_its_line_and_key(tmp_path, text, line, key, named):
+    *place, rest = refusal(tmp_path, text, System)
+    assert place == [line, key]
+    assert not [word for word in named.split() if word not in rest]
 
 
 @pytest.mark.parametrize(
-    ("text", "message"),
+    ("text", "key", "named"),
     [
-        (
-            "    ppn: [1, hlaf]\n",
-            ":4: experiments[0].ppn[1]: 'hlaf' is neither a positive whole number nor a known word",
-        ),
-        ("    ppn: 0\n", "'0' is neither"),
-        ("    ppn: []\n", "needs at least one value"),
-        ("    binding: spred\n", "did you mean 'spread'?"),
-        ("    binding: stride:0\n", "did you mean 'stride:N'?"),
-        ("    binding: cpus:1,1\n", "names a CPU twice"),
-        ("    variant: egaer\nvariants: {eager: {}}\n", "did you mean 'eager'?"),
-        ("    repeat: 3\n", "did you mean 'repeats'?"),
-        ("    minutes: 1:00:00\n", "should be a valid number, found '1:00:00'"),
+        ("ppn: [1, hlaf]", "ppn[1]", "'hlaf'"),
+        ("ppn: 0", "ppn[0]", "'0'"),
+        ("ppn: []", "ppn", ""),
+        ("binding: spred", "binding[0]", "'spread'"),
+        ("binding: stride:0", "binding[0]", "'stride:N'"),
+        ("binding: cpus:1,1", "binding[0]", "1,1"),
+        ("repeat: 3", "repeat", "'repeats'"),
+        ("minutes: 1:00:00", "minutes", "'1:00:00'"),
     ],
 )
-def test_a_bad_suite_file_is_refused_with_its_cause(tmp_path, text, message):
-    with pytest.raises(UsageError) as error:
-        loaded(tmp_path, SUITE + text, Suite)
-    assert message in str(error.value)
+def test_a_fault_in_a_suite_is_named_with_its_line_and_key(tmp_path, text, key, named):
+    *place, rest = refusal(tmp_path, f"{SUITE}    {text}\n", Suite)
+    assert (place, named in rest) == ([4, f"experiments[0].{key}"], True)
+
+
+def test_a_misspelt_variant_gets_the_right_name(tmp_path):
+    assert "'eager'" in refusal(tmp_path, SUITE + "    variant: egaer\nvariants: {eager: {}}\n", Suite)[2]
+
+
+def test_a_list_is_no_config_file(tmp_path):
+    with pytest.raises(UsageError, match=r"mine\.yaml"):
+        loaded(tmp_path, "- a\n- b\n", System)
 
 
 def test_values_stay_as_they_were_typed(tmp_path):
@@ -88,3 +104,9 @@ def test_anchors_and_merges_work(tmp_path):
     text = SYSTEM + "toolchains:\n  a: &a {source: path, compiler: gcc}\n  b: {<<: *a, compiler: clang}\n"
     toolchain = loaded(tmp_path, text, System).toolchains["b"]
     assert (toolchain.source, toolchain.compiler) == ("path", "clang")
+
+
+def test_of_several_merged_mappings_the_first_wins(tmp_path):
+    text = "toolchains:\n  a: &a {source: path, mpi: a}\n  b: &b {source: path, mpi: b, blas: b}\n  c: {<<: [*a, *b]}\n"
+    toolchain = loaded(tmp_path, SYSTEM + text, System).toolchains["c"]
+    assert (toolchain.mpi, toolchain.blas) == ("a", "b")

@@ -57,7 +57,7 @@ def test_a_huge_table(tmp_path):
 
 @pytest.mark.parametrize("read", [read_table, read_content])
 def test_a_file_that_unpacks_hugely(tmp_path, monkeypatch, read):
-    monkeypatch.setattr("seatrial.results.sheets.cells.TABLE_BYTES", 2 * limits.MIB)
+    monkeypatch.setattr("seatrial.results.sheets.files.TABLE_BYTES", 2 * limits.MIB)
     monkeypatch.setattr("seatrial.parsers.decoding.OUTPUT_BYTES", 2 * limits.MIB)
     (tmp_path / "t.gz").write_bytes(gzip.compress(b"a" * limits.MIB) * 1000)
     with pytest.raises(UsageError, match="more than 2 MiB"):
@@ -65,7 +65,7 @@ def test_a_file_that_unpacks_hugely(tmp_path, monkeypatch, read):
 
 
 def test_too_many_rows_or_columns(tmp_path, monkeypatch):
-    monkeypatch.setattr("seatrial.results.sheets.cells.MOST_ROWS", 2)
+    monkeypatch.setattr("seatrial.results.sheets.files.MOST_ROWS", 2)
     (tmp_path / "wide.csv").write_text(HEAD + "".join(f",c{index}" for index in range(limits.MOST_COLUMNS)))
     (tmp_path / "long.csv").write_text(HEAD + "\na,b,m,1,s" * 3 + "\n")
     pd.read_csv(tmp_path / "long.csv").to_parquet(tmp_path / "long.parquet")

@@ -20,8 +20,13 @@ FILES = [*REPOSITORY.glob("tests/parsers/standard/*"), *REPOSITORY.glob("tests/i
 SAMPLES = {path.stem: path.read_text() for path in FILES} | application_outputs.OUTPUTS | fortran_outputs.OUTPUTS
 # Cut off before its failure, this one shows values that the whole does not.
 NAMES = sorted(SAMPLES.keys() - {"osu-invalid"})
-# No launcher writes into ReFrame's files.
-LAUNCHED = [name for name in NAMES if not name.startswith(("perflog", "run-report"))]
+IDLE = ["npb-idle", "npb-mz-idle"]
+WITH_VALUES = [name for name in NAMES if name not in IDLE]
+# Stated, and not found by parsing, so that a parser that refuses its sample cannot drop out of the tests.
+GOOD = [name for name in WITH_VALUES if not name.startswith(("perflog", "run-report"))]
+# No launcher writes into ReFrame's files, and none is known to write into those that a code opens itself.
+LAUNCHED = [*GOOD, *IDLE]
+PRINTED = [name for name in GOOD if not re.match("c?gyro|mpip", name)]
 KILL = "slurmstepd: error: *** JOB 12 ON n01 CANCELLED AT 2024-01-01T10:00:00 DUE TO TIME LIMIT ***\n"
 MESSAGES = [
     "srun: Job 7 step creation temporarily disabled, retrying\n",
@@ -61,13 +66,17 @@ def outcome(text):
     ]
 
 
-GOOD = [name for name in NAMES if outcome(SAMPLES[name])]
+@cache
+def right_outcome(name):
+    right = outcome(SAMPLES[name])
+    assert right
+    return right
 
 
 @cache
 def places(name):
     """Every position in the lines without which the outcome is another, for one line of each shape."""
-    text, right = SAMPLES[name], outcome(SAMPLES[name])
+    text, right = SAMPLES[name], right_outcome(name)
     lines = {re.sub(r"[\d.\s]+", " ", line[0]): line for line in re.finditer(r".+\n", text)}.values()
     needed = (line for line in lines if outcome(text[: line.start()] + text[line.end() :]) != right)
     return [at for line in needed for at in range(*line.span())]
@@ -81,9 +90,16 @@ def halves(name, share):
 
 
 def require_only_true_values(name, text):
+    assert whole(name) or name in IDLE
     for key, value in values_in(text):
         # A summary may repeat a figure with more digits.
         assert any(key == known and math.isclose(value, true, rel_tol=0.01) for known, true in whole(name)), key
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_each_sample_is_read(name):
+    assert find_runs(SAMPLES[name], FORMATS)
+    assert (bool(whole(name)), bool(outcome(SAMPLES[name]))) == (name in WITH_VALUES, name in GOOD)
 
 
 @seeded(100)
@@ -95,37 +111,51 @@ def test_a_text_that_is_cut_off_gives_no_wrong_value(name, share, is_killed):
 @seeded(100)
 @given(st.sampled_from(LAUNCHED), SHARE, st.sampled_from(MESSAGES))
 def test_a_message_within_a_number_gives_no_wrong_value(name, share, message):
-    require_only_true_values(name, message.join(halves(name, share)))
+    require_only_true_values(name, text := message.join(halves(name, share)))
+    assert values_in(text) == whole(name) or name not in PRINTED
 
 
-@pytest.mark.parametrize("name", [name for name in GOOD if name in LAUNCHED])
+@seeded(60)
+@given(st.sampled_from(PRINTED), SHARE, st.sampled_from(MESSAGES))
+def test_a_known_message_between_two_lines_changes_nothing(name, share, message):
+    lines = SAMPLES[name].splitlines(keepends=True)
+    lines.insert(round(share * len(lines)), message)
+    assert outcome("".join(lines)) == right_outcome(name)
+
+
+@seeded(60)
+@given(st.sampled_from(PRINTED), SHARE)
+def test_a_finished_run_keeps_its_values_when_the_next_is_cut_off(name, share):
+    assert outcome(SAMPLES[name])
+    assert values_in(SAMPLES[name] + halves(name, share)[0])[: len(whole(name))] == whole(name)
+
+
+@pytest.mark.parametrize("name", GOOD)
 @seeded(20)
 @given(share=SHARE, message=st.sampled_from([*UNKNOWN, *MESSAGES]))
 def test_a_message_anywhere_gives_the_right_values_or_a_failure(name, share, message):
     text, at = SAMPLES[name], places(name)[round(share * (len(places(name)) - 1))]
-    assert outcome(text[:at] + message + text[at:]) in (None, outcome(text))
+    assert outcome(text[:at] + message + text[at:]) in (None, right_outcome(name))
 
 
 # The others may end, or print further tables, without a sign.
-@pytest.mark.parametrize("name", [name for name in GOOD if not re.match("osu|cgyro|cam-|npb$|perflog", name)])
+@pytest.mark.parametrize("name", [name for name in GOOD if not re.match("osu|cgyro|cam-|npb$", name)])
 @seeded(20)
 @given(share=SHARE)
 def test_a_cut_anywhere_gives_the_right_values_or_a_failure(name, share):
     text, at = SAMPLES[name], places(name)[round(share * (len(places(name)) - 1))]
-    assert outcome(text[:at]) in (None, outcome(text))
+    assert outcome(text[:at]) in (None, right_outcome(name))
 
 
-@pytest.mark.parametrize("name", [name for name in GOOD if name in LAUNCHED])
+@pytest.mark.parametrize("name", GOOD)
 def test_messages_before_and_after_a_run_change_nothing(name):
-    assert outcome("".join([*UNKNOWN, SAMPLES[name], *UNKNOWN])) == outcome(SAMPLES[name])
+    assert outcome("".join([*UNKNOWN, SAMPLES[name], *UNKNOWN])) == right_outcome(name)
 
 
 @seeded(40)
-@given(
-    st.sampled_from(LAUNCHED), st.sampled_from(["", "0: ", "[1,0]<stdout>:"]), st.sampled_from(["\n", "\x1b[0m\r\n"])
-)
+@given(st.sampled_from(GOOD), st.sampled_from(["", "0: ", "[1,0]<stdout>:"]), st.sampled_from(["\n", "\x1b[0m\r\n"]))
 def test_labels_colours_and_line_ends_change_nothing(name, label, end):
-    assert values_in("".join(label + line + end for line in SAMPLES[name].splitlines())) == whole(name)
+    assert outcome("".join(label + line + end for line in SAMPLES[name].splitlines())) == right_outcome(name)
 
 
 @seeded(120)
@@ -137,6 +167,7 @@ def test_labels_colours_and_line_ends_change_nothing(name, label, end):
     | st.text(max_size=5),
 )
 def test_no_damage_raises_or_gives_an_impossible_value(name, share, lost, noise):
+    assert whole(name) or name in IDLE
     head, tail = halves(name, share)
     for rows in rows_by_run(find_runs(head + noise + tail[lost:], FORMATS)):
         assert all(row["reason"] if row["status"] == "failed" else 0 <= row["value"] < math.inf for row in rows)
@@ -144,4 +175,4 @@ def test_no_damage_raises_or_gives_an_impossible_value(name, share, lost, noise)
 
 @pytest.mark.parametrize("message", [*MESSAGES, "WARNING: 12 of 34 pages\n"])
 def test_the_halves_of_a_number_join_again(message):
-    assert values_in(SAMPLES["hpcg"].replace("Total=0.207", f"Total=0.207{message}")) == whole("hpcg")
+    assert values_in(SAMPLES["hpcg"].replace("Total=0.207", f"Total=0.207{message}")) == whole("hpcg") != []

@@ -1,12 +1,12 @@
 import csv
 import io
-from contextlib import suppress
+import re
 from datetime import datetime
 
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
-from seatrial.results.sheets.cells import cells_in
+from seatrial.results.sheets.files import cells_in
 from seatrial.results.table import REQUIRED, as_table, csv_text, make_table, table_of
 from seatrial.util.errors import UsageError
 from seeded import seeded
@@ -51,21 +51,30 @@ def test_a_table_comes_back_as_it_was_written_and_holds_no_formula(rows, encodin
             assert isinstance(float(cell), float)
 
 
-@seeded(30)
+@seeded(100)
 @given(
     st.lists(st.decimals(0, 10**7, places=3) | st.decimals(1, 999, places=3) | st.integers(0, 10**6), min_size=1),
     st.sampled_from([(",", "."), (";", ","), (";", "."), ("\t", ","), ("\t", "."), (",", ",")]),
     st.sampled_from(["", " ", "the other mark"]),
 )
-def test_a_number_is_read_rightly_or_refused(numbers, style, grouping):
+@example([1234, 800], (";", ","), "the other mark")
+def test_a_number_is_read_rightly_and_refused_only_if_it_could_be_another(numbers, style, grouping):
     delimiter, mark = style
     separator = {".": ",", ",": "."}[mark] if len(grouping) > 1 else grouping
     cells = [f"{number:,}".translate({ord(","): separator, ord("."): mark}) for number in numbers]
+    usual, unusual = ",." if delimiter == ";" else ".,"
     # Only the separator tells these from decimals, and here it tells the opposite.
-    is_misleading = separator == ("," if delimiter == ";" else ".") and not any(mark in cell for cell in cells)
-    with suppress(UsageError):
+    if separator == usual and not any(mark in cell for cell in cells):
+        return
+    doubtful = [cell for cell in cells if re.fullmatch(rf"[1-9]\d{{0,2}}[{unusual}]\d{{3}}", cell)]
+    is_settled = any(unusual in cell and cell not in doubtful for cell in cells)
+    try:
         values = read(saved(delimiter, "value", cells))["value"].tolist()
-        assert values == [float(number) for number in numbers] or is_misleading
+    except UsageError:
+        assert doubtful
+        assert not is_settled
+    else:
+        assert values == [float(number) for number in numbers]
 
 
 @seeded(20)
@@ -82,14 +91,24 @@ def test_a_time_is_read_rightly_or_refused_for_its_order(moments, day, weekday, 
     except UsageError:
         assert max(moment.day for moment in moments) <= 12
         assert day[2] in "/-"
+        assert any(moment.day != moment.month for moment in moments)
     else:
         assert found == [moment.isoformat(timespec="seconds") for moment in moments]
 
 
-@seeded(20)
-@given(st.integers(0, 140), st.integers(0, 9), st.binary(max_size=4) | TEXT.map(str.encode))
-def test_a_damaged_table_is_refused_or_has_only_usable_values(start, length, noise):
-    data = b"system,benchmark,metric,value,unit,nodes,size,time\n"
-    data += b'a,b,m,"1,5",s,2,1E+03,2024-03-01\na,b,m,2,s,4,,1 Mar 2024\n'
-    with suppress(UsageError):
-        assert (read(data[:start] + noise + data[start + length :])["value"] >= 0).all()
+@seeded(100)
+@given(st.integers(0, 40), st.integers(0, 9), st.binary(max_size=4) | TEXT.map(str.encode))
+@example(0, 0, b"")
+def test_damage_to_a_row_is_blamed_on_it_and_changes_no_other(start, length, noise):
+    head = b"system,benchmark,metric,value,unit,nodes,size,time\na,b,m,1.5,s,2,1E+03,2024-03-01\n"
+    row, tail = b'a,b,m,"2.5",s,4,,1 Mar 2024 2:30 PM', b"\na,b,m,3.5,s,8,,2024-03-02\n"
+    damaged = row[:start] + noise + row[start + length :]
+    try:
+        table = read(head + damaged + tail)
+    except UsageError as error:
+        blamed = int(str(error).split(":")[1])
+    else:
+        blamed = None
+        assert table[["value", "nodes"]].iloc[[0, -1]].to_numpy().tolist() == [[1.5, 2], [3.5, 8]]
+        assert (table["value"] >= 0).all()
+    assert blamed is None or (damaged != row and 3 <= blamed <= 3 + len(damaged.splitlines()))

@@ -45,6 +45,9 @@ def test_two_parts_of_a_layout_give_the_third_only_if_they_divide(read):
         PLAIN.replace(",", "\t"),
         PLAIN.replace(",", " , ").replace("value", "Value"),
         PLAIN.replace(",4,8", ",4.0,8.0").replace("1234.5", '"1,234.5"'),
+        PLAIN.replace("\n", "\r"),
+        PLAIN.replace("lbm", ' "lbm" '),
+        PLAIN.rstrip().encode("utf-16"),
         "title\n" * 49 + PLAIN,
         "Timings, March\n\n" + PLAIN + ",,,,,,,\n\n  \n",
         gzip.compress(PLAIN.encode(), mtime=0),
@@ -52,6 +55,25 @@ def test_two_parts_of_a_layout_give_the_third_only_if_they_divide(read):
 )
 def test_however_a_table_is_saved_it_reads_the_same(read, content):
     assert read(content).equals(read(PLAIN))
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("note", ["20 °C", "café", "Größe", "ÄÖÜ", "±5 €", "“2×2” – œ"])
+def test_every_letter_survives_every_encoding(read, encoding, note):
+    table = read(f"{HEAD},note\r\na,b,m,1.5,µs,{note}\r\n".encode(encoding))
+    assert table[["value", "unit", "better", "note"]].to_numpy().tolist() == [[1.5, "µs", "lower", note]]
+
+
+def test_a_stray_byte_changes_no_other_letter(read):
+    table = read(f"{HEAD},note\na,b,m,1,µs,富岳\na,b,m,2,µs,".encode() + b"caf\xe9 \x81\n")
+    assert table[["unit", "note"]].to_numpy().tolist() == [["µs", "富岳"], ["µs", "café \ufffd"]]
+
+
+def test_rows_keep_their_lines_and_order_in_a_long_table(read):
+    rows = "".join(f'a,b,m,{number},s,"x\ny"\n' for number in range(10_000))
+    assert read(f"{HEAD},note\n{rows}")["value"].tolist() == list(range(10_000))
+    with pytest.raises(UsageError, match=r"t\.csv:20002: column 'value'"):
+        read(f"{HEAD},note\n{rows}a,b,m,fast,s,\n")
 
 
 def test_parquet_and_standard_input(read, tmp_path, monkeypatch):
@@ -73,37 +95,38 @@ def test_failed_and_skipped_rows_need_no_value(read):
 
 
 @pytest.mark.parametrize(
-    ("row", "message"),
+    ("row", "named"),
     [
         *((f"a,b,m,{value},s,1,ok", "column 'value'") for value in ("", "NaN", "inf", "1e999", "-1", "3 s", '"1,234"')),
         *((f"a,b,m,1,s,{nodes},ok", "column 'nodes'") for nodes in ("0", "2.5", "many", "2.000")),
-        ("a,b,m,1,s,1,okay", "column 'status'.*did you mean 'ok'"),
+        ("a,b,m,1,s,1,okay", "column 'status': 'okay'.*'ok'"),
         ("a,b,,1,s,1,", "column 'metric'"),
-        ("a,b,m,1", "4 cells, but the header has 7"),
+        ("a,b,m,1", r"4 \D+ 7"),
+        ("a,b,m,1\0\x002,s,1,ok", "column 'value'"),
+        ('a,b,m,1,s,1,"ok', ".*quote"),
     ],
 )
-def test_a_fault_is_named_with_its_line(read, row, message):
-    with pytest.raises(UsageError, match=rf"t\.csv:6: {message}"):
+def test_a_fault_is_named_with_its_line(read, row, named):
+    with pytest.raises(UsageError, match=rf"t\.csv:6: {named}"):
         read(f'{HEAD},nodes,status\n\n"two\nlines",b,m,1,s,1,ok\n,,,,,,\n{row}\n')
 
 
 @pytest.mark.parametrize(
-    ("content", "message"),
+    ("content", "named"),
     [
-        ("", "is empty"),
-        ("system,benchmark,metric,value\na,b,m,1\n", "no column 'unit'"),
-        (f"{HEAD},Value\n", "two columns named 'value'"),
-        (PLAIN.replace("007", "café").encode("cp1252"), r"t\.csv:3: not UTF-8"),
-        (gzip.compress(PLAIN.encode(), mtime=0)[:30], "cannot be read"),
-        ("title\n" * 50 + PLAIN, "at most 49 title rows"),
-        (PLAIN.encode("utf-16-le"), "NUL bytes"),
-        (pd.DataFrame({"system": [b"\xff"]}).to_parquet(), "cannot be read"),
-        (b"PAR1 and no more", "cannot be read"),
-        (f"{HEAD}\na,b,m,1.5,s\na,b,m,2,5,s\n", "6 cells"),
-        (HEAD.replace(",", ";") + "\na;b;m;1.234;s\na;b;m;2,5;s\n", "ambiguous"),
+        ("", "empty"),
+        ("system,benchmark,metric,value\na,b,m,1\n", "'unit'"),
+        (f"{HEAD},Value\n", "'value'"),
+        (gzip.compress(PLAIN.encode(), mtime=0)[:30], ""),
+        ("title\n" * 50 + PLAIN, " 49 "),
+        (PLAIN.encode("utf-16-le"), "NUL"),
+        (pd.DataFrame({"system": [b"\xff"]}).to_parquet(), ""),
+        (b"PAR1 and no more", ""),
+        (f"{HEAD}\na,b,m,1.5,s\na,b,m,2,5,s\n", r"3: 6 \D+ 5"),
+        (HEAD.replace(",", ";") + "\na;b;m;1.234;s\na;b;m;2,5;s\n", r"2: column 'value': '1\.234'"),
     ],
     ids=lambda value: value[:40] if isinstance(value, str) else "bytes",
 )
-def test_a_file_that_is_no_table_is_refused(read, content, message):
-    with pytest.raises(UsageError, match=message):
+def test_a_file_that_is_no_table_is_refused(read, content, named):
+    with pytest.raises(UsageError, match=rf"t\.csv:.*{named}"):
         read(content)

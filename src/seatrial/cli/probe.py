@@ -5,11 +5,12 @@ import argparse
 from seatrial.system.probe.draft import Draft, draft_of_files, draft_of_machine, draft_of_partition, slurm_partitions
 from seatrial.system.probe.render import as_json, as_yaml
 from seatrial.util.errors import UsageError
+from seatrial.util.messages import write_output
 
 
 def run(arguments: argparse.Namespace) -> int:
     draft = _draft(arguments)
-    print(as_json(draft) if arguments.json else as_yaml(draft))
+    write_output((as_json(draft) if arguments.json else as_yaml(draft)) + "\n")
     return 0
 
 

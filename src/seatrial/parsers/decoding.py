@@ -11,7 +11,7 @@ from seatrial.util.errors import UsageError
 from seatrial.util.limits import MIB, OUTPUT_BYTES, TooLarge
 from seatrial.util.text import UTF_16_MARKS, decoded
 
-_GZIP, _PARQUET = b"\x1f\x8b", b"PAR1"
+GZIP, PARQUET, ZIP = b"\x1f\x8b", b"PAR1", b"PK\x03\x04"
 _HEAD = 256
 
 
@@ -26,7 +26,7 @@ class Content(NamedTuple):
 
     @property
     def is_parquet(self) -> bool:
-        return self.data.startswith(_PARQUET)
+        return self.data.startswith(PARQUET)
 
     @property
     def text(self) -> str:
@@ -36,7 +36,7 @@ class Content(NamedTuple):
 def read_content(path: Path) -> Content:
     """Unpacked. That of a binary file is empty, since a job's folder may hold huge ones."""
     with path.open("rb") as file:
-        if not file.peek().startswith(_GZIP):
+        if not file.peek().startswith(GZIP):
             return _read(file, path)
         try:
             return _read(gzip.GzipFile(fileobj=file), path)
@@ -45,10 +45,12 @@ def read_content(path: Path) -> Content:
 
 
 def _read(file: io.BufferedIOBase, path: Path) -> Content:
+    # Of all zip archives, only the name tells a workbook without reading it.
+    is_workbook = not {".xlsx", ".xlsm"}.isdisjoint(map(str.lower, path.suffixes))
     data = bytearray()
     with suppress(EOFError):
         data += (head := file.read(_HEAD))
-        if b"\0" in head and not head.startswith((_PARQUET, *UTF_16_MARKS)):
+        if b"\0" in head and not head.startswith((PARQUET, *UTF_16_MARKS, *[ZIP] * is_workbook)):
             return Content(b"")
         for part in iter(lambda: file.read1(MIB), b""):
             data += part

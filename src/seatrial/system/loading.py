@@ -5,11 +5,10 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TypeVar, get_args
 
-import yaml
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
-from seatrial.system.yaml_text import outline, read_yaml
+from seatrial.system.yaml_text import line_of, read_yaml
 from seatrial.util.errors import UsageError, nearest_choice
 from seatrial.util.files import shown
 from seatrial.util.limits import CONFIG_BYTES
@@ -52,21 +51,8 @@ def validate(content: object, schema: type[Schema], path: Path | None, within: L
 
 def problem_in(path: Path | None, location: Location, message: str) -> UsageError:
     key = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in location if part != "[key]")
-    place = f"{shown(path)}:{_line_of(path, location)}" if path else ""
+    place = f"{shown(path)}:{line_of(path, location)}" if path else ""
     return UsageError(": ".join(filter(None, [place, key.lstrip("."), message])))
-
-
-def _line_of(path: Path, location: Location) -> int:
-    node, line = outline(path), 1
-    for part in location:
-        if isinstance(node, yaml.SequenceNode) and isinstance(part, int) and part < len(node.value):
-            node = node.value[part]
-            line = node.start_mark.line + 1
-        elif isinstance(node, yaml.MappingNode):
-            for key, value in node.value:
-                if key.value == part:
-                    node, line = value, key.start_mark.line + 1
-    return line
 
 
 def _schemas_in(annotation: object) -> Iterator[type[BaseModel]]:

@@ -1,132 +1,182 @@
-"""Reading YAML with every value as it was typed."""
+"""Reading YAML with every value as it was typed.
+
+libyaml parses, and its events become text, lists and mappings. The schema converts the text, so `no`, `08`, `3.10`
+and `1:00:00` lose nothing. PyYAML's constructors would take minutes for a large baseline, and know no limits.
+"""
 
 import re
-from collections.abc import Iterator
-from itertools import pairwise
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import yaml
+from yaml import AliasEvent, MappingEndEvent, ScalarEvent, SequenceEndEvent, SequenceStartEvent
 
-from seatrial.system.yaml_plain import read_plain
 from seatrial.util.errors import UsageError
 from seatrial.util.files import shown
 from seatrial.util.limits import CONFIG_BYTES, MOST_ALIASED_VALUES, MOST_NESTING, read_file
-from seatrial.util.text import strictly_decoded
+from seatrial.util.text import decoded
 
-_MERGE, _NULL, _TEXT, _BOOL, _INT = (f"tag:yaml.org,2002:{name}" for name in ("merge", "null", "str", "bool", "int"))
-_LARGE = 2**14
+_NULLS = frozenset({"", "~", "null", "Null", "NULL"})
+_BOOLEANS = {word: word[0] in "tT" for word in ("true", "True", "TRUE", "false", "False", "FALSE")}
+_THOUSANDS = frozenset(f"{number:03}" for number in range(100))
 _ADVICE = {
-    "indent with spaces, and use no tabs": ("'\\t'",),
-    "a value with a backslash, `: ` or `{{` needs single quotes": ("escape", "mapping values", "unhashable"),
+    "indent with spaces, and use no tabs": ("tab character", "'\\t'"),
+    "a value with a backslash, `: ` or `{{` needs single quotes": ("escape character", "mapping values", "as a key"),
     "a value that starts with one of *&!%@` needs single quotes": ("alias", "anchor", "tag", "start any token"),
-    "a file holds one, so delete the line `---`": ("another document",),
 }
 
 
-class _TextLoader(yaml.SafeLoader):
-    """Leaves scalars as text for the schema to convert, so that `no`, `08`, `3.10` and `1:00:00` stay as typed."""
+class _Fault(Exception):
+    """What libyaml accepts and seatrial does not."""
 
-    yaml_implicit_resolvers = {
-        first: [(tag, pattern) for tag, pattern in resolvers if tag in (_MERGE, _NULL)]
-        for first, resolvers in yaml.SafeLoader.yaml_implicit_resolvers.items()
-    }
-    _depth = _aliased = 0
-
-    def compose_node(self, parent: Any, index: Any) -> Any:
-        event = self.peek_event()  # type: ignore[no-untyped-call]
-        if getattr(event, "tag", None) not in (None, _TEXT):
-            raise _fault(f"the tag {event.tag} has no meaning here", event)
-        if re.search("[\ud800-\udfff]", getattr(event, "value", "")):
-            raise _fault("this escape stands for no character", event)
-        if self._depth >= MOST_NESTING:
-            raise _fault(f"nested more than {MOST_NESTING} levels deep, which is the limit", event)
-        self._depth += 1
-        node = super().compose_node(parent, index)
-        self._depth -= 1
-        if node and isinstance(event, yaml.AliasEvent):
-            self._count(node, event)
-        return node
-
-    def _count(self, node: yaml.Node, alias: yaml.AliasEvent) -> None:
-        """A few lines of aliases can stand for billions of values."""
-        pending = [node]
-        while pending:
-            self._aliased += 1
-            if (node := pending.pop()).end_mark is None:
-                raise _fault(f"*{alias.anchor} stands inside itself", alias)
-            if self._aliased > MOST_ALIASED_VALUES:
-                raise _fault(f"more than {MOST_ALIASED_VALUES:,} values are repeated by *, which is the limit", alias)
-            pending += _children(node)
-
-    def compose_sequence_node(self, anchor: Any) -> yaml.SequenceNode:
-        node = super().compose_sequence_node(anchor)
-        for first, second in pairwise(node.value if node.flow_style else ()):
-            is_joined = second.start_mark.index == first.end_mark.index + 1 and isinstance(second, yaml.ScalarNode)
-            if is_joined and re.fullmatch("[1-9][0-9]{0,2},0[0-9]{2}", both := f"{first.value},{second.value}"):
-                raise _fault(f"{both} would be two values; write thousands with digits only", first)
-        return node
-
-    def compose_mapping_node(self, anchor: Any) -> yaml.MappingNode:
-        node = super().compose_mapping_node(anchor)
-        seen = set()
-        for key, _ in node.value:
-            if isinstance(key, yaml.ScalarNode):
-                if key.value in seen:
-                    raise _fault(f"'{key.value}' is given twice", key)
-                seen.add(key.value)
-        return node
+    def __init__(self, problem: str, event: Any) -> None:
+        self.problem, self.line = problem, event.start_mark.line + 1
 
 
-class _SpackLoader(_TextLoader):
-    """Spack's schemas want real booleans and integers."""
+class _Builder:
+    def __init__(self, text: str, *, is_typed: bool) -> None:
+        self._next: Any = yaml.CBaseLoader(text).get_event
+        self._is_typed = is_typed
+        # Each with the number of values in it, which is None while it is being read.
+        self._anchors: dict[str, tuple[object, int | None]] = {}
+        self._aliased = 0
+
+    def document(self) -> object:
+        self._next()
+        if isinstance(self._next(), yaml.StreamEndEvent):
+            return None
+        content = self._value(self._next(), 0)
+        self._next()
+        if not isinstance(event := self._next(), yaml.StreamEndEvent):
+            raise _Fault("a file holds one document, so delete the line `---`", event)
+        return content
+
+    def _value(self, event: Any, depth: int) -> Any:
+        if event.anchor:
+            return self._alias(event) if type(event) is AliasEvent else self._anchored(event, depth)
+        if event.tag and (event.tag != "tag:yaml.org,2002:str" or type(event) is not ScalarEvent):
+            raise _Fault(f"the tag {event.tag} has no meaning here", event)
+        if type(event) is ScalarEvent:
+            if event.style or event.tag:
+                return event.value
+            return None if event.value in _NULLS else _typed(event.value) if self._is_typed else event.value
+        if depth + 1 >= MOST_NESTING:
+            raise _Fault(f"nested more than {MOST_NESTING} levels deep, which is the limit", event)
+        return self._list(depth + 1) if type(event) is SequenceStartEvent else self._mapping(depth + 1)
+
+    def _list(self, depth: int) -> list[object]:
+        items: list[object] = []
+        before: Any = None
+        while type(event := self._next()) is not SequenceEndEvent:
+            if type(event) is ScalarEvent and event.value in _THOUSANDS and type(before) is ScalarEvent:
+                _refuse_thousands(before, event)
+            items.append(self._value(before := event, depth))
+        return items
+
+    def _mapping(self, depth: int) -> dict[object, object]:
+        mapping: dict[object, object] = {}
+        merge = None
+        while type(event := self._next()) is not MappingEndEvent:
+            key = self._value(event, depth)
+            try:
+                if key in mapping:
+                    raise _Fault(f"'{key}' is given twice", event)
+            except TypeError:
+                raise _Fault("a list or a mapping stands as a key", event) from None
+            mapping[key] = self._value(self._next(), depth)
+            if key == "<<" and type(event) is ScalarEvent and not event.style:
+                merge = event
+        return _merged(mapping, merge) if merge else mapping
+
+    def _anchored(self, event: Any, depth: int) -> object:
+        name, event.anchor = event.anchor, None
+        if name in self._anchors:
+            raise _Fault(f"&{name} is given twice", event)
+        self._anchors[name] = None, None
+        value = self._value(event, depth)
+        self._anchors[name] = value, _size(value)
+        return value
+
+    def _alias(self, event: Any) -> object:
+        if event.anchor not in self._anchors:
+            raise _Fault(f"found the undefined alias *{event.anchor}", event)
+        value, size = self._anchors[event.anchor]
+        if size is None:
+            raise _Fault(f"*{event.anchor} stands inside itself", event)
+        # A few lines of aliases can stand for billions of values.
+        self._aliased += size
+        if self._aliased > MOST_ALIASED_VALUES:
+            raise _Fault(f"more than {MOST_ALIASED_VALUES:,} values are repeated by *, which is the limit", event)
+        return value
 
 
-_SpackLoader.add_implicit_resolver(_BOOL, re.compile("(?:true|True|TRUE|false|False|FALSE)$"), list("tTfF"))
-_SpackLoader.add_implicit_resolver(_INT, re.compile("(?:0|-?[1-9][0-9]{0,17})$"), list("-0123456789"))
+def _refuse_thousands(first: Any, second: Any) -> None:
+    if second.start_mark.index == first.end_mark.index + 1 and re.fullmatch("[1-9][0-9]{0,2}", first.value):
+        raise _Fault(f"{first.value},{second.value} would be two values; write thousands with digits only", first)
 
 
-def _children(node: yaml.Node) -> Iterator[yaml.Node]:
-    if isinstance(node, yaml.MappingNode):
-        yield from (part for pair in node.value for part in pair)
-    elif isinstance(node, yaml.SequenceNode):
-        yield from node.value
+def _typed(text: str) -> object:
+    return int(text) if re.fullmatch("0|-?[1-9][0-9]{0,17}", text) else _BOOLEANS.get(text, text)
 
 
-def _fault(problem: str, at: Any) -> yaml.MarkedYAMLError:
-    return yaml.MarkedYAMLError(problem=problem, problem_mark=at.start_mark)
+def _size(value: object) -> int:
+    values = [value]
+    for each in values:
+        values += [*each, *each.values()] if isinstance(each, dict) else each if isinstance(each, list) else ()
+    return len(values)
+
+
+def _merged(mapping: dict[object, object], event: Any) -> dict[object, object]:
+    """The mapping's own keys win, then those of the first that is merged."""
+    given = mapping.pop("<<")
+    merged: dict[object, object] = {}
+    for other in reversed(given) if isinstance(given, list) else [given]:
+        if not isinstance(other, dict):
+            raise _Fault("<< takes a mapping, or a list of mappings", event)
+        merged |= other
+    return merged | mapping
 
 
 def read_yaml(path: Path, most_bytes: int = CONFIG_BYTES, *, for_spack: bool = False) -> dict[str, Any]:
+    """Spack's schemas want real booleans and integers, which `for_spack` gives."""
     text = _text(path, most_bytes)
-    if len(text) > _LARGE and not for_spack and not re.search(r",0\d\d\b", text) and (plain := read_plain(text)):
-        return plain
     try:
-        content = yaml.load(text, _SpackLoader if for_spack else _TextLoader)
+        content = _Builder(text, is_typed=for_spack).document()
+    except _Fault as fault:
+        raise _invalid(path, fault.line, fault.problem) from None
     except yaml.MarkedYAMLError as error:
-        line = error.problem_mark.line + 1 if error.problem_mark else 1
-        problem = str(error.problem).removeprefix("but ")
-        said = f"{error.context} {problem}" * ("given twice" not in problem)
-        advice = next((f"; {hint}" for hint, signs in _ADVICE.items() if any(sign in said for sign in signs)), "")
-        raise UsageError(f"{shown(path)}:{line}: not valid YAML: {problem}{advice}") from None
+        mark: Any = error.problem_mark
+        problem = str(error.problem).replace("found character", f"found {text[mark.index : mark.index + 1]!r}")
+        raise _invalid(path, mark.line + 1, " ".join(filter(None, [problem, error.context]))) from None
     except yaml.reader.ReaderError as error:
-        line = text.count("\n", 0, error.position) + 1
-        raise UsageError(
-            f"{shown(path)}:{line}: not valid YAML: delete the character {text[error.position]!r}"
-        ) from None
-    except (ValueError, OverflowError):
-        raise UsageError(f"{shown(path)}: not valid YAML: a \\U escape stands for no character") from None
+        line = text.encode().count(b"\n", 0, error.position) + 1
+        raise _invalid(path, line, f"delete the character {chr(error.character)!r}") from None
     if not isinstance(content, dict | None):
         raise UsageError(f"{shown(path)}: expected lines of `key: value`, found a {type(content).__name__}")
     return content or {}
 
 
-def outline(path: Path) -> yaml.Node | None:
-    """With the line of each key, of a file that `read_yaml` has read."""
-    node: yaml.Node | None = yaml.compose(_text(path, path.stat().st_size), _TextLoader)
-    return node
+def line_of(path: Path, location: Sequence[int | str]) -> int:
+    """Of the key or item at this place, or the nearest above it, in a file that `read_yaml` has read."""
+    node, line = yaml.compose(_text(path, path.stat().st_size), yaml.CBaseLoader), 1
+    for part in location:
+        if isinstance(node, yaml.SequenceNode) and isinstance(part, int) and part < len(node.value):
+            node = node.value[part]
+            line = node.start_mark.line + 1
+        elif isinstance(node, yaml.MappingNode):
+            for key, value in node.value:
+                if key.value == part:
+                    node, line = value, key.start_mark.line + 1
+    return line
 
 
 def _text(path: Path, most_bytes: int) -> str:
     # Lines that were copied from a web page are indented with no-break spaces.
-    return strictly_decoded(read_file(path, most_bytes), shown(path)).replace("\N{NO-BREAK SPACE}", " ")
+    return decoded(read_file(path, most_bytes)).replace("\N{NO-BREAK SPACE}", " ")
+
+
+def _invalid(path: Path, line: int, problem: str) -> UsageError:
+    said = "" if problem.endswith("given twice") else problem
+    advice = next((f"; {hint}" for hint, signs in _ADVICE.items() if any(sign in said for sign in signs)), "")
+    return UsageError(f"{shown(path)}:{line}: not valid YAML: {problem}{advice}")

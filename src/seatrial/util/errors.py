@@ -7,7 +7,6 @@ import logging
 import os
 import pwd
 import stat
-import sys
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
@@ -74,10 +73,6 @@ def explained(action: Callable[[], int | None]) -> int:
     except SeatrialError as error:
         log.error("%s", error)
         return error.exit_status
-    except BrokenPipeError:
-        # The reader, such as `head`, has seen enough.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 0
     except OSError as error:
         cause = why_denied(Path(error.filename)) if isinstance(error, PermissionError) and error.filename else ""
         log.error("%s", f"{error.filename}: {cause or error.strerror}" if error.filename else error)

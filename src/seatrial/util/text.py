@@ -1,9 +1,8 @@
 """Other people's text: from bytes, and on its way to a screen or a spreadsheet."""
 
 import codecs
+import io
 import re
-
-from seatrial.util.errors import UsageError
 
 UTF_16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 # These two are for pyarrow's regular expressions too.
@@ -14,18 +13,25 @@ _UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u20
 _INVISIBLE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[()][0-9A-B]|[=>])|[\0\ufeff]")
 
 
-def decoded(data: bytes, errors: str = "replace") -> str:
-    return data.decode("utf-16" if data.startswith(UTF_16_MARKS) else "utf-8-sig", errors)
+def _as_windows_1252(error: UnicodeError) -> tuple[str, int]:
+    assert isinstance(error, UnicodeDecodeError)
+    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
 
 
-def strictly_decoded(data: bytes, source: object) -> str:
-    try:
-        return decoded(data, "strict")
-    except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        raise UsageError(
-            f"{source}:{line}: not UTF-8 text; save it as UTF-8, or from a spreadsheet as CSV UTF-8"
-        ) from None
+codecs.register_error("windows-1252", _as_windows_1252)
+
+
+def decoded(data: bytes, _errors: str = "") -> str:
+    return text_stream(data).read()
+
+
+def text_stream(data: bytes) -> io.TextIOWrapper:
+    """UTF-8, or UTF-16 after its mark. A byte that is neither is Windows-1252, as Excel saves it. Line ends stay.
+
+    Nothing is guessed from the content: a detector takes some short UTF-8 files for another encoding.
+    """
+    encoding = "utf-16" if data.startswith(UTF_16_MARKS) else "utf-8-sig"
+    return io.TextIOWrapper(io.BytesIO(data), encoding, errors="windows-1252", newline="")
 
 
 def visible(text: str) -> str:

@@ -8,8 +8,7 @@ import pandas as pd
 
 from seatrial.parsers.decoding import Content, Unreadable
 from seatrial.results.importing.intake import Source
-from seatrial.results.sheets.cells import cells_in
-from seatrial.results.sheets.csv_files import TOP, CsvFile
+from seatrial.results.sheets.files import cells_in, open_sheet
 from seatrial.results.sheets.numerals import counts
 from seatrial.results.table import REQUIRED, table_of
 from seatrial.system.schema import check_name
@@ -20,7 +19,11 @@ _NEEDED = tuple(name for name in REQUIRED if name != "system")
 
 def is_table(content: Content) -> bool:
     """Whether it is Parquet, or one of its first lines names most columns that a table needs."""
-    return content.is_parquet or len({*_NEEDED} - CsvFile.of(Content(content.data[:TOP]).text, "", _NEEDED).names) <= 1
+    try:
+        return content.is_parquet or len(open_sheet(content.data, "", _NEEDED)[0].lacks(_NEEDED)) <= 1
+    except UsageError:
+        # A damaged workbook, of which the reader will say more.
+        return True
 
 
 def table_sources(path: Path, content: Content, system: str | None) -> Iterator[Source]:

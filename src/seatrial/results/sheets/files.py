@@ -1,0 +1,115 @@
+"""From a table's file to its cells. The content tells CSV, Parquet, .xlsx and gzip apart."""
+
+import gzip
+import io
+import sys
+import zlib
+from array import array
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet
+
+from seatrial.parsers.decoding import GZIP, PARQUET, ZIP
+from seatrial.results.sheets import csv_files
+from seatrial.results.sheets.cells import Cells, mapped
+from seatrial.results.sheets.header import Header, Row, column_name
+from seatrial.util.errors import UsageError
+from seatrial.util.files import shown
+from seatrial.util.limits import MOST_COLUMNS, MOST_ROWS, TABLE_BYTES, TooLarge, read_file, read_within
+from seatrial.util.text import FORMULA, printable
+
+_OLD_WORKBOOK = b"\xd0\xcf\x11\xe0"
+_ROWS_AT_ONCE = 2**12
+
+
+def read_cells(path: Path, expected: Sequence[str]) -> Cells:
+    if str(path) == "-":
+        return cells_in(read_within(sys.stdin.buffer, TABLE_BYTES, "standard input"), "standard input", expected)
+    return cells_in(read_file(path, TABLE_BYTES), str(shown(path)), expected)
+
+
+def cells_in(data: bytes, source: str, expected: Sequence[str]) -> Cells:
+    """The header is the line that names most of `expected`. If it lacks any, the rows are not read."""
+    try:
+        if data.startswith(GZIP):
+            data = read_within(gzip.GzipFile(fileobj=io.BytesIO(data)), TABLE_BYTES, source)
+        if data.startswith(PARQUET):
+            return _of_parquet(data, source)
+    except (OSError, EOFError, zlib.error, UnicodeDecodeError, pa.ArrowException) as error:
+        raise UsageError(f"{source}: cannot be read: {error}") from None
+    if data.startswith(_OLD_WORKBOOK):
+        raise UsageError(f"{source}: an .xls workbook, or one with a password; save it as .xlsx or CSV, without one")
+    if not data or data.isspace():
+        raise UsageError(f"{source}: is empty")
+    header, rows, source = open_sheet(data, source, expected)
+    _require_few(source, 0, len(header.labels))
+    if header.lacks(expected):
+        return Cells.of(pd.DataFrame(columns=[*header.labels]), source)
+    lines, columns = _columns(rows, len(header.labels), source)
+    labels = _unguarded(pa.array(header.labels, pa.string())).to_pylist()
+    frame = Cells.of_columns(zip(labels, columns, strict=True), source).frame
+    place = f"{source}:" if header.delimiter else f"{source}, row "
+    return Cells(_without_headers(frame, expected[0]), source, lambda row: f"{place}{lines[row]}", header.delimiter)
+
+
+def open_sheet(data: bytes, source: str, expected: Sequence[str]) -> tuple[Header, Iterator[Row], str]:
+    """Of a CSV file or a workbook: its header, its rows, which are read on demand, and its name in messages."""
+    if data.startswith(ZIP):
+        from seatrial.results.sheets.workbooks import Workbook
+
+        book = Workbook(data, source, expected)
+        return book.header, book.rows(), book.source
+    header = csv_files.header_of(data, expected)
+    return header, csv_files.rows_below(header, data, source), source
+
+
+def _require_few(source: str, rows: int, columns: int) -> None:
+    if rows > MOST_ROWS or columns > MOST_COLUMNS:
+        raise UsageError(f"{source}: has more than {MOST_ROWS:,} rows or {MOST_COLUMNS:,} columns, which is the limit")
+
+
+def _of_parquet(data: bytes, source: str) -> Cells:
+    facts = pyarrow.parquet.read_metadata(io.BytesIO(data))
+    _require_few(source, facts.num_rows, facts.num_columns)
+    if sum(facts.row_group(group).total_byte_size for group in range(facts.num_row_groups)) > TABLE_BYTES:
+        raise TooLarge(source, TABLE_BYTES)
+    frame = pd.read_parquet(io.BytesIO(data))
+    return Cells.of(frame.reset_index(drop=not any(frame.index.names)), source)
+
+
+def _columns(rows: Iterator[Row], width: int, source: str) -> tuple[Sequence[int], Iterator["pd.Series[str]"]]:
+    """The rows' lines, and the columns. Until a column is asked for, it is held as codes of the distinct texts."""
+    lines, batches = array("Q"), []
+    while True:
+        # Arrow takes a row as one text many times faster than its cells one by one.
+        joined = []
+        for line, cells in islice(rows, _ROWS_AT_ONCE):
+            lines.append(line)
+            text = "\0".join(cells)
+            joined.append(text if text.count("\0") < width else "\0".join(map(printable, cells)))
+        _require_few(source, len(lines), width)
+        coded = pc.split_pattern(pa.array(joined, pa.large_string()), "\0").flatten().dictionary_encode()
+        texts = pc.utf8_trim_whitespace(_unguarded(coded.dictionary))
+        batches.append((texts, np.asarray(coded.indices).reshape(-1, width).T.copy()))
+        if not joined:
+            break
+    columns = (pa.concat_arrays([texts.take(codes[at]) for texts, codes in batches]) for at in range(width))
+    return lines, (pd.Series(column, dtype="string") for column in columns)
+
+
+def _without_headers(frame: pd.DataFrame, name: str) -> pd.DataFrame:
+    """Files that were joined with `cat` repeat the header."""
+    suspects = frame[mapped(frame[name], column_name) == name]
+    repeats = [row for row, *cells in suspects.itertuples() if [*map(column_name, cells)] == [*frame]]
+    return frame.drop(repeats) if repeats else frame
+
+
+def _unguarded(texts: pa.Array) -> pa.Array:
+    """Undoes `guarded`."""
+    return pc.replace_substring_regex(texts, f"^'({FORMULA})", r"\1", max_replacements=1)
