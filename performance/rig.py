@@ -18,12 +18,12 @@ from seatrial.build.shell import Shell
 from seatrial.parsers.kernel import parse_kernel
 from seatrial.parsers.measurement import Measurement, OutputError
 from seatrial.parsers.reading import Format, Reading, sole_reading
-from seatrial.plan.binding import openmp_variables
 from seatrial.plan.catalog import load_catalog
 from seatrial.plan.experiment import Experiment
 from seatrial.plan.point import Point
 from seatrial.plan.software import Need, kernel
 from seatrial.project import BUNDLE, Project
+from seatrial.system.binding import openmp_variables
 from seatrial.system.probe.machine import probe_machine
 from seatrial.system.system_file import System
 from seatrial.system.toolchain import Toolchain

@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from plans import draft_of, paper_system
-from seatrial.plan.binding import cpu_sets
 from seatrial.plan.catalog import load_catalog
 from seatrial.project import BUNDLE, Project
+from seatrial.system.binding import cpu_sets
 from seeded import seeded
 
 WORDS = ["quarter", "half", "full", "all-but-one", "power-of-two", "doubling"]

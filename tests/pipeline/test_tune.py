@@ -6,10 +6,12 @@ from argparse import Namespace
 
 import pytest
 
+from plans import paper_system
 from report.collective_runs import LAYOUT, SIZES, Runs
 from seatrial.cli import tune
+from seatrial.plan.modifiers.tuning import TunedCollectives
 from seatrial.plan.point import CannotRun, Point
-from seatrial.plan.tuning import tuned_variant
+from seatrial.project import Project
 from seatrial.results.store.store import Store
 from seatrial.system.loading import load
 from seatrial.system.suite import Variant
@@ -38,15 +40,21 @@ def tuned_from(runs, file, **options):
     return load(file, Tuning)
 
 
+def tuned_variant(file, point, **keys):
+    return TunedCollectives().variant(
+        Project(file.parents[2]), paper_system(name=file.stem), point, Variant(tuned=True, **keys)
+    )
+
+
 def test_the_ranges_reach_the_table_the_file_and_the_variant(file, capsys):
-    tuning = tuned_from(Runs(noise=0).allreduce(WINS), file)
+    tuned_from(Runs(noise=0).allreduce(WINS), file)
     columns = ("operation", "algorithm", "from_bytes", "to_bytes", "most_speedup")
     assert [[row[name] for name in columns] for row in csv.DictReader(io.StringIO(capsys.readouterr().out))] == [
         ["allreduce", "rabenseifner", "256", "2048", "2.0"],
         ["allreduce", "rabenseifner", "1048576", "1048576", "1.2"],
         ["reduce", "mpi", "", "", ""],
     ]
-    variant = tuned_variant(tuning, POINT, Variant(tuned=True, preload=["/lib/own.so"], variables={"A": "b"}))
+    variant = tuned_variant(file, POINT, preload=["/lib/own.so"], variables={"A": "b"})
     assert variant.preload == ("/lib/own.so", "seatrial-tuned.so")
     assert variant.variables == {
         "A": "b",
@@ -57,16 +65,18 @@ def test_the_ranges_reach_the_table_the_file_and_the_variant(file, capsys):
 
 @pytest.mark.parametrize(("noise", "speedup"), [(0.3, 1.05), (0, 1.01)])
 def test_a_gain_within_the_noise_or_too_small_switches_nothing(file, noise, speedup):
-    tuning = tuned_from(Runs(noise=noise).allreduce(dict.fromkeys(SIZES, speedup)), file)
+    tuned_from(Runs(noise=noise).allreduce(dict.fromkeys(SIZES, speedup)), file)
     with pytest.raises(CannotRun, match="leaves every size to the MPI"):
-        tuned_variant(tuning, POINT, Variant())
+        tuned_variant(file, POINT)
 
 
 @pytest.mark.parametrize("other", [{"toolchain": "clang"}, {"nodes": 8, "ppn": 4}, {"threads": 2}, {"binding": "none"}])
 def test_a_tuning_serves_only_its_own_toolchain_and_layout(file, other):
-    for tuning in (None, tuned_from(Runs().allreduce(WINS), file)):
-        with pytest.raises(CannotRun, match="seatrial tune"):
-            tuned_variant(tuning, POINT.model_copy(update=other), Variant())
+    with pytest.raises(CannotRun, match="seatrial tune"):
+        tuned_variant(file, POINT)
+    tuned_from(Runs().allreduce(WINS), file)
+    with pytest.raises(CannotRun, match="seatrial tune"):
+        tuned_variant(file, POINT.model_copy(update=other))
 
 
 @pytest.mark.parametrize(

@@ -6,8 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from folders import REPOSITORY
-from seatrial.plan.binding import cpu_sets, openmp_variables, shares_cores
 from seatrial.plan.point import CannotRun
+from seatrial.system.binding import cpu_sets, openmp_variables, shares_cores
 from seatrial.system.node import Node
 from seatrial.system.probe.hardware import describe
 from seatrial.system.probe.hwloc import read_hwloc

@@ -51,7 +51,7 @@ def test_a_profiled_point_keeps_its_profile_and_none_of_its_timings():
     [
         ("", {}, "left no profile: it must load"),
         ("", {"stderr": "seatrial-profile: no profile: out of memory\n"}, "left no profile: out of memory"),
-        ("", {"stderr": "object 'x.so' from LD_PRELOAD cannot be preloaded\n"}, "profile library was not preloaded"),
+        ("", {"stderr": "object 'x.so' from LD_PRELOAD cannot be preloaded\n"}, "not preloaded.*x.so"),
         (report()[:-30], {}, "cut off"),
         (report(ranks=2), {}, "the profile holds 2, not 4"),
         (report() * 2, {}, "2 separate runs"),
@@ -70,7 +70,7 @@ def test_a_profiled_point_is_one_of_its_own_with_no_reference():
     timed, profiled = draft.points
     assert (timed.repeats, timed.flags, bool(timed.references)) == (3, (), True)
     assert (profiled.repeats, profiled.flags, profiled.references) == (1, ("profiled",), ())
-    assert profiled.point.id != timed.point.id == profiled.point.twin.id
+    assert profiled.point.id != timed.point.id
     assert [need.key for need in draft.needs()["embedded"]] == ["seatrial-stream", "seatrial-profile.so"]
 
 
@@ -110,7 +110,7 @@ def test_the_flag_the_variable_and_the_name_give_one_suite(monkeypatch):
     assert suite(suite=flagged.name) == flagged
     monkeypatch.setenv("SEATRIAL_PROFILE", "1")
     assert suite(suite="machine-choice-small") == flagged
-    with pytest.raises(UsageError, match="only tests each node"):
+    with pytest.raises(UsageError, match="acceptance"):
         suite(suite="acceptance")
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from seatrial import __version__
 from seatrial.project import Project
+from seatrial.system.axes import AXES, IMPORT_OPTIONS, MODIFIER_AXES
 from seatrial.util.errors import explained
 from seatrial.util.messages import show_messages
 from seatrial.util.startup import pause_gc
@@ -46,8 +47,8 @@ def _parser() -> argparse.ArgumentParser:
             added.add_argument("--system", action="append", help="a file in config/systems, or `local`; repeatable")
         if "suite" in shared:
             added.add_argument("--suite", help="a file in config/suites (default: quick)")
-        if "profile" in shared:
-            added.add_argument("--profile", action="store_true", default=None, help="profile each point, and time none")
+        for key in (AXES[axis].key for axis in MODIFIER_AXES if "modifiers" in shared):
+            added.add_argument(f"--{key}", action="store_true", default=None, help=f"{key} each point, and time none")
         if "only" in shared:
             added.add_argument("--only", action="append", metavar="BENCHMARK", help="just this one; repeatable")
         if "hosts" in shared:
@@ -75,13 +76,13 @@ def _parser() -> argparse.ArgumentParser:
     probe.add_argument("--local", action="store_true", help="probe this machine, even where Slurm answers")
 
     command("doctor", "try each toolchain and the scheduler with one tiny job", "system")
-    selecting = ("system", "suite", "only", "hosts", "profile")
+    selecting = ("system", "suite", "only", "hosts", "modifiers")
     command("plan", "list the points, the skipped ones with reasons, and the node-hours", *selecting)
-    command("build", "build the suite's software, and measure nothing", "system", "suite", "profile")
+    command("build", "build the suite's software, and measure nothing", "system", "suite", "modifiers")
     mirror = command("mirror", "prepare a Spack mirror for a machine without internet", "system")
     mirror.add_argument("directory", type=Path, metavar="DIR")
 
-    run = command("run", "build, measure, report and judge", "system", "suite", "only", "label", "hosts", "profile")
+    run = command("run", "build, measure, report and judge", "system", "suite", "only", "label", "hosts", "modifiers")
     run.add_argument("--retry-failed", action="store_true", default=None, help="try the failed points again")
 
     command("status", "show where each system's latest run stands, and its decision", "system", "suite", "label")
@@ -122,9 +123,9 @@ def _parser() -> argparse.ArgumentParser:
     importing.add_argument("--system", action="append", help="where they were measured; a table may name its own")
     importing.add_argument("--earlier", choices=["replace", "keep"], help="for a stored file that one resembles")
     unsaid = importing.add_argument_group("what the files do not say")
-    for name in ("nodes", "ppn", "ranks", "threads", "size", "case", "toolchain", "variant", "binding", "label"):
-        unsaid.add_argument(f"--{name}")
-    unsaid.add_argument("--scaling", help="strong or weak")
+    for axis in map(AXES.__getitem__, IMPORT_OPTIONS):
+        unsaid.add_argument(f"--{axis.name}", help=" or ".join(axis.choices) or None)
+    unsaid.add_argument("--label")
     unsaid.add_argument("--date", help="such as 2024-03-31 or 2024-03-31T14:30:00+01:00")
     unsaid.add_argument("--run", help="a name that makes one run of all the files")
 

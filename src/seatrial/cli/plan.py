@@ -9,11 +9,11 @@ from seatrial.plan.point import PlannedPoint
 from seatrial.project import Project
 from seatrial.results.store.cost import check_budget, expected_node_hours
 from seatrial.results.store.store import Store
+from seatrial.system.axes import POINT_COLUMNS
 from seatrial.util.messages import print_table
 
 log = logging.getLogger(__name__)
-_AXES = ("benchmark", "case", "toolchain", "variant", "nodes", "ppn", "threads", "binding", "scaling", "size")
-_COLUMNS = ("system", *_AXES, "repeats", "node_hours_max", "node_hours_expected", "status", "reason", "flags")
+_COLUMNS = ("system", *POINT_COLUMNS, "repeats", "node_hours_max", "node_hours_expected", "status", "reason", "flags")
 
 
 def run(arguments: Namespace) -> int:
@@ -34,8 +34,8 @@ def run(arguments: Namespace) -> int:
 
 
 def _row(system: str, planned: PlannedPoint, expected: float | None) -> list[object]:
-    axes = [system, *(getattr(planned.point, axis) for axis in _AXES)]
-    flags = "profiled" * planned.point.profiled
+    axes = [system, *(getattr(planned.point, axis) for axis in POINT_COLUMNS)]
+    flags = " ".join(planned.point.modifiers)
     if planned.skipped:
         return [*axes, None, None, None, "skipped", planned.skipped, flags]
     hours = round(planned.node_hours, 4), expected and round(expected, 4)

@@ -3,10 +3,14 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from operator import attrgetter
 from statistics import median
+from typing import TYPE_CHECKING, Any
 
-from pydantic import Field
+from pydantic import Field, create_model
 
+from seatrial.system.axes import AXES, PARTS, WITHIN_JOB, JobAxes
+from seatrial.system.placement import Place as Place
 from seatrial.system.schema import Model
 from seatrial.util.units import factor_between
 
@@ -22,19 +26,35 @@ class RankCountError(OutputError):
         super().__init__(f"wrong number of ranks: {detail}")
 
 
-class Measurement(Model):
-    metric: str
+_SERIES = attrgetter(*WITHIN_JOB)
+_PARTS = attrgetter(*PARTS)
+_NO_PART = tuple(AXES[name].default for name in PARTS)
+
+if TYPE_CHECKING:
+
+    class _Axes(JobAxes, Model): ...
+
+else:
+    # As a base, JobAxes would leave class attributes, and pydantic warns when a subclass narrows such a field.
+    _FIELDS = {name: (AXES[name].annotation, getattr(JobAxes, name, ...)) for name in WITHIN_JOB}
+    _Axes = create_model("JobAxes", __base__=Model, **_FIELDS)
+
+
+class Measurement(_Axes):
     value: float = Field(ge=0)
     unit: str
-    bytes: int | None = None
-    x: float | None = None
-    host: str = ""
-    peer: str = ""
     notes: dict[str, str] = {}
 
     @property
-    def series(self) -> tuple[str, int | None, float | None, str, str]:
-        return self.metric, self.bytes, self.x, self.host, self.peer
+    def series(self) -> tuple[Any, ...]:
+        """The metric first."""
+        cells: tuple[Any, ...] = _SERIES(self)
+        return cells
+
+    @property
+    def is_of_whole_job(self) -> bool:
+        """Not of one host, one pair or another part of the machine."""
+        return bool(_PARTS(self) == _NO_PART)
 
 
 def numbered(measurements: Iterable[Measurement]) -> Iterator[tuple[int, Measurement]]:
@@ -43,15 +63,6 @@ def numbered(measurements: Iterable[Measurement]) -> Iterator[tuple[int, Measure
     for found in measurements:
         yield counts[found.series], found
         counts[found.series] += 1
-
-
-@dataclass(frozen=True)
-class Place:
-    """Where one rank ran."""
-
-    rank: int
-    host: str
-    cpus: frozenset[int]
 
 
 @dataclass(frozen=True)
@@ -68,7 +79,8 @@ class Output:
 
     def median_of(self, metric: str, *units: str) -> float | None:
         """In the first of these units that is of its kind; None if the launch gave no such figure for the whole job."""
-        own = (found for found in self.measurements if found.series == (metric, None, None, "", ""))
+        series = Measurement(metric=metric, value=0, unit="").series
+        own = (found for found in self.measurements if found.series == series)
         factors = ((found.value, filter(None, (factor_between(found.unit, unit) for unit in units))) for found in own)
         values = [value * factor for value, fitting in factors if (factor := next(fitting, None))]
         return median(values) if values else None

@@ -2,13 +2,14 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from dataclasses import fields
 from typing import Any
 
 from seatrial.parsers.reading import Reading
-from seatrial.system.axes import COLUMNS
+from seatrial.system.axes import COLUMNS, KEY_COLUMNS
 from seatrial.util.units import implied_direction
 
-_KEYS = ("benchmark", "case", "size", "variant", "toolchain", "nodes", "ppn", "ranks", "threads")
+_KEYS = [each.name for each in fields(Reading) if each.name in KEY_COLUMNS]
 SIZE_KIND = "size_kind"
 # Without its empty cells.
 TableRow = dict[str, str | int | float]

@@ -52,7 +52,10 @@ def _experiment(path: Path) -> type[DeclaredExperiment]:
 
 def _rules(application: Application) -> dict[str, object]:
     metrics = application.metrics.items()
-    return {name: metric.model_dump(exclude={"title"}, exclude_defaults=True) for name, metric in metrics}
+    return {
+        name: metric.model_dump(exclude={"title", "role", "rate_per"}, exclude_defaults=True)
+        for name, metric in metrics
+    }
 
 
 def _template(path: Path, name: str, file: str) -> str:
@@ -117,6 +120,8 @@ def _metric(path: Path, application: Application, name: str) -> Metric:
             "unit": unit,
             "better": better,
             "title": declared.title or name.replace("phase_", "time in ").replace("_", " ").capitalize(),
+            "role": declared.role,
+            "rate_per": declared.rate_per,
             "may_be_zero": application.may_be_zero(name),
             "has_intervals": declared.take == "each",
         }

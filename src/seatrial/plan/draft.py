@@ -4,8 +4,9 @@ import logging
 from pathlib import Path
 
 from seatrial.plan.description import Description
+from seatrial.plan.needs import needs_of
 from seatrial.plan.point import PlannedPoint
-from seatrial.plan.software import Need, Software, needs_of
+from seatrial.plan.software import Need, Software
 from seatrial.system.schema import Model
 from seatrial.system.suite import Suite
 from seatrial.system.system_file import SiteReference, System
@@ -27,6 +28,8 @@ class Draft(Model):
     """The ids of the runs that the suite's baseline comes from."""
     site_tests: dict[Path, tuple[str, ...]] = {}
     """The names of the project's ordinary ReFrame tests, by file."""
+    test_files: tuple[Path, ...] = ()
+    """The files that hold ordinary ReFrame tests."""
 
     def warn(self) -> None:
         for reference in self.unused_references:
@@ -37,6 +40,8 @@ class Draft(Model):
         needs: dict[str, dict[str, Need]] = {}
         for planned in self.points:
             if planned.is_runnable:
-                for need in needs_of(self.software[planned.point.benchmark], planned):
-                    needs.setdefault(planned.point.toolchain, {})[need.key] = need
+                # An ordinary test needs the toolchain, and no program.
+                own = needs.setdefault(planned.point.toolchain, {})
+                for need in () if planned.test else needs_of(self.software[planned.point.benchmark], planned):
+                    own[need.key] = need
         return {toolchain: list(by_key.values()) for toolchain, by_key in needs.items()}

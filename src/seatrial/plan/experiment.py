@@ -8,16 +8,16 @@ from pydantic import PrivateAttr, ValidationInfo, field_validator
 
 from seatrial.parsers.kernel import parse_kernel
 from seatrial.parsers.measurement import Output
-from seatrial.plan.binding import cpu_sets
 from seatrial.plan.description import Description
-from seatrial.plan.point import CannotRun, Point, Reference, Series
+from seatrial.plan.point import Point, Reference, Series
 from seatrial.plan.software import Software
 from seatrial.plan.staging import Staging
+from seatrial.system.axes import Scaling
+from seatrial.system.binding import cpu_sets
+from seatrial.system.resources.memory import require_memory
 from seatrial.system.schema import Model, as_whole, takes_whole_numbers
-from seatrial.system.suite import Scaling, Sweep
+from seatrial.system.suite import Sweep
 from seatrial.system.system_file import System
-
-_USABLE_SHARE_OF_MEMORY = 0.8
 
 
 class Experiment(Model):
@@ -134,9 +134,7 @@ class Experiment(Model):
 
     def require_memory(self, bytes_per_node: float) -> None:
         """For `admit`."""
-        memory, needed = self.system.node.memory_gib, bytes_per_node / 2**30
-        if memory and needed > _USABLE_SHARE_OF_MEMORY * memory:
-            raise CannotRun(f"needs {needed:.3g} GiB per node, more than {_USABLE_SHARE_OF_MEMORY:.0%} of {memory:g}")
+        require_memory(self.system.node, bytes_per_node)
 
     def caches_in_use(self, point: Point) -> int:
         """How many of a node's last-level caches the ranks can reach."""

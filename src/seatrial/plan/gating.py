@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable
 
-from seatrial.plan import profiling
 from seatrial.plan.point import SITE, PlannedPoint
 from seatrial.plan.references import applies_to
+from seatrial.system.axes import MODIFIER_AXES
 from seatrial.system.suite import Suite
 from seatrial.system.system_file import System
 
@@ -12,8 +12,9 @@ REGRESSION, ACCEPTANCE = "regression", "acceptance"
 
 
 def needs_baseline(suite: Suite) -> bool:
-    """Also when it is profiled, as by a variable left in the shell: it must not pass without a timing."""
-    return suite.name.removesuffix(profiling.SUFFIX) == REGRESSION
+    """Also under a modifier: it must not pass without a timing."""
+    first, *suffixes = suite.name.split("-")
+    return first == REGRESSION and set(suffixes) <= set(MODIFIER_AXES)
 
 
 def has_site_reference(system: System, planned: PlannedPoint) -> bool:

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from seatrial.plan.catalog import Catalog
+from seatrial.plan.modifiers import AXIS_MODIFIERS
 from seatrial.plan.request import Sourced
 from seatrial.system.loading import Location, problem_in
 from seatrial.util.errors import unknown
@@ -30,8 +31,10 @@ def _check_suite(sourced: Sourced, catalog: Catalog) -> None:
         _require(file, [*at, "case"], entry.case, experiment.cases)
         _require(file, [*at, "toolchain"], entry.toolchain, sourced.system.toolchains)
         _require(file, [*at, "scaling"], entry.scaling, experiment.scalings)
-        if experiment.description.survey and True in (entry.profile or ()):
-            raise problem_in(file, [*at, "profile"], f"{entry.benchmark} tests each node, which gives no profile")
+        for modifier in AXIS_MODIFIERS if experiment.description.survey else ():
+            if True in (getattr(entry, modifier.key) or ()):
+                message = f"{entry.benchmark} tests each node, which cannot be {modifier.axis}"
+                raise problem_in(file, [*at, modifier.key], message)
         if entry.cores and entry.nodes and entry.ppn and entry.threads:
             raise problem_in(file, [*at, "cores"], "leave out one of nodes, ppn and threads; it follows from cores")
         for axis in ("nodes", "threads", "cores"):

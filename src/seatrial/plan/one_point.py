@@ -2,16 +2,15 @@
 
 import math
 
-from seatrial.parsers.profile_names import PROFILED
-from seatrial.plan.binding import cpu_sets, shares_cores
 from seatrial.plan.experiment import Experiment
 from seatrial.plan.hosts import combine_wishes, require_hosts
+from seatrial.plan.modifiers import modifiers_of, require_compatible
 from seatrial.plan.point import CannotRun, PlannedPoint, Point
 from seatrial.plan.references import references_for
 from seatrial.plan.request import Sourced
 from seatrial.plan.sweeps import Combination
-from seatrial.plan.tuning import LIBRARY as TUNING_LIBRARY
-from seatrial.plan.tuning import tuned_variant
+from seatrial.system.resources import RESOURCES
+from seatrial.system.resources.cores import OVERSUBSCRIBED
 from seatrial.system.suite import Entry, Variant
 from seatrial.util.errors import UsageError
 from seatrial.util.files import digest
@@ -32,34 +31,37 @@ def plan_point(
         if misfit:
             raise CannotRun(misfit)
         point = point.model_copy(update={"size": experiment.size(point)})
-        if point.profiled and (variant.tuned or TUNING_LIBRARY in variant.preload):
-            raise CannotRun("the tuning and the profile library take over the same calls, so one would hide the other")
-        if variant.tuned:
-            variant = tuned_variant(sourced.tuning, point, variant)
-        return _planned(experiment, point, entry, variant, most_nodes)
+        require_compatible(modifiers := modifiers_of(point, variant))
+        for modifier in modifiers:
+            variant = modifier.variant(sourced.project, sourced.system, point, variant)
+        repeats = entry.repeats or min(
+            filter(None, (each.default_repeats for each in modifiers)), default=DEFAULT_REPEATS
+        )
+        planned = _planned(experiment, point, entry, variant, repeats, most_nodes)
+        for modifier in modifiers:
+            planned = modifier.planned(planned, entry)
+        return planned
     except CannotRun as reason:
         return PlannedPoint(point=point, skipped=str(reason))
+    except UsageError:
+        raise
     except Exception as error:
         raise UsageError(f"the check {type(experiment).__name__} cannot plan `{point}`: {error!r}") from error
 
 
-def _planned(experiment: Experiment, point: Point, entry: Entry, variant: Variant, most_nodes: int) -> PlannedPoint:
+def _planned(
+    experiment: Experiment, point: Point, entry: Entry, variant: Variant, repeats: int, most_nodes: int
+) -> PlannedPoint:
     system = experiment.system
     if point.nodes > most_nodes:
         limit = f"most_nodes is {most_nodes}" if most_nodes == entry.most_nodes else f"only {most_nodes} can be had"
         raise CannotRun(f"needs {point.nodes} nodes, and {limit}")
-    if point.binding != "none" and not system.can_bind:
-        cause = "shared_cores is set" if system.shared_cores else "scheduler.exclusive is off"
-        raise CannotRun(f"ranks cannot be bound on this system, since {cause}")
-    placement = (system.node, point.binding, point.ppn, point.threads)
-    cpu_sets(*placement)
+    flags = [flag for resource in RESOURCES for flag in resource.admit(system, point)]
     experiment.admit(point)
     if hosts := combine_wishes(system.network, experiment.hosts(point), variant.hosts, point.nodes):
         if system.scheduler.kind != "slurm":
             raise CannotRun(f"asking for nodes ({hosts}) needs Slurm")
         require_hosts(system.network, hosts, point.nodes)
-    oversubscribed = system.shared_cores or shares_cores(*placement)
-    repeats = entry.repeats or (1 if point.profiled else DEFAULT_REPEATS)
     program, staging = experiment.program(point), experiment.staging(point).identity
     inputs = [list(experiment.arguments(point)), dict(experiment.input_files(point)), *([staging] if staging else [])]
     return PlannedPoint(
@@ -73,9 +75,8 @@ def _planned(experiment: Experiment, point: Point, entry: Entry, variant: Varian
         aliases=tuple(experiment.aliases(point)),
         package="" if experiment.package(point) == experiment.software.package else experiment.package(point),
         hosts=hosts,
-        references=() if point.profiled else references_for(experiment, point, oversubscribed=oversubscribed),
-        flags=("oversubscribed",) * oversubscribed + (PROFILED,) * point.profiled,
-        flops_per_byte=entry.flops_per_byte if point.profiled else None,
+        references=references_for(experiment, point, oversubscribed=OVERSUBSCRIBED in flags) if point.is_timed else (),
+        flags=(*flags, *point.modifiers),
     )
 
 

@@ -1,13 +1,16 @@
 """From a suite and a system to a draft of their points."""
 
+from seatrial.plan import rehearsal
 from seatrial.plan.baseline import entries_of, load_baseline, with_floors
 from seatrial.plan.catalog import Catalog, load_catalog, ordinary_tests
 from seatrial.plan.draft import Draft
+from seatrial.plan.gating import is_gated
+from seatrial.plan.modifiers import modifiers_of
 from seatrial.plan.names import check_names
 from seatrial.plan.one_point import plan_point
 from seatrial.plan.point import PlannedPoint
 from seatrial.plan.references import applies_to, site_series
-from seatrial.plan.request import Request, Sourced, find
+from seatrial.plan.request import Request, Sourced, find, standing_modifiers
 from seatrial.plan.surveys import on_every_node, with_hosts
 from seatrial.plan.sweeps import Expansion
 from seatrial.plan.unused_references import refuse_unusable
@@ -24,13 +27,33 @@ MOST_POINTS = 100_000
 def draft_plans(project: Project, request: Request) -> list[Draft]:
     """One for each system of the request."""
     project.require_usable_paths()
-    drafts = [with_baseline(project, _drafted(project, each, request)) for each in find(project, request)]
+    _refuse_bypassed_gate(project, request)
+    drafts = _drafts(project, request)
     for draft in drafts:
         draft.warn()
     for name in request.only:
         if name not in drafts[0].experiments:
             raise UsageError(f"only: in the suite {request.suite}, {unknown('benchmark', name, drafts[0].experiments)}")
     return drafts
+
+
+def _drafts(project: Project, request: Request) -> list[Draft]:
+    return [with_baseline(project, _drafted(project, each, request)) for each in find(project, request)]
+
+
+def _refuse_bypassed_gate(project: Project, request: Request) -> None:
+    """A setting left from other work must not turn a gate into a run that times nothing, and so passes."""
+    if not (standing := standing_modifiers(project, request)):
+        return
+    for draft in _drafts(project, request.model_copy(update={modifier.key: False for modifier in standing})):
+        if is_gated(draft.system, draft.suite, draft.points, has_baseline=bool(draft.baseline_runs)):
+            key, name = standing[0].key, draft.suite.name
+            small = rehearsal.SUFFIX if name.endswith(rehearsal.SUFFIX) else ""
+            modified = name.removesuffix(small) + standing[0].suffix + small
+            raise UsageError(
+                f"SEATRIAL_{key.upper()}, or `{key}` in site/run.yaml, is set, so the suite {name} would time nothing "
+                f"and could not judge {draft.system.name}. Unset it, or ask for the suite {modified}"
+            )
 
 
 def _drafted(project: Project, sourced: Sourced, request: Request) -> Draft:
@@ -58,8 +81,8 @@ def with_baseline(project: Project, draft: Draft) -> Draft:
 def draft_plan(sourced: Sourced, catalog: Catalog, named_hosts: str = "") -> Draft:
     check_names(sourced, catalog)
     system, suite = sourced.system, sourced.suite
-    has_profiles = any(True in (entry.profile or ()) for entry in suite.entries())
     points: dict[str, PlannedPoint] = {}
+    places: dict[str, Location] = {}
     applied: set[SiteReference] = set()
     for at, expansion in _expansions(sourced, catalog, named_hosts):
         experiment, entry = expansion.experiment, expansion.entry
@@ -70,21 +93,17 @@ def draft_plan(sourced: Sourced, catalog: Catalog, named_hosts: str = "") -> Dra
             if entry.size and planned.is_runnable and planned.point.size is None:
                 raise problem_in(sourced.suite_file, [*at, "size"], f"{entry.benchmark} takes no size")
             earlier = points.setdefault(planned.point.id, planned)
-            if planned.point.profiled and not (earlier.flops_per_byte and planned.flops_per_byte):
-                stated = {"flops_per_byte": earlier.flops_per_byte or planned.flops_per_byte}
-                earlier, planned = earlier.model_copy(update=stated), planned.model_copy(update=stated)
-            if earlier.is_runnable and planned.is_runnable and earlier != planned:
-                message = f"repeats the point `{planned.point}` with other settings, repeats or minutes"
-                raise problem_in(sourced.suite_file, at, message)
-            twin = points.get(planned.point.twin.id) if has_profiles else None
-            if twin and twin.is_runnable and planned.is_runnable and twin.settings != planned.settings:
-                message = f"`{planned.point}` must have the same settings profiled and timed, or the two do not compare"
-                raise problem_in(sourced.suite_file, at, message)
             if planned.is_runnable:
-                points[planned.point.id] = planned
+                if earlier is not planned and earlier.is_runnable:
+                    planned = _merged(earlier, planned, sourced, at)
+                points[planned.point.id], places[planned.point.id] = planned, at
                 applied.update(site for site, _ in site_series(experiment, planned.point))
             else:
                 applied.update(site for site in system.references if applies_to(site, planned.point))
+    for name, at in places.items():
+        for modifier in modifiers_of(points[name].point, points[name].variant):
+            if conflict := modifier.conflict(points[name], points):
+                raise problem_in(sourced.suite_file, at, conflict)
     used = {entry.benchmark: catalog[entry.benchmark].experiment for entry in suite.experiments}
     return Draft(
         system=system,
@@ -96,6 +115,15 @@ def draft_plan(sourced: Sourced, catalog: Catalog, named_hosts: str = "") -> Dra
         hosts=named_hosts,
         unused_references=tuple(site for site in system.references if site.benchmark in used and site not in applied),
     )
+
+
+def _merged(earlier: PlannedPoint, again: PlannedPoint, sourced: Sourced, at: Location) -> PlannedPoint:
+    for modifier in modifiers_of(again.point, again.variant):
+        earlier, again = modifier.merged(earlier, again), modifier.merged(again, earlier)
+    if earlier != again:
+        message = f"repeats the point `{again.point}` with other settings, repeats or minutes"
+        raise problem_in(sourced.suite_file, at, message)
+    return again
 
 
 def _expansions(sourced: Sourced, catalog: Catalog, named_hosts: str) -> list[tuple[Location, Expansion]]:

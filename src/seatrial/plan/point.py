@@ -3,10 +3,11 @@
 from functools import cache
 from typing import Literal
 
-from pydantic import JsonValue
+from pydantic import Field, JsonValue
 
-from seatrial.system.axes import MODIFIERS, PointAxes
+from seatrial.system.axes import AXES, MODIFIER_AXES, POINT_COLUMNS, PointAxes
 from seatrial.system.network import expand_hosts
+from seatrial.system.placement import CannotRun as CannotRun
 from seatrial.system.schema import Model
 from seatrial.system.suite import Variant
 from seatrial.util.files import digest
@@ -17,8 +18,8 @@ SITE = "the site's reference"
 """The basis of those that come from the system file."""
 
 
-class CannotRun(Exception):
-    """The point does not fit this system. It is listed as skipped, with this reason."""
+_BARE = ("benchmark", "case", "nodes", "ppn", "threads", "binding", "toolchain", "variant", "scaling")
+_WORDED = [AXES[name] for name in POINT_COLUMNS if name not in _BARE]
 
 
 class Point(PointAxes, Model):
@@ -28,21 +29,13 @@ class Point(PointAxes, Model):
     """Its share of the nodes, as a host list, for an experiment on every node."""
 
     @property
-    def ranks(self) -> int:
-        return self.nodes * self.ppn
-
-    @property
-    def cores(self) -> int:
-        return self.ranks * self.threads
-
-    @property
     def id(self) -> str:
         return _point_id(self)
 
     @property
     def modifiers(self) -> tuple[str, ...]:
         """The names of those that it runs under, which are also flags of its rows."""
-        return tuple(name for name in MODIFIERS if getattr(self, name))
+        return tuple(name for name in MODIFIER_AXES if getattr(self, name))
 
     @property
     def is_timed(self) -> bool:
@@ -55,19 +48,15 @@ class Point(PointAxes, Model):
         return self.model_copy(update={"job": 0}) if self.job else self
 
     @property
-    def twin(self) -> "Point":
-        """The timed point of a profiled one, and the other way round."""
-        return self.model_copy(update={"profiled": not self.profiled})
-
-    @property
     def layout(self) -> str:
         return f"{self.nodes}×{self.ppn}×{self.threads}"
 
     def __str__(self) -> str:
-        size = f"size {self.size}" if self.size else ""
+        """A value stands alone where people know it by sight, and else as its axis words it."""
+        bare = [self.benchmark, self.case, self.layout, self.binding, self.toolchain, self.variant, self.scaling]
+        worded = (axis.worded(str(value)) for axis in _WORDED if (value := getattr(self, axis.name)) != axis.default)
         job = f"job {self.job + 1}" if self.job else ""
-        parts = [self.benchmark, self.case, self.layout, self.binding, self.toolchain, self.variant, self.scaling]
-        return " ".join(filter(None, [*parts, size, "profiled" * self.profiled, job, self.group]))
+        return " ".join(filter(None, [*bare, *worded, *self.modifiers, job, self.group])).replace("\u00a0", " ")
 
 
 @cache
@@ -102,8 +91,8 @@ class Reference(Model):
     """A missed guess warns, and does not fail."""
     implausible: float | None = None
     """A median that is even better than this puts the measurement or `nominal` in doubt."""
-    ruling: Literal["", "regressed", "inconclusive", "held"] = ""
-    """What `regress` has found of a series of the baseline, which overrules `limit`. A stored plan has none."""
+    ruling: Literal[""] = Field("", exclude=True)
+    """Released plans hold this key, always empty."""
 
 
 class PlannedPoint(Model):
@@ -135,7 +124,11 @@ class PlannedPoint(Model):
     again: bool = False
     """This job was added to the run to measure a suspected regression again."""
     flops_per_byte: float | None = None
-    """As the suite states it for a profiled point."""
+    """As the suite states it, for a profile."""
+    test: str = ""
+    """For an ordinary ReFrame test, the name by which ReFrame tells it from the others. It has no program."""
+    has_own_reference: bool = False
+    """That test states a `reference`, so a gated run is undecided if the test is skipped."""
 
     @property
     def recipe(self) -> str:

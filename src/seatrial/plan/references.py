@@ -4,9 +4,8 @@ from collections.abc import Iterator
 
 from seatrial.plan.experiment import Experiment
 from seatrial.plan.point import SITE, Point, Reference, Series
-from seatrial.system.system_file import SiteReference
-
-AXES = ("benchmark", "case", "toolchain", "binding", "nodes", "ppn", "threads")
+from seatrial.system.axes import AXES
+from seatrial.system.system_file import REFERENCE_AXES, SiteReference
 
 
 def references_for(experiment: Experiment, point: Point, *, oversubscribed: bool) -> tuple[Reference, ...]:
@@ -19,8 +18,19 @@ def references_for(experiment: Experiment, point: Point, *, oversubscribed: bool
 
 
 def applies_to(site: SiteReference, point: Point) -> bool:
-    is_alike = not point.profiled and (site.variant or "plain") == (point.variant or "plain")
-    return is_alike and all(getattr(site, axis) in (None, getattr(point, axis)) for axis in AXES)
+    return point.is_timed and all(wanted_by(site, name) in (None, named(point, name)) for name in REFERENCE_AXES)
+
+
+def wanted_by(site: SiteReference, axis: str) -> object:
+    """None where any value will do."""
+    stated = getattr(site, axis)
+    return AXES[axis].blank or None if stated is None else stated
+
+
+def named(point: Point, axis: str) -> object:
+    """The point's value, as a config file names it."""
+    value = getattr(point, axis)
+    return AXES[axis].blank if value == "" else value
 
 
 def site_series(experiment: Experiment, point: Point) -> Iterator[tuple[SiteReference, Series]]:

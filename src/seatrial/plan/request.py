@@ -9,23 +9,24 @@ from typing import Annotated
 
 from pydantic import BeforeValidator, Field
 
-from seatrial.plan import profiling, rehearsal
+from seatrial.plan import rehearsal
 from seatrial.plan.catalog import load_catalog
+from seatrial.plan.modifiers import AXIS_MODIFIERS
+from seatrial.plan.modifiers.modifier import AxisModifier
 from seatrial.plan.point import PlannedPoint
-from seatrial.plan.tuning import load_tuning
 from seatrial.project import BUNDLE, Project
+from seatrial.system.axis_keys import WithAxes, with_keys
 from seatrial.system.loading import load, problem_in, validate, yaml_files
 from seatrial.system.network import HostList
 from seatrial.system.probe import probe_machine
-from seatrial.system.schema import Many, Model, Name
+from seatrial.system.schema import Many, Name
 from seatrial.system.suite import Suite
 from seatrial.system.system_file import System
-from seatrial.system.tuning import Tuning
 from seatrial.util.errors import UsageError, unknown
 
 THIS_MACHINE = "local"
 _DEFAULTS = "site/run.yaml"
-_FROM_ENVIRONMENT = ("system", "suite", "label", "hosts", "profile")
+_FROM_ENVIRONMENT = ("system", "suite", "label", "hosts", *(modifier.key for modifier in AXIS_MODIFIERS))
 
 
 def _split_commas(value: object) -> object:
@@ -37,13 +38,19 @@ def _split_commas(value: object) -> object:
 Names = Annotated[Many[Name], BeforeValidator(_split_commas)]
 
 
-class Request(Model):
+_MODIFIER_KEYS = {
+    each.key: (bool, Field(False, description=f"{each.key.capitalize()} each point of the suite, and time none."))
+    for each in AXIS_MODIFIERS
+}
+
+
+@with_keys(_MODIFIER_KEYS, before="retry_failed")
+class Request(WithAxes):
     system: Names = Field((), description="Default: the only system file, or this machine if there is none.")
     suite: Name = "quick"
     label: Name | None = Field(None, description="A new label measures afresh.")
     only: Names = Field((), description="Measure these benchmarks now, and leave the rest of the suite for later.")
     hosts: HostList = Field("", description="Test only these nodes, with a suite such as `acceptance`.")
-    profile: bool = Field(False, description="Profile each point of the suite, and time none.")
     retry_failed: bool = Field(False, description="Try failed points again. Their failures stay on record.")
 
     def selects(self, planned: PlannedPoint) -> bool:
@@ -52,14 +59,28 @@ class Request(Model):
     @classmethod
     def resolve(cls, project: Project, given: Mapping[str, object]) -> "Request":
         """What is given wins over SEATRIAL_* variables, and those over the project's site/run.yaml."""
-        defaults = project.root / _DEFAULTS
-        values = load(defaults, cls).model_dump(exclude_unset=True) if defaults.exists() else {}
-        values |= {key: text for key in _FROM_ENVIRONMENT if (text := os.environ.get(f"SEATRIAL_{key.upper()}"))}
-        values |= {key: value for key, value in given.items() if value is not None}
+        values = _standing_values(project) | {key: value for key, value in given.items() if value is not None}
         if values.get("hosts") and not values.get("label"):
             # An earlier check must not answer for a node that has been repaired since.
             values["label"] = f"hosts-{secrets.token_hex(4)}"
         return validate(values, cls, None)
+
+
+def _standing_values(project: Project) -> dict[str, object]:
+    """Those that hold for every command, unless it says otherwise."""
+    defaults = project.root / _DEFAULTS
+    values = load(defaults, Request).model_dump(exclude_unset=True) if defaults.exists() else {}
+    return values | {key: text for key in _FROM_ENVIRONMENT if (text := os.environ.get(f"SEATRIAL_{key.upper()}"))}
+
+
+def standing_modifiers(project: Project, request: Request) -> list[AxisModifier]:
+    """Those that a variable or site/run.yaml turns on for a suite whose name asks for timings."""
+    asked = [modifier for modifier in AXIS_MODIFIERS if getattr(request, modifier.key)]
+    if not asked or suite_parts(request.suite, _suite_files(project))[1]:
+        return []
+    values = _standing_values(project)
+    standing = validate({each.key: values.get(each.key, False) for each in asked}, Request, None)
+    return [modifier for modifier in asked if getattr(standing, modifier.key)]
 
 
 @dataclass(frozen=True)
@@ -70,7 +91,7 @@ class Sourced:
     suite: Suite
     system_file: Path | None = None
     suite_file: Path | None = None
-    tuning: Tuning | None = None
+    project: Project | None = None
     hosts: tuple[str, ...] = ()
     """The nodes for experiments on every node, where Slurm or the user has named them."""
 
@@ -108,29 +129,35 @@ def _this_machine(name: str, files: Mapping[str, Path]) -> System:
     return load(files[machine.name], System) if machine.name in files else machine
 
 
-def suite_parts(name: str, files: Collection[str]) -> tuple[str, bool, bool]:
-    """For a name such as `quick-profiled-small`: the file's name, whether it is profiled, and whether it is small."""
-    whole = name if name in files else name.removesuffix(rehearsal.SUFFIX)
-    base = whole if whole in files else whole.removesuffix(profiling.SUFFIX)
-    return base, base != whole, whole != name
+def _suite_files(project: Project) -> dict[str, Path]:
+    return yaml_files(project.layers("config/suites"))
+
+
+def suite_parts(name: str, files: Collection[str]) -> tuple[str, list[AxisModifier], bool]:
+    """From a name such as `quick-MODIFIER-small`: the file's name, the modifiers, and whether it is small."""
+    base = name if name in files else name.removesuffix(rehearsal.SUFFIX)
+    is_small, modifiers = base != name, []
+    for modifier in reversed(AXIS_MODIFIERS):
+        if base not in files and base.endswith(modifier.suffix):
+            base = base.removesuffix(modifier.suffix)
+            modifiers.append(modifier)
+    return base, modifiers, is_small
 
 
 def find(project: Project, request: Request) -> list[Sourced]:
-    suites = yaml_files(project.layers("config/suites"))
-    base, is_profiled, is_small = suite_parts(request.suite, suites)
+    suites = _suite_files(project)
+    base, named, is_small = suite_parts(request.suite, suites)
     if base not in suites:
         raise UsageError(unknown("suite", base, suites))
     suite, files = load(suites[base], Suite), system_files(project)
-    if is_profiled or request.profile:
-        surveys = [name for name, each in load_catalog(project).items() if each.experiment.description.survey]
-        suite = profiling.all_profiled(suite, surveys)
+    for modifier in AXIS_MODIFIERS:
+        if modifier in named or getattr(request, modifier.key):
+            surveys = [name for name, each in load_catalog(project).items() if each.experiment.description.survey]
+            suite = modifier.whole_suite(suite, surveys)
     if is_small:
         suite = rehearsal.shrunk(suite, _small_sizes(project))
     systems = {system.name: system for system in find_systems(project, request.system)}
-    return [
-        Sourced(system, suite, files.get(name), suites[base], load_tuning(project, system))
-        for name, system in systems.items()
-    ]
+    return [Sourced(system, suite, files.get(name), suites[base], project) for name, system in systems.items()]
 
 
 def _small_sizes(project: Project) -> Suite:

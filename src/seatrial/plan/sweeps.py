@@ -6,12 +6,16 @@ from itertools import islice, product
 from math import prod
 
 from seatrial.plan.experiment import Experiment
-from seatrial.plan.layouts import layouts
+from seatrial.plan.layouts import Layout, layouts
 from seatrial.plan.point import CannotRun
-from seatrial.system.suite import PLAIN_VARIANT, Entry, Sweep
+from seatrial.system.axes import AXES, MODIFIER_AXES, SWEPT
+from seatrial.system.resources import RESOURCES
+from seatrial.system.suite import Entry, Sweep
 
 # A point's axes, and why they do not fit together, if so.
 Combination = tuple[Mapping[str, object], str]
+# The case decides what the others may be, and the amounts of a layout depend on each other.
+_INDEPENDENT = [name for name in SWEPT if name not in ("case", "toolchain", *Layout._fields)]
 
 
 @dataclass(frozen=True)
@@ -30,9 +34,9 @@ class Expansion:
         for _, sweep in self._cases():
             if isinstance(sweep, Sweep):
                 shapes = islice(layouts(sweep, self.experiment.system.node, self.most_nodes), most + 1)
-                total += sum(1 for _ in shapes) * prod(map(len, self._axes(sweep).values())) * len(self.each_with)
+                total += sum(1 for _ in shapes) * prod(map(len, self._values(sweep).values())) * len(self.each_with)
             else:
-                total += len(self.entry.profile or [False]) * len(self.each_with)
+                total += prod(map(len, self._values(sweep).values())) * len(self.each_with)
             if total > most:
                 break
         return total
@@ -42,14 +46,14 @@ class Expansion:
 
     def _combinations(self) -> Iterator[Combination]:
         for common, sweep in self._cases():
+            values = self._values(sweep)
+            others = [dict(zip(values, each, strict=True)) for each in product(*values.values())]
             if not isinstance(sweep, Sweep):
-                yield from ((common | {"profiled": each}, str(sweep)) for each in self.entry.profile or [False])
+                yield from ((common | own, str(sweep)) for own in others)
                 continue
-            axes = self._axes(sweep)
-            for nodes, ppn, threads, misfit in layouts(sweep, self.experiment.system.node, self.most_nodes):
-                layout = common | {"nodes": nodes, "ppn": ppn, "threads": threads}
-                for values in product(*axes.values()):
-                    yield layout | dict(zip(axes, values, strict=True)), misfit
+            for *counts, misfit in layouts(sweep, self.experiment.system.node, self.most_nodes):
+                layout = common | dict(zip(Layout._fields, counts, strict=False))
+                yield from ((layout | own, str(misfit)) for own in others)
 
     def _cases(self) -> Iterator[tuple[dict[str, object], Sweep | CannotRun]]:
         """On each toolchain."""
@@ -62,16 +66,21 @@ class Expansion:
             except CannotRun as reason:
                 yield common, reason
 
-    def _axes(self, sweep: Sweep) -> dict[str, Sequence[object]]:
-        """All but the layout."""
-        return {
-            "binding": sweep.binding or ["compact" if self.experiment.system.can_bind else "none"],
-            "variant": ["" if name == PLAIN_VARIANT else name for name in sweep.variant or [PLAIN_VARIANT]],
-            "scaling": sweep.scaling or [self.experiment.default_scaling],
-            "size": sweep.size or [None],
-            "profiled": sweep.profile or [False],
-            "job": range(sweep.jobs or 1),
-        }
+    def _values(self, sweep: Sweep | CannotRun) -> dict[str, Sequence[object]]:
+        """Of each independent axis. A case that cannot run is listed once under each modifier, and no more."""
+        if not isinstance(sweep, Sweep):
+            return {name: _stated(self.entry, name) or [False] for name in MODIFIER_AXES}
+        system = self.experiment.system
+        defaults = {name: value for each in RESOURCES for name, value in each.defaults(system).items()}
+        defaults = defaults | {name: defaults.get(name, AXES[name].default) for name in _INDEPENDENT}
+        defaults["scaling"] = self.experiment.default_scaling
+        values = {name: _stated(sweep, name) or [default] for name, default in defaults.items()}
+        return values | {"job": range(sweep.jobs or 1)}
+
+
+def _stated(sweep: Sweep, name: str) -> Sequence[object]:
+    axis = AXES[name]
+    return ["" if value == axis.blank else value for value in getattr(sweep, axis.key) or ()]
 
 
 def _with_fixed_axes(sweep: Sweep, fixed: Sweep) -> Sweep:

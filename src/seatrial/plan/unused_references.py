@@ -7,14 +7,14 @@ from dataclasses import replace
 from seatrial.plan.catalog import Catalog
 from seatrial.plan.one_point import plan_point
 from seatrial.plan.point import PlannedPoint
-from seatrial.plan.references import AXES, applies_to, site_series
+from seatrial.plan.references import applies_to, named, site_series
 from seatrial.plan.request import Sourced
 from seatrial.plan.surveys import on_every_node
 from seatrial.plan.sweeps import Expansion
 from seatrial.project import Project
 from seatrial.system.loading import Location, load, problem_in, validate, yaml_files
 from seatrial.system.suite import Suite
-from seatrial.system.system_file import SiteReference
+from seatrial.system.system_file import REFERENCE_AXES, SiteReference
 from seatrial.util.errors import UsageError
 
 _MOST_NAMED = 12
@@ -60,11 +60,13 @@ def _points(
 
 def _hint(site: SiteReference, seen: list[PlannedPoint]) -> str:
     """The first key whose value no point has, among those that agree in the keys before it."""
-    for axis in (*AXES, "variant"):
+    for axis in REFERENCE_AXES:
         if (wanted := getattr(site, axis)) is None or not seen:
             continue
-        values = sorted({getattr(planned.point, axis) or "plain" for planned in seen})
+        values = sorted(
+            {named(planned.point, axis) for planned in seen}, key=lambda value: (len(str(value)), str(value))
+        )
         if wanted not in values:
             return f": its {axis} is {wanted}, and they have {', '.join(map(str, values[:_MOST_NAMED]))}"
-        seen = [planned for planned in seen if (getattr(planned.point, axis) or "plain") == wanted]
+        seen = [planned for planned in seen if named(planned.point, axis) == wanted]
     return "; check its metric, variant, bytes and x against `seatrial export`"

@@ -5,8 +5,8 @@ from itertools import pairwise
 from typing import Any
 
 from seatrial.analyse.series import Key, Result, select, telling_columns
-from seatrial.judge.references import Verdict
 from seatrial.plan.description import Metric, Plot
+from seatrial.plan.point import BASELINE
 from seatrial.report import drawing, wording
 from seatrial.report.charts import axis_title, statistics_caption
 from seatrial.report.document import Figure, Picture
@@ -14,6 +14,7 @@ from seatrial.report.downloads import results_csv
 from seatrial.report.drawing import Line, Mark, Scale
 from seatrial.report.experiment import POINT_COLUMNS, Experiment, toolchains_of
 from seatrial.results.store.formats import Run
+from seatrial.results.verdicts import Verdict
 from seatrial.util.grouping import Item, grouped
 
 MOST_PANELS = 6
@@ -192,7 +193,7 @@ def _legend(experiment: Experiment, visible: Sequence[Result], styles: Sequence[
         bases = {reference.basis for reference in references}
         name = bases.pop().removeprefix("the ") if len(bases) == 1 else "reference"
         guessed = " (not certain)" if any(reference.guessed for reference in references) else ""
-        is_coarse = any(reference.ruling for reference in references)
+        is_coarse = any(reference.basis == BASELINE for reference in references)
         limit = "limit (a regression fails inside it too)" if is_coarse else "limit to pass"
         marks = {name + guessed: drawing.REFERENCE, limit: drawing.LIMIT}
         entries |= {text: drawing.upright(style) if upright else style for text, style in marks.items()}

@@ -7,6 +7,7 @@ from typing import Any
 from seatrial.analyse.estimates import Estimate, Ratio
 from seatrial.analyse.series import Key
 from seatrial.system.axes import axis_of
+from seatrial.util import phrases
 from seatrial.util.percent import percent_text
 
 # A no-break space keeps a number with its unit.
@@ -53,7 +54,7 @@ def byte_size(size: float) -> str:
 
 
 def counted(count: int, noun: str) -> str:
-    return f"{count:,}{TIE}{noun}{'' if count == 1 or noun.endswith('series') else 's'}"
+    return phrases.counted(count, noun, TIE)
 
 
 def listed(items: Iterable[str], most: int = 12) -> str:

@@ -12,7 +12,7 @@ import pandas as pd
 from seatrial.results.sheets import dates, numerals
 from seatrial.results.sheets.cells import Cells, is_numeric, mapped, read_cells
 from seatrial.results.sheets.spellings import check_lookalikes, refuse_gaps, refuse_totals, with_one_spelling
-from seatrial.system.axes import AXES, COLUMNS, KEY_COLUMNS
+from seatrial.system.axes import ASSUMED, AXES, COLUMNS, KEY_COLUMNS
 from seatrial.util.errors import UsageError, nearest_choice
 from seatrial.util.files import write_atomically
 from seatrial.util.limits import MOST_TITLE_ROWS
@@ -84,14 +84,14 @@ def _checked(cells: Cells) -> pd.DataFrame:
     for name, choices in _CHOICES.items():
         columns[name] = _choice(cells, name, choices)
     columns["status"] = columns["status"].replace("", "ok")
-    columns["size"] = numerals.with_plain_counts(cells, "size")
+    columns |= {axis.name: numerals.with_plain_counts(cells, axis.name) for axis in _KEYS if axis.is_text_column}
     is_ok = columns["status"] == "ok"
     for name in ("benchmark", "metric"):
         cells.refuse(is_ok & (columns[name] == ""), name, "will not do in a row whose status is ok")
     columns["value"] = values = numerals.numbers(cells, "value", where=is_ok)
     cells.refuse(is_ok & values.isna(), "value", "will not do; a row needs a number unless it is failed or skipped")
     cells.refuse(is_ok & (values < 0), "value", "is negative; correct it, or set the row's status to failed")
-    columns["x"] = numerals.numbers(cells, "x")
+    columns |= {axis.name: numerals.numbers(cells, axis.name) for axis in _KEYS if axis.column_type is float}
     columns["time"] = dates.times(cells, "time")
     columns |= {name: numerals.counts(cells, name, least) for name, least in _LEAST_COUNTS.items()}
     return with_defaults(pd.DataFrame({name: columns[name] for name in names}).reset_index(drop=True))
@@ -119,9 +119,13 @@ def with_defaults(table: pd.DataFrame) -> pd.DataFrame:
         nodes=nodes.fillna((ranks // ppn).where((ranks % ppn == 0).fillna(False))),
         ppn=ppn.fillna((ranks // nodes).where((ranks % nodes == 0).fillna(False))),
         ranks=ranks.fillna(nodes * ppn),
-        threads=table["threads"].fillna(1),
         better=table["better"].where(table["better"] != "", pd.Series(implied, index=table.index)),
+        **{name: _or_default(table[name], default) for name, default in ASSUMED.items()},
     )
+
+
+def _or_default(column: "pd.Series[Any]", default: Any) -> "pd.Series[Any]":
+    return column.fillna(default) if is_numeric(column) else column.replace("", str(default))
 
 
 def csv_text(frame: pd.DataFrame, *, digits: int | None = None) -> str:

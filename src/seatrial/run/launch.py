@@ -1,16 +1,13 @@
-"""The launcher's command line for a point.
-
-srun and Hydra take Linux CPU numbers, so they bind. The others count in cores, each in its own way, and Open MPI's
-changed between versions: they start the ranks unbound, and taskset binds each before the program starts.
-"""
+"""The launcher's command line for a point, and how it binds the ranks to their resources."""
 
 import os
-from collections.abc import Iterable
 from dataclasses import dataclass
 
 from seatrial.build.manifest import Manifest
-from seatrial.plan.binding import CpuSets, cpu_sets
 from seatrial.plan.point import PlannedPoint, Point
+from seatrial.system.resources import RESOURCES
+from seatrial.system.resources.cores import OVERSUBSCRIBED
+from seatrial.system.resources.resource import Bound, Launcher
 from seatrial.system.slurm import allocated_nodes
 from seatrial.system.system_file import System
 from seatrial.system.toolchain import LauncherKind
@@ -31,10 +28,10 @@ _PMI = {"openmpi": "pmix", "mpich": "pmi2"}
 class Launch:
     command: list[str]
     rank_variable: str
-    taskset: CpuSets | None
-    """The CPUs by local rank, where the launcher does not bind."""
-    exported: list[str]
-    """The variables that the launcher must be told to pass on."""
+    bound: list[Bound]
+    """For each resource. The command holds their options already."""
+    forwards_variables: bool
+    """Otherwise it must be told which variables to pass on."""
 
 
 def launcher_kind(system: System, manifest: Manifest) -> LauncherKind:
@@ -47,47 +44,40 @@ def launcher_kind(system: System, manifest: Manifest) -> LauncherKind:
     raise SeatrialError(f"the MPI's launcher is not known; set toolchains.{manifest.toolchain}.launcher.kind")
 
 
-def plan_launch(
-    system: System, manifest: Manifest, planned: PlannedPoint, *, exported: Iterable[str], hosts: str = ""
-) -> Launch:
-    """`exported` names the variables that each rank must get."""
-    point, launcher = planned.point, system.toolchains[manifest.toolchain].launcher
+def plan_launch(system: System, manifest: Manifest, planned: PlannedPoint, hosts: str = "") -> Launch:
+    point, stated = planned.point, system.toolchains[manifest.toolchain].launcher
     kind = launcher_kind(system, manifest)
-    sets = cpu_sets(system.node, point.binding, point.ppn, point.threads)
-    own = sets if kind in ("srun", "hydra") and launcher.bind_with == "launcher" else None
+    launcher = Launcher(kind, manifest.mpi_family, may_bind=stated.bind_with == "launcher")
+    bound = [resource.bind(system, point, launcher) for resource in RESOURCES]
+    binding = [option for each in bound for option in each.options]
     ranks, ppn = str(point.ranks), str(point.ppn)
     match kind:
         case "srun":
-            pmi = launcher.pmi or _PMI.get(manifest.mpi_family)
-            options = _srun_options(system, point, own, pmi) + ([f"--nodelist={hosts}"] if hosts else [])
+            options = _srun_options(system, point, binding, stated.pmi or _PMI.get(manifest.mpi_family))
+            options += [f"--nodelist={hosts}"] if hosts else []
         case "hydra":
-            binding = "user:" + ",".join("+".join(map(str, sorted(cpus))) for cpus in own) if own else "none"
-            options = ["-n", ranks, "-ppn", ppn, "-bind-to", binding]
+            options = ["-n", ranks, "-ppn", ppn, *binding]
         case "openmpi":
-            crowded = ":oversubscribe" if "oversubscribed" in planned.flags else ""
-            options = ["-n", ranks, "--map-by", f"ppr:{ppn}:node{crowded}", "--bind-to", "none"]
+            crowded = ":oversubscribe" if OVERSUBSCRIBED in planned.flags else ""
+            options = ["-n", ranks, "--map-by", f"ppr:{ppn}:node{crowded}", *binding]
             options += ["--allow-run-as-root"] if os.geteuid() == 0 else []
         case "pals":
-            options = ["-n", ranks, "--ppn", ppn, "--cpu-bind", "none"]
+            options = ["-n", ranks, "--ppn", ppn, *binding]
         case "flux":
-            options = ["run", f"--nodes={point.nodes}", f"--ntasks={ranks}", "--setopt=cpu-affinity=off"]
-            options += ["--exclusive"] if system.scheduler.exclusive else [f"--cores-per-task={point.threads}"]
+            options = ["run", f"--nodes={point.nodes}", f"--ntasks={ranks}", *binding]
             options += [f"--time-limit={planned.minutes:g}m"]
-    program = launcher.command or (kind if kind in ("srun", "flux") else manifest.mpiexec or "mpiexec")
-    command = [program, *options, *launcher.options, *planned.variant.launcher_options]
-    return Launch(command, _RANK_VARIABLES[kind], None if own else sets, list(exported) if kind == "openmpi" else [])
+    program = stated.command or (kind if kind in ("srun", "flux") else manifest.mpiexec or "mpiexec")
+    command = [program, *options, *stated.options, *planned.variant.launcher_options]
+    return Launch(command, _RANK_VARIABLES[kind], bound, forwards_variables=kind != "openmpi")
 
 
-def _srun_options(system: System, point: Point, sets: CpuSets | None, pmi: str | None) -> list[str]:
-    masks = "mask_cpu:" + ",".join(hex(sum(1 << cpu for cpu in cpus)) for cpus in sets) if sets else "none"
+def _srun_options(system: System, point: Point, binding: list[str], pmi: str | None) -> list[str]:
     return [
         f"--nodes={point.nodes}",
         f"--ntasks={point.ranks}",
         f"--ntasks-per-node={point.ppn}",
-        # On whole nodes, --cpus-per-task would shrink the step to fewer CPUs than a mask may name.
-        *([] if system.scheduler.exclusive else [f"--cpus-per-task={point.threads}"]),
         "--distribution=block",
-        f"--cpu-bind={masks}",
+        *binding,
         "--kill-on-bad-exit=1",
         "--export=ALL",
         *([f"--mpi={pmi}"] if pmi else []),

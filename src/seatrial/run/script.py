@@ -9,30 +9,19 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from seatrial.build.manifest import Manifest
-from seatrial.parsers.counters import EVENTS_VARIABLE, events_to_count
-from seatrial.plan.binding import openmp_variables
+from seatrial.plan.modifiers import modifiers_of, preloads_of
 from seatrial.plan.point import PlannedPoint
-from seatrial.plan.profiling import FILE_VARIABLE
-from seatrial.plan.software import is_own_library, preloads_of
+from seatrial.plan.software import is_own_library
 from seatrial.plan.staging import Staging
 from seatrial.run.disturbance import accounted
 from seatrial.run.launch import ENV_LIST, Launch, plan_launch
 from seatrial.system.system_file import System
-from seatrial.util.cpusets import format_cpus
 from seatrial.util.variables import RECORDED, SECRET
 
 SCRIPT, STDOUT, STDERR, RANK_WRAPPER = "rfm_job.sh", "rfm_job.out", "rfm_job.err", "rank.sh"
 # In the order in which each node prints them.
 NODE_FACTS = ("microcode", "governor", "transparent huge pages", "reserved huge pages", "NUMA balancing")
-# Hidden from the patterns of a program's outputs. On standard output, another rank could write into its lines.
-_PROFILE = ".seatrial-profile"
 _FIRST_DESCRIPTOR = 200
-_THREAD_COUNTS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "BLIS_NUM_THREADS")
-# Left by the user's shell or an enclosing allocation, these would override the layout.
-_INHERITED = (
-    "OMP_PLACES GOMP_CPU_AFFINITY KMP_AFFINITY SLURM_CPUS_PER_TASK SRUN_CPUS_PER_TASK SLURM_TRES_PER_TASK "
-    "SLURM_CPU_BIND SLURM_CPU_BIND_LIST SLURM_CPU_BIND_TYPE SLURM_DISTRIBUTION SLURM_HINT SLURM_EXACT"
-)
 
 
 @dataclass(frozen=True)
@@ -58,30 +47,28 @@ def write_script(
     """`hosts` names the nodes, where the point has a wish for them."""
     point, program = planned.point, manifest.programs[planned.program]
     staging = staging or Staging()
-    variables = dict.fromkeys(_THREAD_COUNTS, str(point.threads)) | openmp_variables(point.binding, point.threads)
-    if manifest.mpi_family == "openmpi":
-        # Under srun, Open MPI would otherwise bind unbound ranks itself.
-        variables["OMPI_MCA_hwloc_base_binding_policy"] = "none"
-    if point.profiled and EVENTS_VARIABLE not in system.toolchains[point.toolchain].variables:
-        variables[EVENTS_VARIABLE] = events_to_count()
+    launch, modifiers = plan_launch(system, manifest, planned, hosts), modifiers_of(point, planned.variant)
+    variables: dict[str, str] = {}
+    for own in (*(each.variables for each in launch.bound), *(each.variables(system, point) for each in modifiers)):
+        variables.update(own)
     variables |= staging.variables | planned.variant.variables
     toolchain = system.toolchains[point.toolchain]
-    exported = [name for name in (*toolchain.variables, *toolchain.secrets, *variables) if name != ENV_LIST]
-    launch = plan_launch(system, manifest, planned, exported=exported, hosts=hosts)
+    names = (*toolchain.variables, *toolchain.secrets, *variables)
+    exported = [] if launch.forwards_variables else [name for name in names if name != ENV_LIST]
     before = [
         # The newline ends any line that a failing program left open.
         """finish() { printf '\\n@seatrial end %s seconds %s\\n' "$1" "$SECONDS"; exit "$1"; }""",
         "SECONDS=0",
         f"echo {shlex.quote(f'@seatrial job {attempt} {system.name} {point}')}",
         *(f"{{ {command}\n}} || finish $?" for command in (*manifest.setup, *program.setup)),
-        f"unset {_INHERITED}",
+        f"unset {' '.join(name for each in launch.bound for name in each.unset)}",
         *(f"export {name}={shlex.quote(value)}" for name, value in variables.items()),
         *_record_variables([*planned.variant.variables, *system.record_variables], toolchain.secrets),
         *(
             f"[[ ${name} ]] || {{ echo 'error: {name} has not reached the job' >&2; finish 1; }}"
             for name in toolchain.secrets
         ),
-        *_forward(launch.exported),
+        *_forward(exported),
         'echo "@seatrial modules ${LOADEDMODULES:-}"',
         f"[[ $(sha256sum < {shlex.quote(program.path)}) == {program.sha256}* ]] ||",
         "    { echo '@seatrial changed'; finish 1; }",
@@ -90,11 +77,9 @@ def write_script(
         """printf '\\n@seatrial launch %s\\n' "$repeat"; printf '\\n@seatrial launch %s\\n' "$repeat" >&2""",
     ]
     words = [*launch.command[1:], "/bin/bash", RANK_WRAPPER, program.path, *arguments, *planned.variant.options]
-    command = " ".join(
-        [shlex.quote(launch.command[0]), *['"${forward[@]}"'] * bool(launch.exported), shlex.join(words)]
-    )
+    command = " ".join([shlex.quote(launch.command[0]), *['"${forward[@]}"'] * bool(exported), shlex.join(words)])
     line, after = f"{command} </dev/null || finish $?", ["done"]
-    if outputs := (*staging.outputs, *[_PROFILE] * point.profiled):
+    if outputs := (*staging.outputs, *(file for modifier in modifiers for file in modifier.outputs)):
         # Some programs append, and a stale file would answer for a launch that wrote none.
         patterns = " ".join(map(_shell_pattern, outputs))
         before.append(f"rm -f -- {patterns}")
@@ -157,12 +142,8 @@ def _describe_node(ppn: int) -> list[str]:
 
 def _rank_wrapper(launch: Launch, planned: PlannedPoint, manifest: Manifest, staging: Staging) -> str:
     lines = [f"rank=${{{launch.rank_variable}:?is not set, so the launcher is not of the kind in the system file}}"]
-    if launch.taskset:
-        lines += [
-            f"sets=({' '.join(map(format_cpus, launch.taskset))})",
-            f'taskset --cpu-list --pid "${{sets[rank % {planned.point.ppn}]}}" $$ >/dev/null || exit',
-        ]
     lines += [
+        *(line for each in launch.bound for line in each.rank_lines),
         "read -r host </proc/sys/kernel/hostname",
         "read -r kernel </proc/sys/kernel/osrelease",
         # In one piece: `read` seeks back after each line, into a file whose lines change length meanwhile.
@@ -177,8 +158,7 @@ def _rank_wrapper(launch: Launch, planned: PlannedPoint, manifest: Manifest, sta
             lines.append(f"exec {number}<{shlex.quote(library)} || exit")
             library = f"/proc/self/fd/{number}"
         lines.append(f'export LD_PRELOAD={shlex.quote(library)}"${{LD_PRELOAD:+:$LD_PRELOAD}}"')
-    if planned.point.profiled:
-        lines.append(f'export {FILE_VARIABLE}="$PWD/{_PROFILE}"')
+    lines += [line for modifier in modifiers_of(planned.point, planned.variant) for line in modifier.rank_lines]
     if staging.large_stack:
         lines.append("ulimit -s hard")
     stdin = f" <{shlex.quote(staging.stdin)}" if staging.stdin else ""

@@ -1,16 +1,14 @@
 """What a job must show for its point to count."""
 
 from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from seatrial.parsers.measurement import Measurement, Output, OutputError, RankCountError, numbered
-from seatrial.parsers.profile_report import PREFIX, without_reports
 from seatrial.plan.experiment import Experiment
+from seatrial.plan.modifiers import MODIFIERS, modifiers_of, preloads_of
 from seatrial.plan.point import PlannedPoint, Point, Series
-from seatrial.plan.software import preloads_of
 from seatrial.results.store.formats import Row
 from seatrial.run.placement import check_hosts, check_placement
-from seatrial.run.profiled import profile_of
 from seatrial.run.transcript import Launched, Transcript
 from seatrial.util.units import Better
 
@@ -35,8 +33,7 @@ def examine(experiment: Experiment, planned: PlannedPoint, transcript: Transcrip
     if len(transcript.launches) != planned.repeats:
         raise OutputError(f"the output holds {len(transcript.launches)} of {planned.repeats} launches")
     if preloads_of(planned) and _PRELOAD_IGNORED in transcript.stderr:
-        whose = "the variant's" if planned.variant.preload else "the profile"
-        raise OutputError(f"{whose} library was not preloaded: {transcript.complaint}")
+        raise OutputError(f"a library was not preloaded: {transcript.complaint}")
     outputs = [_examine_launch(experiment, planned, launched) for launched in transcript.launches]
     for launched in transcript.launches:
         check_hosts(experiment.system, planned.hosts, launched.placement)
@@ -49,7 +46,7 @@ def examine(experiment: Experiment, planned: PlannedPoint, transcript: Transcrip
 
 
 def _better(experiment: Experiment, point: Point, found: Measurement) -> Better:
-    return "neither" if point.profiled else experiment.description.metric(found.metric).better
+    return experiment.description.metric(found.metric).better if point.is_timed else "neither"
 
 
 def _explain_exit(experiment: Experiment, point: Point, transcript: Transcript) -> str:
@@ -65,21 +62,24 @@ def _explain_exit(experiment: Experiment, point: Point, transcript: Transcript) 
 
 
 def _examine_launch(experiment: Experiment, planned: PlannedPoint, launched: Launched) -> Output:
-    point = planned.point
-    if not point.profiled and PREFIX in launched.stdout:
-        raise OutputError("the profile library was preloaded, so this is no timing; use `profile: true` instead")
-    output = experiment.parse(without_reports(launched.stdout) if point.profiled else launched.stdout, point)
+    point, modifiers, own_text = planned.point, modifiers_of(planned.point, planned.variant), launched.stdout
+    for modifier in MODIFIERS:
+        if modifier in modifiers:
+            own_text = modifier.program_output(own_text)
+        else:
+            modifier.check_absent(launched.stdout)
+    output = experiment.parse(own_text, point)
     if output.ranks not in (None, point.ranks):
         raise RankCountError(f"the program saw {output.ranks}, not {point.ranks}")
     if output.threads not in (None, point.threads):
         raise OutputError(f"wrong number of threads: the program had {output.threads}, not {point.threads}")
-    check_placement(experiment.system, point, launched.placement)
+    check_placement(experiment.system, point, launched.placement, launched.stderr)
     if output.placement:
         # The MPI or OpenMP library may have moved the ranks after they started.
-        check_placement(experiment.system, point, output.placement)
+        check_placement(experiment.system, point, output.placement, launched.stderr)
     _check_metrics(experiment, point, output.measurements)
-    if point.profiled:
-        return replace(output, measurements=profile_of(experiment, planned, launched, output))
+    for modifier in modifiers:
+        output = modifier.results(experiment, planned, output, launched.stdout, launched.stderr)
     return output
 
 

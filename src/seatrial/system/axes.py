@@ -4,7 +4,7 @@
 """
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import TYPE_CHECKING, Annotated, Any, Literal, get_args
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 else:
     _Fields = object
 
-Kind = Literal["identity", "problem", "setting", "layout", "modifier", "within job"]
+Kind = Literal["identity", "problem", "setting", "layout", "modifier", "within job", "part"]
 Scaling = Literal["strong", "weak"]
 PLAIN_VARIANT = "plain"
 
@@ -27,7 +27,8 @@ class Axis:
     phrase: str = "{}"
     """A value in a label. `{s}` is a plural's ending, `{title}` is the title, and `~` is a no-break space."""
     kind: Kind = "setting"
-    """A `problem` says what is computed, a `setting` how, and the `layout` on how many cores.
+    """A `problem` says what is computed, a `setting` how, and the `layout` on how many cores. A `part` names
+    the piece of the machine that one figure of a job is about.
 
     A `modifier` is true or false. Where it is true, the point gives no timings of the machine, and its rows have
     the axis's name as a flag.
@@ -38,8 +39,8 @@ class Axis:
     """For the values that `phrase` does not suit."""
     blank: str = ""
     """What people write and read for the empty value."""
-    least: int = 1
-    """Of a whole number."""
+    may_be_zero: bool = False
+    """A whole number is at least 1 otherwise, unless its default is 0."""
     is_site_specific: bool = False
     """Each machine has values of its own, so a comparison of machines lets them differ."""
     is_caseless: bool = False
@@ -48,6 +49,10 @@ class Axis:
     """An empty cell of a table says nothing. Otherwise it stands for the default."""
     is_text_column: bool = False
     """Other people's tables may hold any text where a point has a number."""
+    is_in_references: bool = True
+    """A reference in a system file can be narrowed to one value."""
+    option: str = ""
+    """Its key in a suite, where that is not its name."""
 
     # These come from the declaration's name, annotation and value.
     name: str = ""
@@ -55,13 +60,26 @@ class Axis:
     default: Any = None
 
     @property
+    def key(self) -> str:
+        return self.option or self.name
+
+    @property
+    def annotation_of_value(self) -> Any:
+        """Without `| None`."""
+        return get_args(self.annotation)[0] if type(None) in get_args(self.annotation) else self.annotation
+
+    @property
     def choices(self) -> tuple[str, ...]:
         """Empty unless the type is a Literal."""
-        return tuple(each for each in _leaves(self.annotation) if isinstance(each, str))
+        return get_args(self.annotation_of_value)
 
     @property
     def value_type(self) -> type:
-        return next((each for each in _leaves(self.annotation) if each in (int, float, bool)), str)
+        return str if self.choices else self.annotation_of_value
+
+    @property
+    def least(self) -> int:
+        return 0 if self.may_be_zero or self.default == 0 else 1
 
     @property
     def column_type(self) -> type:
@@ -98,38 +116,50 @@ class PointAxes(_Fields):
             can_be_unknown=True,
         ),
     ] = "none"
-    scaling: Annotated[Scaling | None, Axis("Scaling", "{} scaling", "problem")] = None
+    scaling: Annotated[Scaling | None, Axis("Scaling", "{} scaling", "problem", is_in_references=False)] = None
     size: Annotated[
-        int | None, Axis("Size", "size {}", "problem", "In total if strong, per rank if weak.", is_text_column=True)
+        int | None,
+        Axis(
+            "Size",
+            "size {}",
+            "problem",
+            "In total if strong, per rank if weak.",
+            is_text_column=True,
+            is_in_references=False,
+        ),
     ] = None
     profiled: Annotated[
         bool,
         Axis(
             "Profiled",
             kind="modifier",
+            option="profile",
             description="`true` profiles the points and does not time them; `[false, true]` does both.",
         ),
     ] = False
 
+    @property
+    def ranks(self) -> int:
+        return self.nodes * self.ppn
 
-class _OtherAxes:
-    """Those of the results table that no suite sweeps."""
+    @property
+    def cores(self) -> int:
+        return self.ranks * self.threads
 
-    system: Annotated[str, Axis("System", kind="identity", is_caseless=True)] = ""
-    ranks: Annotated[int | None, Axis("Ranks", "{}~rank{s}", "layout")] = None
-    metric: Annotated[str, Axis("Metric", kind="within job", is_caseless=True)] = ""
-    bytes: Annotated[int | None, Axis("Message size", kind="within job", least=0)] = None
+
+class JobAxes(_Fields):
+    """What tells one job's measurements apart. A new one names a part of the machine, as `host` does."""
+
+    metric: Annotated[str, Axis("Metric", kind="within job", is_caseless=True)]
+    bytes: Annotated[int | None, Axis("Message size", kind="within job", may_be_zero=True)] = None
     x: Annotated[float | None, Axis("x", "{title} {}", "within job")] = None
-    host: Annotated[str, Axis("Host", kind="within job", is_caseless=True)] = ""
-    peer: Annotated[str, Axis("Peer", kind="within job", is_caseless=True)] = ""
+    host: Annotated[str, Axis("Host", kind="part", is_caseless=True)] = ""
+    peer: Annotated[str, Axis("Peer", kind="part", is_caseless=True)] = ""
 
 
-def _leaves(annotation: object) -> Iterator[Any]:
-    if parts := get_args(annotation):
-        for part in parts:
-            yield from _leaves(part)
-    else:
-        yield annotation
+class _TableAxes:
+    system: Annotated[str, Axis("System", kind="identity", is_caseless=True)]
+    ranks: Annotated[int | None, Axis("Ranks", "{}~rank{s}", "layout")] = None
 
 
 def _declared(declarations: type) -> dict[str, Axis]:
@@ -140,30 +170,40 @@ def _declared(declarations: type) -> dict[str, Axis]:
 
 
 _OF_POINTS = _declared(PointAxes)
-AXES = _OF_POINTS | _declared(_OtherAxes)
+AXES = _OF_POINTS | _declared(JobAxes) | _declared(_TableAxes)
 # ranks × threads. It is no column, but figures and labels use it as they do an axis.
 CORES = Axis("Cores", "{}~core{s}", "layout", name="cores", annotation=int)
-MODIFIERS = tuple(name for name, axis in AXES.items() if axis.kind == "modifier")
+MODIFIER_AXES = tuple(name for name, axis in AXES.items() if axis.kind == "modifier")
 # In the order in which suites, plans and labels have them.
-POINT_COLUMNS = tuple(name for name in _OF_POINTS if name not in MODIFIERS)
+POINT_COLUMNS = tuple(name for name in _OF_POINTS if name not in MODIFIER_AXES)
+SWEPT = tuple(name for name, axis in _OF_POINTS.items() if axis.kind != "identity")
 
 # The released order of the table's columns. Later axes need no place here: they follow `threads`.
 _FIRST = "system benchmark metric case size scaling variant toolchain binding nodes ppn ranks threads"
-KEY_COLUMNS = tuple(name for name in dict.fromkeys([*_FIRST.split(), *AXES]) if name not in MODIFIERS)
+KEY_COLUMNS = tuple(name for name in dict.fromkeys([*_FIRST.split(), *AXES]) if name not in MODIFIER_AXES)
 COLUMNS = (*KEY_COLUMNS, "value", "unit", "better", "status", "reason", "flags", "run", "suite", "time", "repeat")
 
 
-def _of_kind(kind: Kind) -> tuple[str, ...]:
-    return tuple(name for name in KEY_COLUMNS if AXES[name].kind == kind)
+def _of_kind(*kinds: Kind) -> tuple[str, ...]:
+    return tuple(name for name in KEY_COLUMNS if AXES[name].kind in kinds)
 
 
 PROBLEM = _of_kind("problem")
 SETTINGS = _of_kind("setting")
 LAYOUT = _of_kind("layout")
+# A figure that has one of these is a detail, and no figure of the whole job.
+PARTS = _of_kind("part")
 # These tell the series of one point apart, and the others tell the points of a table apart.
-WITHIN_JOB = _of_kind("within job")
+WITHIN_JOB = _of_kind("within job", "part")
 POINT_KEY = tuple(name for name in KEY_COLUMNS if name not in WITHIN_JOB)
+IMPORT_OPTIONS = (*LAYOUT, *PROBLEM, *SETTINGS)
 SITE_SPECIFIC = tuple(name for name in KEY_COLUMNS if AXES[name].is_site_specific)
+# What an empty cell of a table stands for, where that is not the empty value.
+ASSUMED = {
+    name: AXES[name].default
+    for name in POINT_COLUMNS
+    if AXES[name].default not in (None, "") and not AXES[name].can_be_unknown
+}
 # A row with one of these flags says little about the machine.
 DOUBTFUL_FLAGS = ("simulated", "oversubscribed", "disturbed")
 
@@ -177,4 +217,4 @@ def axis_of(column: str) -> Axis:
 def modifier_of(flags: str) -> str:
     """From a row's flags. It is empty for timings of the machine; all other rows form series of their own."""
     words = re.findall(r"[\w-]+", flags.lower())
-    return " ".join(name for name in MODIFIERS if name in words)
+    return " ".join(name for name in MODIFIER_AXES if name in words)

@@ -5,8 +5,9 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AwareDatetime, Field, NonNegativeFloat, NonNegativeInt, model_validator
 
-from seatrial.system.schema import Count, Many, Model, Name, Positive, Version
-from seatrial.system.suite import Scaling
+from seatrial.system.axes import AXES, POINT_COLUMNS, Axis
+from seatrial.system.axis_keys import WithAxes, config_type, with_keys
+from seatrial.system.schema import Many, Model, Name, Positive, Version
 
 Repeats = Annotated[Many[NonNegativeFloat], Field(min_length=1)]
 Jobs = Annotated[Many[Repeats], Field(min_length=1)]
@@ -40,27 +41,26 @@ class BaselineSeries(Model):
     )
 
 
-class BaselinePoint(Model):
+def _point_key(axis: Axis) -> tuple[object, object]:
+    if axis.default == "":
+        return axis.annotation, ""
+    if axis.annotation_of_value is not axis.annotation:
+        return config_type(axis) | None, axis.default
+    return config_type(axis), ... if axis.default is None or axis.can_be_unknown else axis.default
+
+
+@with_keys({name: _point_key(AXES[name]) for name in POINT_COLUMNS}, before="flags")
+class BaselinePoint(WithAxes):
     """The keys from `benchmark` to `size` are the point's, as in the results table."""
 
     suite: Name = Field(description="It judges only the runs of this suite.")
-    benchmark: Name
-    case: str = ""
-    toolchain: Name
-    variant: str = ""
-    nodes: Count
-    ppn: Count
-    threads: Count = 1
-    binding: str
-    scaling: Scaling | None = None
-    size: Count | None = None
     flags: Many[Name] = Field((), description="Such as `oversubscribed`.")
     facts: dict[Name, dict[str, str]] = Field({}, description="By run: what its common facts leave out, such as hosts.")
     series: Many[BaselineSeries] = Field(min_length=1)
 
     @property
     def axes(self) -> dict[str, object]:
-        return self.model_dump(exclude={"suite", "flags", "facts", "series"})
+        return self.model_dump(include=set(POINT_COLUMNS))
 
     @model_validator(mode="after")
     def _series_differ(self) -> Self:

@@ -1,22 +1,23 @@
 """The suite file: experiments and their sweeps."""
 
 import re
-from typing import Annotated, Literal, Self, get_args
+from typing import Annotated, Any, Literal, Self, get_args
 
-from pydantic import AfterValidator, Field, JsonValue, PlainValidator, model_validator
+from pydantic import Field, JsonValue, PlainValidator, model_validator
 
+from seatrial.system.axes import AXES, SWEPT, Axis
 from seatrial.system.axes import PLAIN_VARIANT as PLAIN_VARIANT
 from seatrial.system.axes import Scaling as Scaling
+from seatrial.system.axis_keys import WithAxes, config_type, with_keys
 from seatrial.system.network import HostList
+from seatrial.system.reframe_keys import ReframeTests
 from seatrial.system.schema import Count, Line, Many, Model, Name, Positive, Variables, Version
 from seatrial.system.toolchain import Package
-from seatrial.util.cpusets import parse_cpu_sequence
 from seatrial.util.errors import nearest_choice, unknown
 
 Relative = Literal[
     "quarter", "half", "full", "all-but-one", "power-of-two", "doubling", "quadrupling", "sockets", "numa-domains"
 ]
-NAMED_BINDINGS = ("none", "compact", "spread", "socket", "numa", "cache")
 ONE_SWITCH, ACROSS_SWITCHES = "one-switch", "across-switches"
 
 
@@ -31,19 +32,7 @@ def _check_amount(value: object) -> object:
     return int(text)
 
 
-def _check_binding(text: str) -> str:
-    kind, _, argument = text.partition(":")
-    if kind == "cpus":
-        cpus = parse_cpu_sequence(argument)
-        if len(set(cpus)) != len(cpus):
-            raise ValueError(f"'{text}' names a CPU twice")
-    elif text not in NAMED_BINDINGS and not re.fullmatch(r"stride:[1-9][0-9]*", text):
-        raise ValueError(unknown("binding", text, (*NAMED_BINDINGS, "stride:N", "cpus:LIST")))
-    return text
-
-
 Amount = Annotated[int | Relative, PlainValidator(_check_amount, json_schema_input_type=int | Relative)]
-Binding = Annotated[str, AfterValidator(_check_binding)]
 
 
 class Variant(Model):
@@ -58,24 +47,27 @@ class Variant(Model):
     build: Package | None = Field(None, description="Another build of the experiment's software.")
 
 
-class Sweep(Model):
+def _values_of(axis: Axis) -> Any:
+    return Field(None, min_length=1, description=axis.description or None)
+
+
+_AXIS_KEYS = {
+    axis.key: (Many[config_type(axis)] | None, _values_of(axis))  # type: ignore[misc]
+    for axis in map(AXES.__getitem__, SWEPT)
+}
+
+
+@with_keys(_AXIS_KEYS, before="repeats")
+class Sweep(WithAxes):
     """Every combination of the values is a point. What is left out takes the experiment's default."""
 
-    case: Many[Name] | None = Field(None, min_length=1)
-    toolchain: Many[Name] | None = Field(None, min_length=1, description="Default: each of the system's.")
-    variant: Many[Name] | None = Field(None, min_length=1, description="`plain` is the one that changes nothing.")
-    nodes: Many[Amount] | None = Field(None, min_length=1)
+    # Each axis is a key. Those of the layout also take amounts that are relative to the machine.
+    nodes: Many[Amount] | None = _values_of(AXES["nodes"])
     most_nodes: Count | None = Field(None, description="Treat a larger system as one of this many nodes.")
-    ppn: Many[Amount] | None = Field(None, min_length=1, description="Ranks per node.")
-    threads: Many[Amount] | None = Field(None, min_length=1, description="Threads per rank.")
+    ppn: Many[Amount] | None = _values_of(AXES["ppn"])
+    threads: Many[Amount] | None = _values_of(AXES["threads"])
     cores: Many[Amount] | None = Field(
         None, min_length=1, description="Hold nodes × ppn × threads at this; the axis left out follows from it."
-    )
-    binding: Many[Binding] | None = Field(None, min_length=1)
-    scaling: Many[Scaling] | None = Field(None, min_length=1)
-    size: Many[Count] | None = Field(None, min_length=1, description="In total if strong, per rank if weak.")
-    profile: Many[bool] | None = Field(
-        None, min_length=1, description="`true` profiles the points and does not time them; `[false, true]` does both."
     )
     repeats: Count | None = Field(None, le=1000, description="Launches within one job. Default 3; 1 if profiled.")
     jobs: Count | None = Field(None, le=1000, description="Jobs per point. Default 1.")
@@ -99,7 +91,14 @@ class Suite(Model):
     budget_node_hours: Positive | None = Field(None, description="A run that could cost more is refused.")
     defaults: Sweep = Field(Sweep(), description="For each key that an experiment leaves out.")
     variants: dict[Name, Variant] = {}
-    experiments: Many[Entry] = Field(min_length=1)
+    experiments: Many[Entry] = ()
+    reframe_tests: ReframeTests = ReframeTests()
+
+    @model_validator(mode="after")
+    def _is_not_empty(self) -> Self:
+        if not (self.experiments or self.reframe_tests.tags or self.reframe_tests.names):
+            raise ValueError("experiments: name at least one, or ReFrame tests under reframe_tests")
+        return self
 
     @model_validator(mode="after")
     def _variants_exist(self) -> Self:

@@ -4,11 +4,13 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
+from seatrial.system.axes import AXES, LAYOUT, POINT_COLUMNS
+from seatrial.system.axis_keys import WithAxes, config_type, with_keys
 from seatrial.system.network import Network
 from seatrial.system.node import Node
+from seatrial.system.reframe_keys import ReframePartition
 from seatrial.system.schema import Count, Line, Many, Model, Name, Positive, Version, Whole
 from seatrial.system.software import Modules, Spack
-from seatrial.system.suite import Binding
 from seatrial.system.toolchain import Toolchain
 from seatrial.util.errors import unknown
 
@@ -44,20 +46,24 @@ class Scheduler(Model):
         return self
 
 
-class SiteReference(Model):
+REFERENCE_AXES = tuple(
+    sorted((name for name in POINT_COLUMNS if AXES[name].is_in_references), key=lambda name: name in LAYOUT)
+)
+
+
+def _narrowing_key(name: str) -> tuple[object, object]:
+    meaning = f"Default: only points without a {name}." if AXES[name].blank else None
+    return config_type(AXES[name]) | None, Field(None, description=meaning)
+
+
+@with_keys({name: _narrowing_key(name) for name in REFERENCE_AXES}, before="bytes")
+class SiteReference(WithAxes):
     """A figure that the site expects. It applies to each series that agrees with every key given."""
 
     benchmark: Name
     metric: Name
     value: Positive = Field(description="In the metric's own unit.")
     tolerance_pct: float = Field(10, ge=0, lt=100, description="How much worse a result may be.")
-    case: Name | None = None
-    toolchain: Name | None = None
-    variant: Name | None = Field(None, description="Default: only points without a variant.")
-    binding: Binding | None = None
-    nodes: Count | None = None
-    ppn: Count | None = None
-    threads: Count | None = None
     bytes: Whole | None = None
     x: float | None = None
 
@@ -93,6 +99,7 @@ class System(Model):
         (), description="More variables that affect performance, such as `HEAT_*`. Their values are stored."
     )
     references: Many[SiteReference] = ()
+    reframe: ReframePartition = Field(ReframePartition(), description="For ordinary ReFrame tests.")
 
     @model_validator(mode="after")
     def _parts_agree(self) -> Self:

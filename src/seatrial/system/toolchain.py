@@ -5,6 +5,7 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
+from seatrial.system.reframe_keys import ReframeEnvironment
 from seatrial.system.schema import Line, Many, Model, Name, VariableName, Variables
 
 Source = Literal["spack", "module", "path", "embedded"]
@@ -67,6 +68,7 @@ class Toolchain(Model):
     )
     launcher: Launcher = Launcher()
     packages: dict[Name, Package] = Field({}, description="Overrides, by package name.")
+    reframe: ReframeEnvironment = Field(ReframeEnvironment(), description="For ordinary ReFrame tests.")
 
     @model_validator(mode="after")
     def _settings_apply(self) -> Self:

@@ -1,16 +1,24 @@
 """The tuning file: which collective algorithm to use at which message size."""
 
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
+from seatrial.system.axes import AXES, LAYOUT, POINT_COLUMNS, SETTINGS
+from seatrial.system.axis_keys import Binding, WithAxes, with_keys
 from seatrial.system.schema import Count, Many, Model, Name, Positive, Version
-from seatrial.system.suite import Binding
 
 Operation = Literal["allreduce", "reduce"]
 OPERATIONS: tuple[Operation, ...] = ("allreduce", "reduce")
 # As many as the preload library holds.
 MOST_RANGES = 512
+# A tuning holds where these are as they were measured. It is applied through a variant.
+TUNED_AXES = tuple(name for name in POINT_COLUMNS if name in (*SETTINGS, *LAYOUT) and name != "variant")
+
+
+def tuning_key(point_or_layout: object) -> tuple[Any, ...]:
+    """Without None, so that keys can be sorted."""
+    return tuple(getattr(point_or_layout, name) or AXES[name].value_type() for name in TUNED_AXES)
 
 
 class SizeRange(Model):
@@ -28,7 +36,8 @@ class SizeRange(Model):
         return self
 
 
-class TunedLayout(Model):
+@with_keys({name: (AXES[name].annotation, AXES[name].default) for name in TUNED_AXES}, before="run")
+class TunedLayout(WithAxes):
     toolchain: Name = Field(description="As the system file names it.")
     nodes: Count = Field(description="The number of nodes.")
     ppn: Count = Field(description="Ranks per node.")
@@ -40,8 +49,8 @@ class TunedLayout(Model):
     reduce: Many[SizeRange] = Field((), max_length=MOST_RANGES, description="Other sizes are left to the MPI.")
 
     @property
-    def key(self) -> tuple[str, int, int, int, str]:
-        return self.toolchain, self.nodes, self.ppn, self.threads, self.binding
+    def key(self) -> tuple[Any, ...]:
+        return tuning_key(self)
 
     @property
     def ranges(self) -> dict[Operation, tuple[SizeRange, ...]]:

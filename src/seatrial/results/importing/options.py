@@ -7,12 +7,14 @@ from typing import Annotated
 from pydantic import AfterValidator, Field
 
 from seatrial.parsers.rows import TableRow
-from seatrial.results.store.imports import LAYOUT, as_stated, options_for, with_options
-from seatrial.system.schema import Model, check_name
-from seatrial.system.suite import PLAIN_VARIANT, Scaling
+from seatrial.results.store.imports import RANK_COUNTS, as_stated, options_for, with_options
+from seatrial.system.axes import AXES, IMPORT_OPTIONS, Axis
+from seatrial.system.axis_keys import WithAxes, with_keys
+from seatrial.system.schema import check_name
 from seatrial.util.errors import UsageError
 
 _DAY = len("2000-01-01")
+_MOST = 2**53
 
 
 def _check_date(text: str) -> str:
@@ -23,27 +25,24 @@ def _check_date(text: str) -> str:
     return (moment if len(text) > _DAY else moment.date()).isoformat()
 
 
-Count = Annotated[int, Field(ge=1, le=2**53)]
+Count = Annotated[int, Field(ge=1, le=_MOST)]
 
 
-class Options(Model):
-    nodes: Count | None = None
-    ppn: Count | None = None
-    ranks: Count | None = None
-    threads: Count | None = None
-    size: Count | None = None
-    scaling: Scaling | None = None
-    case: str | None = None
-    toolchain: str | None = None
-    variant: str | None = None
-    binding: str | None = None
+def _option(axis: Axis) -> tuple[object, None]:
+    count = Annotated[int, Field(ge=axis.least, le=_MOST)]
+    return (count if axis.value_type is int else axis.annotation_of_value) | None, None
+
+
+@with_keys({name: _option(AXES[name]) for name in IMPORT_OPTIONS}, before="date")
+class Options(WithAxes):
     date: Annotated[str, AfterValidator(_check_date)] | None = None
     run: Annotated[str, AfterValidator(check_name)] | None = None
     label: str | None = None
 
     def by_column(self) -> TableRow:
         """An empty value takes back an earlier one."""
-        given = self.model_dump(exclude_none=True) | ({"variant": ""} if self.variant == PLAIN_VARIANT else {})
+        given = self.model_dump(exclude_none=True)
+        given |= {name: "" for name in IMPORT_OPTIONS if given.get(name) == AXES[name].blank}
         return {"time" if name == "date" else name: value for name, value in given.items()}
 
 
@@ -55,9 +54,9 @@ def require_agreement(file: str, rows: Iterable[TableRow], asked: TableRow) -> N
             option = "date" if clash == "time" else clash
             said = f"{row[clash]}" + f" under {given.get('scaling')} scaling" * (clash == "size" and "scaling" in given)
             raise UsageError(f"{file}: --{option} {given[clash]} contradicts the file, which says {said}")
-        if given.keys() & set(LAYOUT) and not _is_possible(with_options(row, given)):
-            said = " and ".join(f"{name} {row[name]}" for name in LAYOUT if name in row)
-            options = " ".join(f"--{name} {given[name]}" for name in LAYOUT if name in given)
+        if given.keys() & set(RANK_COUNTS) and not _is_possible(with_options(row, given)):
+            said = " and ".join(f"{name} {row[name]}" for name in RANK_COUNTS if name in row)
+            options = " ".join(f"--{name} {given[name]}" for name in RANK_COUNTS if name in given)
             source = f" contradicts the file, which says {said}" if said else " do not fit together"
             raise UsageError(f"{file}: {options}{source}; ranks must be nodes × ppn")
 
@@ -69,5 +68,5 @@ def _agree(column: str, given: object, stated: object) -> bool:
 
 
 def _is_possible(row: TableRow) -> bool:
-    nodes, ppn, ranks = (int(row.get(name, 0)) for name in LAYOUT)
+    nodes, ppn, ranks = (int(row.get(name, 0)) for name in RANK_COUNTS)
     return nodes * ppn == ranks if nodes and ppn else not ranks or max(nodes, ppn) <= ranks

@@ -22,15 +22,17 @@ from seatrial.results.store.formats import StoredFile
 from seatrial.results.store.reading import Damage, examine, read_all, warn_once, write_stored
 from seatrial.results.store.resemblance import Contents, Relation, cells_of, relation_of_tables
 from seatrial.results.store.store import IMPORTS, Store
-from seatrial.system.axes import COLUMNS
+from seatrial.system.axes import AXES, COLUMNS, KEY_COLUMNS
 from seatrial.system.schema import Model
 from seatrial.util.files import digest, write_atomically
 
 log = logging.getLogger(__name__)
 IMPORTED = "imported"
-LAYOUT = ("nodes", "ppn", "ranks")
+# Any two give the third.
+RANK_COUNTS = ("nodes", "ppn", "ranks")
 TAIL = 40
-_NUMBERS = dict.fromkeys((*LAYOUT, "threads", "bytes", "repeat"), int) | dict.fromkeys(("x", "value"), float)
+_NUMBERS = {name: AXES[name].column_type for name in KEY_COLUMNS if AXES[name].column_type is not str}
+_NUMBERS |= {"repeat": int, "value": float}
 _NEEDED: dict[str, set[str]] = {"ok": {"benchmark", "metric", "value"}, "failed": set(), "skipped": set()}
 
 
@@ -134,7 +136,9 @@ def source_of(text: str) -> str:
 
 def options_for(row: TableRow, given: TableRow) -> TableRow:
     """The job's layout does not say where the ranks of a figure were if others waited meanwhile."""
-    return {name: value for name, value in given.items() if name not in LAYOUT} if "waiting_ranks" in row else given
+    return (
+        {name: value for name, value in given.items() if name not in RANK_COUNTS} if "waiting_ranks" in row else given
+    )
 
 
 def as_stated(row: TableRow, given: TableRow) -> TableRow:
@@ -148,7 +152,7 @@ def with_options(row: TableRow, given: TableRow) -> TableRow:
 
 def _with_layout(row: TableRow) -> TableRow:
     """With the one of nodes, ppn and ranks that follows from the other two."""
-    nodes, ppn, ranks = (int(row.get(name, 0)) for name in LAYOUT)
+    nodes, ppn, ranks = (int(row.get(name, 0)) for name in RANK_COUNTS)
     if nodes and ppn:
         return {"ranks": nodes * ppn, **row}
     if ranks and (nodes or ppn) and ranks % (nodes or ppn) == 0:

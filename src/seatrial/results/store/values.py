@@ -8,11 +8,11 @@ from functools import cache
 from operator import attrgetter
 from typing import Any
 
-from seatrial.parsers.profile_names import PROFILED
 from seatrial.plan.point import Point
 from seatrial.results.store.formats import Record, Row, Run, order_of
+from seatrial.system.axes import POINT_COLUMNS, WITHIN_JOB
 
-OWN_COLUMNS = ("metric", "value", "unit", "bytes", "x", "host", "peer", "repeat", "better")
+OWN_COLUMNS = ("metric", "value", "unit", *WITHIN_JOB[1:], "repeat", "better")
 _CELLS = attrgetter(*OWN_COLUMNS)
 NO_VALUE = (None,) * len(OWN_COLUMNS)
 
@@ -30,13 +30,19 @@ class Values:
     def __len__(self) -> int:
         return len(self.columns["value"])
 
-    def add(self, shared: Mapping[str, object], cells: Sequence[Sequence[object]] = (NO_VALUE,)) -> None:
-        """`cells` holds the OWN_COLUMNS of each row."""
+    def add(
+        self,
+        shared: Mapping[str, object],
+        cells: Sequence[Sequence[object]] = (NO_VALUE,),
+        names: Sequence[str] = OWN_COLUMNS,
+    ) -> None:
+        """`cells` holds these of the OWN_COLUMNS for each row. The others stay empty."""
         if cells:
             self.shared.append(shared)
             self.sizes.append(len(cells))
-            for column, own in zip(self.columns.values(), zip(*cells, strict=True), strict=True):
-                column += own
+            given = dict(zip(names, zip(*cells, strict=True), strict=True))
+            for name, column in self.columns.items():
+                column += given.get(name) or [None] * len(cells)
 
     def add_record(self, record: Record, rows: Sequence[Row] | None = None) -> None:
         """A row per value, or for each of `rows`, and one if it failed. `point` holds the point's id."""
@@ -46,7 +52,7 @@ class Values:
         nodes, rows = record.nodes, record.rows if rows is None else rows
         block = shared | _point_columns(record.point) | {"nodes": nodes, "ranks": nodes * record.point.ppn}
         block |= {"time": record.time.isoformat(), "attempt": record.attempt}
-        if record.status == "failed":
+        if record.status != "ok":
             self.add(block)
         for number, row in enumerate(rows, len(self)):
             if row.notes:
@@ -59,7 +65,7 @@ class Values:
         shared = {"system": run.system.name, "run": run.id, "suite": run.suite.name, "label": run.label}
         shared |= {"time": run.started.isoformat(), "sequence": sequence_text(run.id, run.started)}
         for point, status, reason in reasons:
-            state = {"status": status, "reason": reason, "flags": PROFILED * point.profiled}
+            state = {"status": status, "reason": reason, "flags": " ".join(point.modifiers)}
             self.add(shared | _point_columns(point) | state)
 
     def add_unrunnable(self, run: Run, records: Sequence[Record]) -> None:
@@ -76,4 +82,4 @@ def sequence_text(run_id: str, time: datetime) -> str:
 
 @cache
 def _point_columns(point: Point) -> dict[str, object]:
-    return point.model_dump(exclude={"job", "group", "profiled"}) | {"ranks": point.ranks, "point": point.id}
+    return point.model_dump(include=set(POINT_COLUMNS)) | {"ranks": point.ranks, "point": point.id}

@@ -8,8 +8,8 @@ import pytest
 
 from plans import NODE, draft_of, paper_system
 from puppetry import Puppetry
-from seatrial.build.manifest import Manifest
-from seatrial.run.launch import plan_launch
+from seatrial.build.manifest import Manifest, Program
+from seatrial.run.script import write_script
 
 SITE = {"account": "a b", "partition": "work"}
 HEADERS = {
@@ -79,7 +79,8 @@ def test_launch_lines(scheduler, family, command, binds_itself):
     system = paper_system(scheduler={"kind": scheduler})
     (planned,) = draft_of({"benchmark": "hello", "nodes": 2, "ppn": 2, "threads": 2, "binding": "spread"}).points
     manifest = Manifest(toolchain="embedded", source="path", mpi_family=family)
-    launch = plan_launch(system, manifest, planned, exported=["OMP_NUM_THREADS"])
-    assert set(shlex.split(command)) <= set(launch.command)
-    assert launch.exported == ["OMP_NUM_THREADS"] * ((scheduler, family) == ("pbs", "openmpi"))
-    assert launch.taskset == (None if binds_itself else [{0, 1}, {16, 17}])
+    manifest = manifest.model_copy(update={"programs": {"": Program(path="/bin/true", sha256="")}})
+    script = write_script(system, manifest, planned, [], "attempt")
+    assert set(shlex.split(command)) <= set(shlex.split(script.launch))
+    assert ("-x OMP_NUM_THREADS" in "\n".join(script.before)) == ((scheduler, family) == ("pbs", "openmpi"))
+    assert ("sets=(0-1 16-17)\ntaskset" in script.rank_wrapper) != binds_itself

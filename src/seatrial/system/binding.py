@@ -1,15 +1,29 @@
 """The one meaning of each binding: the CPUs of each rank on a node."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable
 
-from seatrial.plan.point import CannotRun
 from seatrial.system.node import Core, Node
+from seatrial.system.placement import CannotRun
 from seatrial.util.cpusets import format_cpus, parse_cpu_sequence
+from seatrial.util.errors import unknown
 from seatrial.util.memo import once_per_model
 
+NAMED_BINDINGS = ("none", "compact", "spread", "socket", "numa", "cache")
 DOMAINS = {"socket": "socket", "numa": "NUMA domain", "cache": "last-level cache"}
 CpuSets = list[frozenset[int]]
+
+
+def check_binding(text: str) -> str:
+    kind, _, argument = text.partition(":")
+    if kind == "cpus":
+        cpus = parse_cpu_sequence(argument)
+        if len(set(cpus)) != len(cpus):
+            raise ValueError(f"'{text}' names a CPU twice")
+    elif text not in NAMED_BINDINGS and not re.fullmatch(r"stride:[1-9][0-9]*", text):
+        raise ValueError(unknown("binding", text, (*NAMED_BINDINGS, "stride:N", "cpus:LIST")))
+    return text
 
 
 @once_per_model

@@ -1,0 +1,19 @@
+"""The programs and libraries that a planned point needs built."""
+
+from seatrial.plan.modifiers import preloads_of
+from seatrial.plan.point import PlannedPoint
+from seatrial.plan.software import KERNELS, Need, Software, is_own_library
+
+
+def needs_of(software: Software, planned: PlannedPoint) -> list[Need]:
+    """The point's program, then the libraries that it preloads."""
+    build = planned.variant.build
+    if planned.executable:
+        package = planned.package or software.package
+        own = {"program": planned.executable, "aliases": planned.aliases, "package": package}
+        software = software.model_copy(update=own)
+    libraries = filter(is_own_library, preloads_of(planned))
+    return [
+        Need(software=software, variant=planned.point.variant if build else "", build=build),
+        *(Need(software=Software(package=KERNELS, program=name)) for name in libraries),
+    ]
