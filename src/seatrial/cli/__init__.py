@@ -67,10 +67,13 @@ def _parser() -> argparse.ArgumentParser:
         default=[],
         type=Path,
         metavar="FILE",
-        help="saved lscpu text, hwloc XML or topology.conf; repeatable",
+        help="saved lscpu text, hwloc XML or topology.conf, or a ReFrame configuration; repeatable",
+    )
+    probe.add_argument(
+        "--out", type=Path, metavar="DIR", help="write a file for each partition of a ReFrame configuration here"
     )
     probe.add_argument("--json", action="store_true", help="print JSON instead of YAML")
-    probe.add_argument("--partition", help="the Slurm partition (default: Slurm's)")
+    probe.add_argument("--partition", help="the Slurm partition (default: Slurm's), or ReFrame's [SYSTEM:]PARTITION")
     probe.add_argument("--account", help="the Slurm account")
     probe.add_argument("--job", action="store_true", help="probe a compute node through a one-minute job")
     probe.add_argument("--local", action="store_true", help="probe this machine, even where Slurm answers")
@@ -135,7 +138,9 @@ def _parser() -> argparse.ArgumentParser:
     _add_analyses(command("analyse", "analyse results tables, or the store"))
 
     regress = command("regress", "judge each system's latest run against its earlier ones", "system")
-    regress.add_argument("tables", nargs="*", type=Path, metavar="TABLE", help="CSV, Parquet or -; default: the store")
+    regress.add_argument(
+        "tables", nargs="*", type=Path, metavar="TABLE", help="CSV, Parquet, .xlsx or -; default: the store"
+    )
     regress.add_argument("--run", help="judge the run with this id or label instead")
 
     report = command("report", "write a report on each system, and compare them", "system", "suite", "label")
@@ -166,7 +171,9 @@ def _add_profiling(parser: argparse.ArgumentParser) -> None:
 
 def _add_advice(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("profile", metavar="PROFILE", help="a stored profile's name, such as lbm, or a file with one")
-    parser.add_argument("tables", nargs="*", type=Path, metavar="TABLE", help="CSV, Parquet or -; default: the store")
+    parser.add_argument(
+        "tables", nargs="*", type=Path, metavar="TABLE", help="CSV, Parquet, .xlsx or -; default: the store"
+    )
     parser.add_argument("--system", action="append", help="rank just this system; repeatable")
     parser.add_argument("--profiled-on", metavar="SYSTEM", help="where the profile was taken")
     parser.add_argument(
@@ -186,7 +193,7 @@ def _add_analyses(parser: argparse.ArgumentParser) -> None:
     def analysis(name: str, summary: str) -> argparse.ArgumentParser:
         added = analyses.add_parser(name, help=summary, description=summary[0].upper() + summary[1:] + ".")
         added.add_argument(
-            "tables", nargs="*", type=Path, metavar="TABLE", help="CSV, Parquet or -; default: the store"
+            "tables", nargs="*", type=Path, metavar="TABLE", help="CSV, Parquet, .xlsx or -; default: the store"
         )
         added.add_argument("--system", action="append", help="just this system; repeatable")
         added.add_argument("--run", action="append", help="just the run with this id or label; repeatable")

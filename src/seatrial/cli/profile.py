@@ -13,7 +13,7 @@ from seatrial.cli.selection import named_systems
 from seatrial.parsers.cleaning import plain
 from seatrial.parsers.decoding import read_content
 from seatrial.parsers.profile_names import NOTICE
-from seatrial.plan.profiling import FILE_VARIABLE, LIBRARY
+from seatrial.plan.modifiers.profiling import FILE_VARIABLE, LIBRARY
 from seatrial.plan.request import THIS_MACHINE, Request, find_systems, refuse_examples
 from seatrial.plan.software import KERNELS, Need, Software
 from seatrial.project import Project
@@ -65,7 +65,7 @@ def run(arguments: Namespace) -> int:
     manifest = _with_library(project, system, known.toolchain)
     if not arguments.job_line:
         return _profile(project, system, manifest, arguments.words, known)
-    print(own_command.job_line(manifest))
+    write_output(own_command.job_line(manifest) + "\n")
     log.info(
         "Put this between the launcher's options and your program, which must use %s.\n"
         "Afterwards, store the job's output: seatrial import FILE --system %s",
@@ -99,7 +99,7 @@ def _profile(project: Project, system: System, manifest: Manifest, command: list
     with scratch_in(folder) as scratch, noting_files(Store(project.results), Path.cwd()):
         file = scratch / "report"
         variables = own_command.library_variables(manifest) | {FILE_VARIABLE: str(file)}
-        print(NOTICE, flush=True)
+        write_output(NOTICE + "\n")
         started = now()
         launch, added = own_command.reaching_ranks(command, variables, manifest.mpi_family, scratch)
         status = own_command.run_through(launch, own_command.users_shell(manifest).with_variables(**added))

@@ -60,11 +60,12 @@ def _rules(application: Application) -> dict[str, object]:
 
 def _template(path: Path, name: str, file: str) -> str:
     try:
-        return re.sub(r"\r\n?", "\n", decoded(read_file(path.parent / file, CONFIG_BYTES), "strict"))
+        text = decoded(read_file(path.parent / file, CONFIG_BYTES))
     except UsageError as error:
         raise problem_in(path, ["input_files", name], str(error)) from None
-    except UnicodeDecodeError:
-        raise problem_in(path, ["input_files", name], f"{file} is not UTF-8 text; link it under `data`") from None
+    if "\0" in text or "\N{REPLACEMENT CHARACTER}" in text:
+        raise problem_in(path, ["input_files", name], f"{file} is not text; link it under `data`")
+    return re.sub(r"\r\n?", "\n", text)
 
 
 def _check_templates(path: Path, application: Application, templates: Mapping[str, tuple[str, str]]) -> None:

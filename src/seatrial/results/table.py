@@ -10,7 +10,8 @@ import numpy as np
 import pandas as pd
 
 from seatrial.results.sheets import dates, numerals
-from seatrial.results.sheets.cells import Cells, is_numeric, mapped, read_cells
+from seatrial.results.sheets.cells import Cells, is_numeric, mapped
+from seatrial.results.sheets.files import read_cells
 from seatrial.results.sheets.spellings import check_lookalikes, refuse_gaps, refuse_totals, with_one_spelling
 from seatrial.system.axes import ASSUMED, AXES, COLUMNS, KEY_COLUMNS
 from seatrial.util.errors import UsageError, nearest_choice
@@ -42,7 +43,7 @@ def make_table(rows: Iterable[Mapping[str, object]]) -> pd.DataFrame:
 
 
 def read_table(path: Path | str) -> pd.DataFrame:
-    """A CSV or Parquet file, gzipped or not, or standard input for `-`: checked, with the defaults filled in.
+    """A CSV, Parquet or .xlsx file, gzipped or not, or standard input for `-`: checked, with the defaults filled in.
 
     The result has the form that `make_table` gives. A `UsageError` names the file, line and column of any fault.
     """

@@ -44,6 +44,10 @@ def launcher_kind(system: System, manifest: Manifest) -> LauncherKind:
     raise SeatrialError(f"the MPI's launcher is not known; set toolchains.{manifest.toolchain}.launcher.kind")
 
 
+def pmi_of(system: System, manifest: Manifest) -> str | None:
+    return system.toolchains[manifest.toolchain].launcher.pmi or _PMI.get(manifest.mpi_family)
+
+
 def plan_launch(system: System, manifest: Manifest, planned: PlannedPoint, hosts: str = "") -> Launch:
     point, stated = planned.point, system.toolchains[manifest.toolchain].launcher
     kind = launcher_kind(system, manifest)
@@ -53,7 +57,7 @@ def plan_launch(system: System, manifest: Manifest, planned: PlannedPoint, hosts
     ranks, ppn = str(point.ranks), str(point.ppn)
     match kind:
         case "srun":
-            options = _srun_options(system, point, binding, stated.pmi or _PMI.get(manifest.mpi_family))
+            options = _srun_options(system, point, binding, pmi_of(system, manifest))
             options += [f"--nodelist={hosts}"] if hosts else []
         case "hydra":
             options = ["-n", ranks, "-ppn", ppn, *binding]
