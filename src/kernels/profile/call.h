@@ -9,9 +9,6 @@
 typedef uintptr_t word;
 _Static_assert(sizeof(word) >= sizeof(MPI_Count) && sizeof(word) >= sizeof(MPI_Offset), "needs a 64-bit machine");
 
-/* The names by which a function is reached. */
-enum variant { BY_PMPI = 1, WITH_LARGE_COUNTS = 2, VARIANT_COUNT = 4 };
-
 struct call {
     struct outcome outcome;
     const word *arguments;
@@ -22,9 +19,6 @@ struct call {
 
 /* Above 0 while this thread is inside a wrapper. Calls that the MPI makes from there are not the program's. */
 extern _Thread_local int call_depth __attribute__((tls_model("initial-exec")));
-
-int call_intercept(enum function function, unsigned variant, const word *arguments);
-const char *function_name(enum function function);
 
 /* For the describers, which run once the MPI has accepted the arguments. */
 void call_sends(struct call *call, struct members *members, int peer, uint64_t bytes);
@@ -71,20 +65,3 @@ static inline MPI_Datatype call_type_in(const struct call *call, int types, int 
 {
     return ((const MPI_Datatype *)call->arguments[types])[index];
 }
-
-/* Makes lists such as "f(0), f(1), f(2)". */
-#define LIST_1(f) f(0)
-#define LIST_2(f) LIST_1(f), f(1)
-#define LIST_3(f) LIST_2(f), f(2)
-#define LIST_4(f) LIST_3(f), f(3)
-#define LIST_5(f) LIST_4(f), f(4)
-#define LIST_6(f) LIST_5(f), f(5)
-#define LIST_7(f) LIST_6(f), f(6)
-#define LIST_8(f) LIST_7(f), f(7)
-#define LIST_9(f) LIST_8(f), f(8)
-#define LIST_10(f) LIST_9(f), f(9)
-#define LIST_11(f) LIST_10(f), f(10)
-#define LIST_12(f) LIST_11(f), f(11)
-#define LIST_13(f) LIST_12(f), f(12)
-#define AS_PARAMETER(i) word argument_##i
-#define AS_ARGUMENT(i) argument_##i

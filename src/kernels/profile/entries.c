@@ -3,7 +3,7 @@
  * An MPI's Fortran bindings convert their arguments and then call its C functions, some as MPI_ and some as PMPI_.
  * Standing in for both catches every binding and every compiler's names, with MPI_IN_PLACE, handles and array sections
  * already converted. Only the outermost call is recorded, so none counts twice. */
-#include "call.h"
+#include "intercept.h"
 #include "session.h"
 
 #define EXPORT(result, symbol, ...)                                                                                    \
@@ -16,7 +16,7 @@
     {                                                                                                                  \
         /* Does not compile unless the MPI's header has the same number of arguments. */                               \
         (void)sizeof symbol(LIST_##arity(AS_ZERO));                                                                    \
-        return call_intercept(FUNCTION_##Name, variant, (const word[]){LIST_##arity(AS_ARGUMENT)});                    \
+        return intercept(FUNCTION_##Name, variant, (const word[]){LIST_##arity(AS_ARGUMENT)});                         \
     }
 
 #define PLAIN_ENTRIES(Name, arity) ENTRY(MPI_##Name, Name, arity, 0) ENTRY(PMPI_##Name, Name, arity, BY_PMPI)

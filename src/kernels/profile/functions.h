@@ -184,3 +184,5 @@ enum trait {
 
 #define AS_ENUMERATOR(Name, ...) FUNCTION_##Name,
 enum function { FUNCTIONS(AS_ENUMERATOR) FUNCTION_COUNT };
+
+const char *function_name(enum function function);

@@ -10,9 +10,9 @@
 #include <unistd.h>
 
 #include "../common/json.h"
-#include "call.h"
 #include "counters.h"
 #include "gather.h"
+#include "layout.h"
 #include "writing.h"
 
 enum { FORMAT = 1 };
