@@ -13,7 +13,7 @@ from seatrial.results.sheets import dates, numerals
 from seatrial.results.sheets.cells import Cells, is_numeric, mapped
 from seatrial.results.sheets.files import read_cells
 from seatrial.results.sheets.spellings import check_lookalikes, refuse_gaps, refuse_totals, with_one_spelling
-from seatrial.system.axes import ASSUMED, AXES, COLUMNS, KEY_COLUMNS
+from seatrial.system.axes import ASSUMED, AXES, COLUMNS, KEY_COLUMNS, PARTS
 from seatrial.util.errors import UsageError, nearest_choice
 from seatrial.util.files import write_atomically
 from seatrial.util.limits import MOST_TITLE_ROWS
@@ -127,6 +127,12 @@ def with_defaults(table: pd.DataFrame) -> pd.DataFrame:
 
 def _or_default(column: "pd.Series[Any]", default: Any) -> "pd.Series[Any]":
     return column.fillna(default) if is_numeric(column) else column.replace("", str(default))
+
+
+def of_whole_jobs(frame: pd.DataFrame) -> pd.DataFrame:
+    """The rows of a table or a summary that are about no single host, pair or other part of the machine."""
+    parts = frame[list(PARTS)]
+    return frame[(parts.isna() | parts.isin([""])).all(axis="columns")]
 
 
 def csv_text(frame: pd.DataFrame, *, digits: int | None = None) -> str:
