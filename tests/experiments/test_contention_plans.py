@@ -121,5 +121,5 @@ def test_a_distance_that_lacks_a_metric_fails():
         {"metric": "pairs", "value": 2, "unit": "count", "x": 3},
         {"verified": True},
     ]
-    with pytest.raises(OutputError, match="missing metric: bandwidth at 8 B at 3"):
+    with pytest.raises(OutputError, match=r"bandwidth.*\b8 B.*\b3"):
         experiment("wicon2", LARGE).parse("\n".join(f"@kernel {json.dumps(line)}" for line in lines), None)

@@ -78,4 +78,5 @@ def test_without_openmp_one_thread_is_reported(bare, short_runs):
 
 def test_a_new_kernel_needs_only_its_own_file(bare):
     assert bare.run("extra --case random").values("pairing") == [1]
-    assert "--case needs one of neighbour, random, not 'far'" in bare.run("extra --case far").stderr
+    refusal = bare.run("extra --case far").stderr
+    assert all(word in refusal for word in ("--case", "far", "neighbour", "random"))

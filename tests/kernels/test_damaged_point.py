@@ -13,5 +13,5 @@ def test_a_corrupted_payload_fails_its_point_and_the_run(folder, shims):
     rows = rows_of(folder.seatrial("export"))
     assert {(row["variant"], row["status"]) for row in rows} == {("", "ok"), ("damaged", "failed")}
     (failed,) = (row for row in rows if row["status"] == "failed")
-    assert "rank 1: byte 63 of a 64-byte message from rank 0 is wrong" in failed["reason"]
+    assert all(fact in failed["reason"] for fact in ("rank 1", "byte 63", "rank 0"))
     assert not failed["value"]

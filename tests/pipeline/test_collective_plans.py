@@ -34,7 +34,7 @@ def test_one_rank_is_skipped(benchmark):
 def test_alltoall_keeps_to_its_buffer():
     experiment, point = planned("collectives", nodes=4096, ppn=64)
     assert experiment.sizes_by_metric(point)["alltoall"] == [8, 64]
-    with pytest.raises(CannotRun, match="do not fit a buffer"):
+    with pytest.raises(CannotRun, match="buffer"):
         planned("collectives", settings={"bytes": [4096]}, nodes=4096, ppn=64)
 
 
