@@ -15,7 +15,7 @@ from seatrial.advice.demand import profiled_layout
 from seatrial.advice.measured import measured
 from seatrial.analyse.estimates import Estimate, ratio
 from seatrial.analyse.profile import profiles
-from seatrial.analyse.series import summarise
+from seatrial.analyse.summary import summarise
 from seatrial.results.store.export import store_table
 from seatrial.results.store.store import Store
 from seatrial.util.errors import SeatrialError

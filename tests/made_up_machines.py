@@ -1,11 +1,10 @@
 """Made-up machines and profiles, whose right advice can be worked out by hand."""
 
-from dataclasses import replace
-
 from seatrial.advice import advise, machines_of
-from seatrial.analyse.estimates import Estimate
-from seatrial.analyse.profile import Arithmetic, Profile
-from seatrial.analyse.series import Key, Result
+from seatrial.analyse.profile import Arithmetic, Profile, ProfiledPoint
+from seatrial.analyse.row_tuples import rows_of
+from seatrial.analyse.summary import summarise
+from seatrial.results.table import make_table
 from seatrial.system.system_file import System
 
 SIZES = (0, 8, 1024, 2**16, 2**20)
@@ -13,9 +12,23 @@ STEPS = 100
 
 
 def result(system, benchmark, metric, value, unit, flags=(), **key):
-    key.setdefault("ranks", key.get("nodes", 0) * key.get("ppn", 0))
-    values = value if isinstance(value, tuple) else (value,)
-    return Result(Key(system, benchmark, metric, unit, **key), "lower", Estimate.of(*values), frozenset(flags))
+    """`value` may be a tuple of repeats."""
+    key.setdefault("ranks", key.get("nodes", 0) * key.get("ppn", 0) or None)
+    names = {"system": system, "benchmark": benchmark, "metric": metric, "unit": unit}
+    return names | key | {"value": value, "flags": " ".join(flags), "status": "ok"}
+
+
+def summary_of(results):
+    rows = (
+        row | {"value": value}
+        for row in results
+        for value in (row["value"] if isinstance(row["value"], tuple) else [row["value"]])
+    )
+    return summarise(make_table(rows))
+
+
+def machines(results, systems=()):
+    return machines_of(summary_of(results), systems)
 
 
 def node(system, gflops=10, gbs=10, ppn=1, **key):
@@ -54,14 +67,14 @@ def described(name, cores=1, nodes=64, **more):
 
 def profile(outside=1.0, in_mpi=0.0, *, nodes=2, ppn=1, flops_per_byte=None, key=None, **more):
     """Of 100 steps on the machine `home`; the times are for all of them."""
-    point = Key("home", "app", nodes=nodes, ppn=ppn, ranks=nodes * ppn, profiled=True)
+    (row,) = rows_of(summary_of([result("home", "app", "time", 1, "s", nodes=nodes, ppn=ppn)]))
     arithmetic = Arithmetic(flops_per_byte, "user" if flops_per_byte else None)
     fields = {"steps": STEPS, "includes_setup": False, "busiest_outside_seconds": outside, "arithmetic": arithmetic}
-    return Profile(replace(point, **key or {}), outside + in_mpi, in_mpi, outside, **fields | more)
+    return Profile(ProfiledPoint.of(row, **key or {}), outside + in_mpi, in_mpi, outside, **fields | more)
 
 
 def predictions(found, results, systems=(), scale=None):
-    return {each.name: each for each in advise(found, machines_of(results, systems), scale).predictions}
+    return {each.name: each for each in advise(found, machines(results, systems), scale).predictions}
 
 
 def run_seconds(span):

@@ -3,7 +3,7 @@
 import json
 
 from seatrial.analyse.profile import profiles
-from seatrial.analyse.series import summarise
+from seatrial.analyse.summary import summarise
 from seatrial.parsers.profile_names import SPREADS
 from seatrial.parsers.recognition import find_runs, installed_formats
 from seatrial.parsers.rows import rows_by_run

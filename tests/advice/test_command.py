@@ -11,7 +11,6 @@ import pytest
 from folders import REPOSITORY
 from made_up_machines import machine
 from seatrial.advice import Scale, rank_machines
-from seatrial.analyse._rows import key_row
 from seatrial.cli import main
 from seatrial.parsers.profile_names import SPREADS
 from seatrial.results.table import read_table
@@ -41,7 +40,7 @@ def seatrial(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("seatrial.cli.pause_gc", lambda: None)
     results = [*machine("home"), *machine("away", link_gbs=0.25)]
-    pd.DataFrame(key_row(each.key) | {"value": each.median} for each in results).to_csv("machines.csv", index=False)
+    pd.DataFrame(results, dtype=object).to_csv("machines.csv", index=False)
     Path("app.txt").write_text(made_up_report())
 
     def command(*arguments):

@@ -6,8 +6,20 @@ import pytest
 import yaml
 
 from folders import REPOSITORY
-from made_up_machines import curve, described, link, machine, node, noise, predictions, profile, result, run_seconds
-from seatrial.advice import Layout, Scale, advise, machines_of
+from made_up_machines import (
+    curve,
+    described,
+    link,
+    machine,
+    machines,
+    node,
+    noise,
+    predictions,
+    profile,
+    result,
+    run_seconds,
+)
+from seatrial.advice import Layout, Scale, advise
 from seatrial.advice.machine import SUITE
 from seatrial.analyse.profile import Collective, Function, Messages
 from seatrial.util.errors import UsageError
@@ -23,7 +35,7 @@ def faster(name, factor):
 
 def test_machines_whose_ranges_overlap_share_a_rank_also_in_a_chain():
     results = [*HOME, *faster("b", 1.08), *faster("c", 1.16), *faster("slow", 0.5), *link("bare")]
-    advice = advise(profile(1, 0.0, flops_per_byte=1), machines_of(results))
+    advice = advise(profile(1, 0.0, flops_per_byte=1), machines(results))
     assert [(each.name, each.rank) for each in advice.predictions] == [
         *(("c", 1), ("b", 1), ("home", 1), ("slow", 4), ("bare", None))
     ]
@@ -33,7 +45,7 @@ def test_machines_whose_ranges_overlap_share_a_rank_also_in_a_chain():
 
 
 def test_a_clear_winner_is_named_and_its_parts_add_up():
-    advice = advise(TALKER, machines_of([*HOME, *machine("away", link_gbs=10)]))
+    advice = advise(TALKER, machines([*HOME, *machine("away", link_gbs=10)]))
     assert advice.verdict.startswith("away suits app best, at 11.1 ms (")
     for each in advice.predictions:
         assert sum(part.value for part in each.parts.values()) == pytest.approx(each.time.value)
@@ -74,7 +86,7 @@ def test_without_the_profiled_machines_rates_no_other_gets_a_time():
 
 
 def test_without_the_profiled_machines_message_times_its_mpi_time_may_be_waiting():
-    advice = advise(TALKER, machines_of([*node("home"), *machine("away", latency_us=1, link_gbs=10)]))
+    advice = advise(TALKER, machines([*node("home"), *machine("away", latency_us=1, link_gbs=10)]))
     away = next(each for each in advice.predictions if each.name == "away")
     assert run_seconds(away.time) == pytest.approx(1.1, rel=0.02)
     assert TALKER.seconds / 100 in away.time
@@ -97,7 +109,7 @@ def test_an_mpip_report_without_its_messages_is_not_taken_for_a_silent_program(f
     ],
 )
 def test_what_the_prices_do_not_explain_is_named(found, words):
-    assert any(words in warning for warning in advise(found, machines_of(HOME)).warnings)
+    assert any(words in warning for warning in advise(found, machines(HOME)).warnings)
 
 
 def test_the_named_suite_supplies_all_that_can_be_lacking():
@@ -131,7 +143,7 @@ def test_other_variants_single_hosts_and_doubtful_rows_give_way():
 
 
 def test_simulated_figures_are_named_in_the_verdict():
-    advice = advise(TALKER, machines_of([*HOME, *machine("away", flags=["simulated"])]))
+    advice = advise(TALKER, machines([*HOME, *machine("away", flags=["simulated"])]))
     assert "The figures for away rest on simulated runs." in advice.verdict
 
 
@@ -169,10 +181,10 @@ def test_messages_leave_the_node_when_the_ranks_are_spread():
 
 
 def test_a_prediction_beyond_the_profiled_and_the_measured_scale_says_so():
-    advice = advise(TALKER, machines_of(HOME), Scale(nodes=16, scaling="weak"))
+    advice = advise(TALKER, machines(HOME), Scale(nodes=16, scaling="weak"))
     assert "beyond the profiled scale of 2 ranks on 2 nodes" in advice.warnings[0]
     assert "this is beyond its measured scale: nothing ran on more than 2 nodes" in advice.predictions[0].warnings
-    assert not advise(TALKER, machines_of(HOME), Scale(nodes=2)).warnings
+    assert not advise(TALKER, machines(HOME), Scale(nodes=2)).warnings
 
 
 @pytest.mark.parametrize(
@@ -188,4 +200,4 @@ def test_a_prediction_beyond_the_profiled_and_the_measured_scale_says_so():
 )
 def test_a_scale_that_cannot_be_predicted_is_refused(found, scale, message):
     with pytest.raises(UsageError, match=message):
-        advise(found, machines_of(HOME), scale)
+        advise(found, machines(HOME), scale)

@@ -27,7 +27,11 @@ def counted(counts, cpu="GenuineIntel-6-143", **more):
 
 def test_a_report_becomes_the_mean_ranks_profile():
     profile = profile_of(report({"record": "of a later version"}))
-    assert (profile.name, profile.origin, profile.key.pick(["nodes", "ppn", "ranks"])) == ("app", "seatrial", (2, 2, 4))
+    assert (profile.name, profile.origin, (profile.key.nodes, profile.key.ppn, profile.key.ranks)) == (
+        "app",
+        "seatrial",
+        (2, 2, 4),
+    )
     assert (profile.seconds, profile.mpi_share, profile.busiest_outside_seconds) == (2, 25, 1.9)
     assert profile.functions == (Function("allreduce", 15, 140, 0.4), Function("isend", 60, 72000, 0.1))
     assert profile.messages == (Messages(1024, "on_node", 40, 48000), Messages(1024, "off_node", 20, 24000))

@@ -19,6 +19,7 @@ from seatrial.check import (
     kernel,
     points_of,
 )
+from seatrial.system.roles import Role
 
 ELEMENT_BYTES = 8
 ARRAYS = 3
@@ -26,6 +27,12 @@ ARRAYS = 3
 CACHE_MULTIPLE = 4
 # Triad's count leaves out write-allocate traffic, so 75% of the data sheet is the most that many processors show.
 LEAST_SHARE_OF_BANDWIDTH = 0.5
+
+
+def _roles(precedence: int) -> tuple[Role, Role]:
+    """A published table may give one core's figure as the case `single`, with no layout."""
+    role = Role(name="memory_bandwidth", precedence=precedence)
+    return role.model_copy(update={"case": "single", "is_alone": True}), role
 
 
 class Stream(Experiment):
@@ -38,9 +45,9 @@ class Stream(Experiment):
             "node's last-level caches. Each launch gives its best iteration, timed by the slowest rank."
         ),
         metrics=(
-            Metric.rate("triad", "Triad, in total", rate_per="job", role="memory_bandwidth"),
+            Metric.rate("triad", "Triad, in total", rate_per="job", role=_roles(0)),
             *(Metric.rate(name, f"{name.title()}, in total") for name in ("copy", "scale", "add")),
-            Metric.rate("triad_per_core", "Triad per core", rate_per="core", role="memory_bandwidth"),
+            Metric.rate("triad_per_core", "Triad per core", rate_per="core", role=_roles(-1)),
         ),
         plots=(
             Plot(metric="triad", along="cores"),

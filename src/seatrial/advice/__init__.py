@@ -1,11 +1,11 @@
 """Which machine suits an application: its profile, priced on each machine's measurements. See docs/advice.md.
 
-`advise(profile, machines_of(results, systems))` is a pure function, and `rank_machines` does the same from a table.
+`advise(profile, machines_of(summary, systems))` is a pure function, and `rank_machines` does the same from a table.
 """
 
 from seatrial.advice.demand import Scale
 from seatrial.advice.machine import Machine, machines_of
-from seatrial.advice.outcome import PART_TITLES, Advice, Lack, Layout, Prediction, Span
+from seatrial.advice.prediction import PART_TITLES, Advice, Lack, Layout, Measured, Prediction, Span
 from seatrial.advice.ranking import advise
 from seatrial.advice.table import rank_machines
 
@@ -15,6 +15,7 @@ __all__ = [
     "Lack",
     "Layout",
     "Machine",
+    "Measured",
     "Prediction",
     "Scale",
     "Span",

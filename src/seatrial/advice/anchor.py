@@ -8,7 +8,7 @@ from seatrial.advice.links import PATTERNS
 from seatrial.advice.machine import Ledger, Machine
 from seatrial.advice.model import Step
 from seatrial.advice.noise import TYPICAL_SLOWDOWN, Noise, noise_of, unmeasured
-from seatrial.advice.outcome import Layout, Span
+from seatrial.advice.prediction import Layout, Span
 from seatrial.advice.prices import Bill, bill
 from seatrial.advice.roofs import Split, split_of
 from seatrial.analyse.profile import Profile

@@ -4,14 +4,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from seatrial.analyse.profile import Profile
-from seatrial.analyse.series import telling_columns
-from seatrial.system.suite import PLAIN_VARIANT
+from seatrial.analyse.summary import fewest_columns
+from seatrial.system.axes import AXES, POINT_KEY
 from seatrial.util.errors import UsageError, unknown
 
-COLUMNS = (
-    *("system", "benchmark", "case", "size", "scaling", "variant", "toolchain"),
-    *("nodes", "ppn", "ranks", "threads", "binding"),
-)
+# A binding follows from the layout more often than the layout from it, and earlier columns are offered first.
+COLUMNS = (*(name for name in POINT_KEY if name != "binding"), "binding")
 _MOST_LISTED, _MOST_STEPS = 12, 10**12
 
 
@@ -32,7 +30,7 @@ def the_one(found: Sequence[Profile], where: Mapping[str, object]) -> Profile:
             raise UsageError(f"among the profiles, {unknown(column, str(wanted), values)}")
         found = [profile for profile, value in zip(found, values, strict=True) if value == str(wanted)]
     if len(found) > 1:
-        telling = telling_columns((profile.key for profile in found), COLUMNS)
+        telling = fewest_columns({tuple(_cell(each, column) for column in COLUMNS) for each in found}, COLUMNS)
         choices = [" ".join(f"--where {column}={_cell(profile, column)}" for column in telling) for profile in found]
         listed = "\n  ".join([*choices[:_MOST_LISTED], *["…"] * (len(choices) > _MOST_LISTED)])
         raise UsageError(f"{len(found)} profiles fit; pick one with\n  {listed}")
@@ -40,7 +38,7 @@ def the_one(found: Sequence[Profile], where: Mapping[str, object]) -> Profile:
 
 
 def _cell(profile: Profile, column: str) -> str:
-    return str(getattr(profile.key, column) or (PLAIN_VARIANT if column == "variant" else ""))
+    return str(getattr(profile.key, column) or AXES[column].blank)
 
 
 def amended(profile: Profile, steps: int | None, flops_per_byte: float | None) -> Profile:

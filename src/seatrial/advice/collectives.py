@@ -4,19 +4,16 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from seatrial.advice.curve import Curve, Source, covering, curves
+from seatrial.advice.curve import Curve, covering
 from seatrial.advice.demand import Call
 from seatrial.advice.links import Links, Pattern
 from seatrial.advice.machine import Lacking, Ledger
-from seatrial.advice.outcome import Layout, Span
+from seatrial.advice.measurements import Origin
+from seatrial.advice.prediction import Layout, Span
+from seatrial.analyse.roles import benchmark_for
 
 # MPI libraries' algorithms differ by about this much from the textbook's.
 MODEL_FACTOR = 2
-BENCHMARKS = {
-    **dict.fromkeys(("allreduce", "reduce"), "allreduce"),
-    **dict.fromkeys(("alltoall", "allgather", "bcast"), "collectives"),
-    "barrier": "barrier",
-}
 Cost = Callable[[float], Span]
 
 
@@ -34,35 +31,33 @@ class Collectives:
             return curve.at(call.size) * self._change_of_layout(call, curve)
         where = "between nodes" if call.nodes > 1 else "within a node"
         modelled = _modelled(call, self.links, pattern).widened(MODEL_FACTOR)
-        if benchmark := BENCHMARKS.get(call.operation):
-            ledger.does_without(f"{call.operation} {where}, which is modelled from ping-pong instead", benchmark)
+        if benchmark_for("collective_time", call.operation):
+            what = f"{call.operation} {where}, which is modelled from ping-pong instead"
+            ledger.does_without(what, "collective_time", call.operation)
         else:
             ledger.warn(f"{call.operation} is modelled from ping-pong")
         return modelled
 
     def _curves(self, call: Call) -> list[Curve]:
-        name, shape = call.operation, (call.operation, call.nodes, call.ranks)
-        if shape not in self._found:
-            sources = [Source(BENCHMARKS.get(name, ""), "median" if name == "barrier" else name)]
-            sources += [Source(benchmark, "latency", name) for benchmark in ("osu", "imb")]
-            self._found[shape] = curves(
-                self.links.machine,
-                sources,
-                Layout(call.nodes, math.ceil(call.ranks / call.nodes), call.ranks),
-                lambda key: key.ranks > 1 and key.nodes > 0 and (key.nodes > 1) == (call.nodes > 1),
-            )
+        def fits(origin: Origin) -> bool:
+            is_alike = origin.ranks > 1 and origin.nodes > 0 and (origin.nodes > 1) == (call.nodes > 1)
+            return bool(is_alike and origin.operation == call.operation)
+
+        if (shape := (call.operation, call.nodes, call.ranks)) not in self._found:
+            near = Layout(call.nodes, math.ceil(call.ranks / call.nodes), call.ranks)
+            self._found[shape] = self.links.machine.curves(["collective_time"], near, fits)
         return self._found[shape]
 
     def _change_of_layout(self, call: Call, curve: Curve) -> Span:
         """From the measured ranks to the call's, by the model. Half of that change is taken as uncertain."""
-        key, machine = curve.key, self.links.machine
-        measured = Call(call.operation, call.size, key.ranks, key.nodes, call.count)
-        layout = Layout(key.nodes, math.ceil(key.ranks / key.nodes), key.ranks)
+        origin, machine = curve.origin, self.links.machine
+        measured = Call(call.operation, call.size, origin.ranks, origin.nodes, call.count)
+        layout = Layout(origin.nodes, math.ceil(origin.ranks / origin.nodes), origin.ranks)
         if measured == call and layout.ppn == self.links.layout.ppn:
             return Span.exactly(1)
-        if call.ranks > max(each.key.ranks for each in self._curves(call) if each.covers(call.size)):
+        if call.ranks > max(each.origin.ranks for each in self._curves(call) if each.covers(call.size)):
             self.links.ledger.warn(
-                f"this is beyond its measured scale: {call.operation} is taken from {key.ranks:,} ranks"
+                f"this is beyond its measured scale: {call.operation} is taken from {origin.ranks:,} ranks"
             )
         try:
             wanted = _modelled(call, Links(machine, self.links.layout, Ledger()), "usual")

@@ -1,16 +1,13 @@
 """Time against message size, from whichever benchmark has measured it."""
 
-import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
-from seatrial.advice.machine import Machine, unlikeness
-from seatrial.advice.outcome import Layout, Span
-from seatrial.analyse.series import Key, Result, flags_of
-from seatrial.util.grouping import grouped
+from seatrial.advice.prediction import Span
+from seatrial.analyse.row_tuples import Row
+from seatrial.util.units import factor_between
 
 # The sizes of a latency and of a bandwidth that name none, as in HPCC.
 LATENCY_BYTES, BANDWIDTH_BYTES = 8, 2_000_000
@@ -19,17 +16,10 @@ SMALL_BYTES, LARGE_BYTES = 1024, 8192
 _REACH = 4
 
 
-class Source(NamedTuple):
-    """Rows that form a curve. `case` and `metric` are patterns."""
-
-    benchmark: str
-    metric: str
-    case: str = ".*"
-
-
 @dataclass(frozen=True)
 class Curve:
-    key: Key
+    origin: Row
+    """The first of its series, with the columns of its role."""
     seconds: Mapping[int, Span]
     """By size, in rising order."""
     flags: frozenset[str] = frozenset()
@@ -65,35 +55,17 @@ class Curve:
         return last * Span(along if len(sizes) > 1 else at_last_rate, along, at_last_rate)
 
 
-def curves(
-    machine: Machine, sources: Sequence[Source], near: Layout, fits: Callable[[Key], bool] = lambda _: True
-) -> list[Curve]:
-    """The most trusted first, then in the order of the sources, then by how like `near` their layouts are."""
-    found = []
-    for place, source in enumerate(sources):
-        own = (
-            result
-            for result in machine.of(source.benchmark)
-            if re.fullmatch(source.metric, result.key.metric) and re.fullmatch(source.case, result.key.case)
-            if result.estimate.low > 0 and fits(result.key)
-        )
-        for key, group in grouped(own, lambda result: result.key.without("metric", "unit", "bytes")).items():
-            if seconds := _seconds_by_size(group):
-                order = max(map(machine.doubt, group)), place, unlikeness(key, near), -len(seconds)
-                found.append((order, Curve(key, seconds, flags_of(group))))
-    return [curve for _, curve in sorted(found, key=lambda pair: pair[0])]
-
-
 def covering(found: Iterable[Curve], size: float) -> Curve | None:
     return next((curve for curve in found if curve.covers(size)), None)
 
 
-def _seconds_by_size(results: Iterable[Result]) -> dict[int, Span]:
+def seconds_by_size(rows: Iterable[Row]) -> dict[int, Span]:
+    """Of series that are times or rates. Where a size has both, the time counts."""
     times, from_rates = {}, {}
-    for result in results:
-        size = result.key.bytes
-        if time := result.to("s"):
-            times[LATENCY_BYTES if size is None else size] = Span.of(time.estimate)
-        elif size != 0 and (rate := result.to("B/s")):
-            from_rates[size or BANDWIDTH_BYTES] = Span.of(rate.estimate).inverse * (size or BANDWIDTH_BYTES)
+    for row in (row for row in rows if row.estimate.low > 0):
+        if factor := factor_between(row.unit, "s"):
+            times[LATENCY_BYTES if row.bytes is None else row.bytes] = Span.of(row.estimate.times(factor))
+        elif row.bytes != 0 and (factor := factor_between(row.unit, "B/s")):
+            size = row.bytes or BANDWIDTH_BYTES
+            from_rates[size] = Span.of(row.estimate.times(factor)).inverse * size
     return dict(sorted((from_rates | times).items()))

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from seatrial.advice.links import Pattern
-from seatrial.advice.outcome import Layout
+from seatrial.advice.prediction import Layout
 from seatrial.analyse.profile import Collective, Profile
 from seatrial.system.suite import Scaling
 from seatrial.util.errors import UsageError
@@ -64,7 +64,7 @@ class Demand:
 
     @property
     def _growth(self) -> float:
-        return self.layout.ranks / self.profile.key.ranks
+        return self.layout.ranks / int(self.profile.key.ranks)
 
     @property
     def work_share(self) -> float:

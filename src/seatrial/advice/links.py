@@ -6,10 +6,11 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
-from seatrial.advice.curve import LARGE_BYTES, Curve, Source, covering, curves
+from seatrial.advice.curve import LARGE_BYTES, Curve, covering
 from seatrial.advice.machine import Lacking, Ledger, Machine
-from seatrial.advice.outcome import Layout, Span
-from seatrial.analyse.series import Key
+from seatrial.advice.measurements import Origin
+from seatrial.advice.prediction import Layout, Span
+from seatrial.analyse.summary import keys_without
 
 Pattern = Literal["light", "usual", "heavy"]
 """A profile does not tell how far its messages go, nor how many meet on a link. These are the ends and the middle."""
@@ -24,24 +25,10 @@ _BETWEEN: dict[Reach, tuple[str, ...]] = {
     "near": ("other-node", "neighbour", "node-groups"),
     "far": ("other-switch", "random"),
 }
-_FIGURES = "(latency|bandwidth)"
-_ONE_WAY = (
-    Source("pingpong", _FIGURES),
-    Source("wocon", "latency"),
-    Source("exchange", "one_way_time"),
-    Source("osu", "latency", r"latency(-\w+-(cache|socket|node|switch))?"),
-    Source("imb", "latency", r"pingpong(-\w+-(cache|socket|node|switch))?"),
-    Source("rings", f"mean_pair_{_FIGURES}"),
-    Source("hpcc", f"pingpong_mean_{_FIGURES}"),
-    Source("hpcc", _FIGURES, "pingpong-(mean|worst)"),
-)
-_SWAP = (Source("exchange", "sendrecv_time"), Source("imb", "latency", r"pingping(-\w+-(cache|socket|node|switch))?"))
-_ALL_AT_RANDOM = (
-    Source("wicon", "latency", "random"),
-    Source("rings", f"random_ring_{_FIGURES}"),
-    Source("hpcc", f"ring_random_{_FIGURES}"),
-    Source("hpcc", _FIGURES, "random-ring"),
-)
+_ONE_WAY = ("message_latency", "message_bandwidth")
+_SWAP = ("swap_time",)
+_MANY_SWAPS = ("total_swap_bandwidth",)
+_ALL_AT_RANDOM = ("contended_latency", "contended_bandwidth")
 
 
 @dataclass
@@ -82,15 +69,15 @@ class Links:
         node = self.machine.description and self.machine.description.node
         return bool(node and self.layout.ppn * self.layout.threads * node.sockets <= node.cores)
 
-    def _curves(self, sources: tuple[Source, ...], reach: Reach, is_between: bool) -> list[Curve]:
+    def _curves(self, roles: tuple[str, ...], reach: Reach, is_between: bool) -> list[Curve]:
         """Those at this reach, then those at any other on the same side of the node's edge."""
-        if (sources, reach, is_between) not in self._found:
-            found = curves(self.machine, sources, self.layout, lambda key: _crosses_nodes(key) is is_between)
+        if (roles, reach, is_between) not in self._found:
+            found = self.machine.curves(roles, self.layout, lambda origin: _crosses_nodes(origin) is is_between)
             cases = (_BETWEEN if is_between else _WITHIN)[reach]
-            found.sort(key=lambda curve: [case not in curve.key.case for case in cases])
+            found.sort(key=lambda curve: [case not in curve.origin.case for case in cases])
             found.sort(key=lambda curve: ("simulated" in curve.flags, "oversubscribed" in curve.flags))
-            self._found[sources, reach, is_between] = found
-        return self._found[sources, reach, is_between]
+            self._found[roles, reach, is_between] = found
+        return self._found[roles, reach, is_between]
 
     def _read(self, curve: Curve, size: float) -> Span:
         self.ledger.flags |= curve.flags
@@ -99,7 +86,7 @@ class Links:
     def _one_way(self, size: float, reach: Reach, is_between: bool) -> Curve:
         found, where = self._curves(_ONE_WAY, reach, is_between), "between nodes" if is_between else "within a node"
         if not (curve := covering(found, size)):
-            raise Lacking(f"message times {where}" + " at the profile's sizes" * bool(found), "pingpong")
+            raise Lacking(f"message times {where}" + " at the profile's sizes" * bool(found), "message_latency")
         if curve.is_far_below(size):
             self.ledger.warn(f"the messages {where} are larger than the largest measured, {curve.largest:,} B")
         return curve
@@ -108,7 +95,7 @@ class Links:
         one_way = self._one_way(size, reach, is_between)
         time = self._read(one_way, size)
         if not (swap := covering(self._curves(_SWAP, reach, is_between), size)):
-            self.ledger.does_without("messages in both directions at once", "exchange")
+            self.ledger.does_without("messages in both directions at once", "swap_time")
             return time * (2 if pattern == "heavy" else 1)
         both_ways = self._read(swap, size)
         return (min if pattern == "light" else max)(time, both_ways, key=lambda span: span.value)
@@ -117,20 +104,20 @@ class Links:
         """The time in which the node's link, or the network behind it, carries a message for each sender."""
         if reach == "far" and self.layout.nodes > 2:
             found = self._curves(_ALL_AT_RANDOM, reach, True)
-            if curve := covering((curve for curve in found if curve.key.ppn and curve.key.ranks), size):
-                self._warn_of_scale([each.key for each in found])
-                return self._read(curve, size) * (senders / _messages_per_node(curve.key))
-            self.ledger.does_without("message times while all nodes send", "wicon")
+            if curve := covering((curve for curve in found if curve.origin.ppn and curve.origin.ranks), size):
+                self._warn_of_scale([each.origin for each in found])
+                return self._read(curve, size) * (senders / _messages_per_node(curve.origin))
+            self.ledger.does_without("message times while all nodes send", "contended_latency")
         if senders <= 1:
             return None
         if curve := self._many_pairs(reach, True):
-            pairs = curve.key.x or 1
-            nodes = min(pairs, max(curve.key.nodes / 2, 1))
+            pairs = curve.origin.x or 1
+            nodes = min(pairs, max(curve.origin.nodes / 2, 1))
             if pairs / nodes < senders and pattern == "light":
                 # More senders than were measured may get more out of the link.
                 senders = pairs / nodes
             return self._read(curve, curve.largest) * (2 * nodes * senders * size / curve.largest)
-        self.ledger.does_without("the rate of a node whose ranks all send", "exchange")
+        self.ledger.does_without("the rate of a node whose ranks all send", "total_swap_bandwidth")
         curve = self._one_way(size, reach, True)
         per_byte = curve.at(curve.largest) * (1 / curve.largest) if curve.largest >= LARGE_BYTES else None
         network = self.machine.description and self.machine.description.network
@@ -143,48 +130,51 @@ class Links:
         if self.layout.ppn <= 2:
             return None
         if not (curve := self._many_pairs(reach, False)):
-            self.ledger.does_without("the rate of many pairs within a node", "exchange")
+            self.ledger.does_without("the rate of many pairs within a node", "total_swap_bandwidth")
             return None
         # A socket's pairs were measured, and each socket has its own memory.
-        senders = min(self.layout.ppn, curve.key.ppn or self.layout.ppn)
+        senders = min(self.layout.ppn, curve.origin.ppn or self.layout.ppn)
         return self._read(curve, curve.largest) * (senders * size / curve.largest)
 
     def _many_pairs(self, reach: Reach, is_between: bool) -> Curve | None:
         """The time in which all pairs together move one message, for the count of pairs most like the layout's."""
-        found = self._curves((Source("exchange", "total_both_ways"),), reach, is_between)
-        alike = [curve for curve in found if curve.key.x and curve.key.without("x") == found[0].key.without("x")]
+        found = self._curves(_MANY_SWAPS, reach, is_between)
+        alike = [curve for curve in found if curve.origin.x and _but_for_pairs(curve) == _but_for_pairs(found[0])]
 
         def excess(curve: Curve) -> float:
-            ranks = self.layout.ppn * (min(self.layout.nodes, curve.key.nodes or 2) if is_between else 1)
-            return abs(math.log(2 * (curve.key.x or 1) / ranks))
+            ranks = self.layout.ppn * (min(self.layout.nodes, curve.origin.nodes or 2) if is_between else 1)
+            return abs(math.log(2 * (curve.origin.x or 1) / ranks))
 
         return min(alike, key=excess, default=None)
 
-    def _warn_of_scale(self, keys: Sequence[Key]) -> None:
+    def _warn_of_scale(self, origins: Sequence[Origin]) -> None:
         opening = "this is beyond its measured scale: contention was measured"
-        if self.layout.nodes > (nodes := max(key.nodes for key in keys)):
+        if self.layout.nodes > (nodes := max(each.nodes for each in origins)):
             self.ledger.warn(f"{opening} on {nodes:,} nodes")
-        if self.layout.ppn > (ppn := max(key.ppn for key in keys)):
+        if self.layout.ppn > (ppn := max(each.ppn for each in origins)):
             self.ledger.warn(f"{opening} with {ppn:,} rank{'s' * (ppn > 1)} per node")
 
     def hidden_share(self, size: float) -> float | None:
         """How much of a transfer the MPI was seen to hide behind work at most, at the nearest size."""
-        found = [result for result in self.machine.of("overlap") if result.key.metric == "hidden_share"]
-        nearest = min(found, key=lambda each: abs(math.log((1 + (each.key.bytes or 0)) / (1 + size))), default=None)
+        found = [each.origin for each in self.machine.own(self.machine.measurements.overlap)]
+        nearest = min(found, key=lambda each: abs(math.log((1 + (each.bytes or 0)) / (1 + size))), default=None)
         return min(nearest.estimate.high / 100, 1) if nearest else None
 
 
-def _crosses_nodes(key: Key) -> bool | None:
+def _but_for_pairs(curve: Curve) -> list[object]:
+    return [getattr(curve.origin, name) for name in keys_without("metric", "unit", "bytes", "x")]
+
+
+def _crosses_nodes(origin: Origin) -> bool | None:
     """None if the rows do not say."""
-    if key.nodes:
-        return key.nodes > 1
-    if key.benchmark == "wocon" or key.case.endswith(("other-node", "other-switch")):
+    if nodes := origin.nodes or origin.assumed_nodes:
+        return bool(nodes > 1)
+    if origin.case.endswith(("other-node", "other-switch")):
         return True
-    return False if key.case.endswith((*_WITHIN["near"], *_WITHIN["far"])) else None
+    return False if origin.case.endswith((*_WITHIN["near"], *_WITHIN["far"])) else None
 
 
-def _messages_per_node(key: Key) -> float:
+def _messages_per_node(origin: Origin) -> float:
     """How many leave a node in the measured time. Some of the random partners share the sender's node."""
-    leaving = key.ppn * (key.ranks - key.ppn) / max(key.ranks - 1, 1)
-    # In wicon half of the ranks send at a time, and the time is that of both turns.
-    return max(leaving, 2 if key.benchmark == "wicon" else 1)
+    leaving = origin.ppn * (origin.ranks - origin.ppn) / max(origin.ranks - 1, 1)
+    return float(max(leaving, origin.turns))

@@ -1,21 +1,22 @@
 """A machine's measurements, and the choice among several of one figure."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from functools import cached_property
+from typing import TypeVar
 
-from seatrial.advice.outcome import Lack, Layout
-from seatrial.analyse.series import Key, Result
+import pandas as pd
+
+from seatrial.advice.curve import Curve
+from seatrial.advice.measurements import Measurement, Measurements, Origin
+from seatrial.advice.prediction import Lack, Layout
+from seatrial.analyse.roles import benchmark_for
+from seatrial.analyse.summary import select
+from seatrial.analyse.sustained import of_whole_jobs
 from seatrial.system.system_file import System
-from seatrial.util.grouping import grouped
 
 SUITE = "machine-choice"
-NETWORK_BENCHMARKS = (
-    *("pingpong", "exchange", "wocon", "wicon", "rings", "overlap", "collectives", "allreduce", "barrier"),
-    *("osu", "imb", "hpcc"),
-)
-NODE_BENCHMARKS = ("dgemm", "stream", "stream-mccalpin", "hpcc", "noise")
+Found = TypeVar("Found", bound=Measurement)
 
 
 @dataclass(frozen=True)
@@ -26,68 +27,65 @@ class Machine:
     toolchain: str
     name: str
     description: System | None
-    results: Sequence[Result] = field(repr=False)
+    measurements: Measurements = field(repr=False)
     """All of the system's. Another toolchain's may stand in for the node's figures, but never for the MPI's."""
     variant: str = ""
     """The one that counts beside the plain rows: that of the profile."""
 
-    @cached_property
-    def _usable(self) -> dict[str, list[Result]]:
-        own = (result for result in self.results if result.key.variant in ("", self.variant))
-        return grouped(own, lambda result: result.key.benchmark)
+    def own(self, found: Iterable[Found], *, any_toolchain: bool = False) -> list[Found]:
+        return [
+            each
+            for each in found
+            if each.origin.variant in ("", self.variant)
+            if any_toolchain or not self.toolchain or each.origin.toolchain in ("", self.toolchain)
+        ]
 
-    def of(self, benchmark: str, *, any_toolchain: bool = False) -> list[Result]:
-        found = self._usable.get(benchmark, [])
-        if any_toolchain or not self.toolchain:
-            return found
-        return [result for result in found if result.key.toolchain in ("", self.toolchain)]
-
-    def doubt(self, result: Result) -> tuple[bool, ...]:
+    def doubt(self, found: Measurement) -> tuple[bool, ...]:
         """Sorts the most trusted first."""
-        key, flags = result.key, result.flags
         return (
-            "simulated" in flags,
-            "oversubscribed" in flags,
-            key.toolchain != self.toolchain,
-            key.variant != self.variant,
+            "simulated" in found.flags,
+            "oversubscribed" in found.flags,
+            found.origin.toolchain != self.toolchain,
+            found.origin.variant != self.variant,
         )
+
+    def curves(self, roles: Iterable[str], near: Layout, fits: Callable[[Origin], bool]) -> list[Curve]:
+        """The most trusted first, then by precedence, then by how like `near` their layouts are."""
+
+        def order(curve: Curve) -> tuple[object, ...]:
+            return self.doubt(curve), curve.origin.precedence, unlikeness(curve.origin, near), -len(curve.seconds)
+
+        return sorted((each for each in self.own(self.measurements.curves(*roles)) if fits(each.origin)), key=order)
 
     @property
     def cores(self) -> int | None:
         return self.description.node.cores if self.description else None
 
 
-def machines_of(results: Iterable[Result], systems: Iterable[System] = ()) -> list[Machine]:
+def machines_of(series: pd.DataFrame, systems: Iterable[System] = ()) -> list[Machine]:
     """One for each toolchain that has measured the network, or else the node; at least one for each system."""
-    described = {system.name: system for system in systems}
-    by_system = grouped(results, lambda result: result.key.system)
+    described, timings = {system.name: system for system in systems}, of_whole_jobs(series)
     machines = []
-    for system in dict.fromkeys([*by_system, *described]):
-        keys = ((result, result.key) for result in by_system.get(system, []))
-        own = [result for result, key in keys if not (key.host or key.peer or key.profiled)]
-        toolchains = _toolchains(own, NETWORK_BENCHMARKS) or _toolchains(own, NODE_BENCHMARKS) or [""]
+    for system in dict.fromkeys([*series["system"].unique(), *described]):
+        own = Measurements(select(timings, system=system))
+        toolchains = own.toolchains("network") or own.toolchains("node") or [""]
         for toolchain in toolchains:
             name = f"{system} ({toolchain})" if len(toolchains) > 1 else system
             machines.append(Machine(system, toolchain, name, described.get(system), own))
     return machines
 
 
-def _toolchains(results: Iterable[Result], benchmarks: Sequence[str]) -> list[str]:
-    keys = (result.key for result in results if result.key.benchmark in benchmarks and not result.key.variant)
-    return sorted({key.toolchain for key in keys} - {""})
-
-
-def unlikeness(key: Key, layout: Layout) -> float:
+def unlikeness(origin: Origin, layout: Layout) -> float:
     """The doublings between a measurement's layout and this one. An unknown count is far from any."""
-    counts = ((key.nodes, layout.nodes), (key.ppn, layout.ppn))
+    counts = ((origin.nodes, layout.nodes), (origin.ppn, layout.ppn))
     return sum(abs(math.log2(measured / wanted)) if measured else 20 for measured, wanted in counts)
 
 
 class Lacking(Exception):
     """A figure that cannot be had from the machine's data."""
 
-    def __init__(self, what: str, benchmark: str) -> None:
-        self.lack = Lack(what, benchmark, SUITE)
+    def __init__(self, what: str, role: str) -> None:
+        self.lack = Lack(what, benchmark_for(role), SUITE)
 
 
 @dataclass
@@ -98,8 +96,8 @@ class Ledger:
     warnings: dict[str, None] = field(default_factory=dict)
     flags: set[str] = field(default_factory=set)
 
-    def does_without(self, what: str, benchmark: str) -> None:
-        self.lacks[Lack(what, benchmark, SUITE, is_needed=False)] = None
+    def does_without(self, what: str, role: str, operation: str | None = None) -> None:
+        self.lacks[Lack(what, benchmark_for(role, operation), SUITE, is_needed=False)] = None
 
     def cannot(self, error: Lacking) -> None:
         self.lacks[error.lack] = None

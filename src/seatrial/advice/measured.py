@@ -1,40 +1,36 @@
 """The application's own time on a machine, to be shown beside the prediction."""
 
-from dataclasses import replace
-
 from seatrial.advice.machine import Machine
-from seatrial.advice.outcome import Layout
+from seatrial.advice.prediction import Layout, Measured
 from seatrial.analyse.estimates import Estimate
 from seatrial.analyse.profile import Profile
-from seatrial.analyse.series import Result
-from seatrial.util.grouping import grouped
+from seatrial.analyse.summary import flag_words
+from seatrial.system.axes import POINT_KEY, SITE_SPECIFIC
 
-_PROBLEM = ("case", "size", "scaling", "variant", "threads", "bytes", "x")
+_MAY_DIFFER = ("system", *SITE_SPECIFIC, "nodes", "ppn", "ranks")
 _OUTSIDE_STEPS = ("phase_initialization", "phase_finalization")
 
 
-def measured(profile: Profile, machine: Machine, layout: Layout) -> Result | None:
+def measured(profile: Profile, machine: Machine, layout: Layout) -> Measured | None:
     """The profile's problem on this layout without the profiler, in seconds per step if the steps are known."""
-    alike = (
-        result
-        for result in machine.of(profile.key.benchmark)
-        if result.key.pick(_PROBLEM) == profile.key.pick(_PROBLEM)
-        and (result.key.nodes, result.key.ranks) == (layout.nodes, layout.ranks)
-    )
-    points = grouped(alike, lambda result: result.key.without("metric", "unit")).values()
-    for own in sorted(points, key=lambda own: (machine.doubt(own[0]), own[0].key.binding != profile.key.binding)):
-        times = {each.key.metric: time for each in own if each.median and (time := each.to("s") or each.to("s/step"))}
-        if profile.steps and "time_per_step" in times:
-            return times["time_per_step"].scaled(1, "s")
-        if time := times.get("time"):
-            others = [times[name] for name in _OUTSIDE_STEPS if name in times and profile.setup_seconds is not None]
-            return _less(time, sum(each.median for each in others)).scaled(1 / (profile.steps or 1), "s")
+    wanted = {name: getattr(profile.key, name) for name in POINT_KEY if name not in _MAY_DIFFER}
+    wanted |= {"nodes": layout.nodes, "ranks": layout.ranks, "bytes": None, "x": None}
+    points = [
+        point
+        for point in machine.own(machine.measurements.times(profile.key.benchmark))
+        if all(getattr(point.origin, name) == value for name, value in wanted.items())
+    ]
+    for point in sorted(points, key=lambda each: (machine.doubt(each), each.origin.binding != profile.key.binding)):
+        if profile.steps and (steps := point.of("time_per_step")):
+            return Measured(steps[-1].estimate, flag_words(steps[-1].flags))
+        if times := point.of("time_to_solution"):
+            outside = [row.value for row in point.rows if row.metric in _OUTSIDE_STEPS]
+            stepping = _less(times[-1].estimate, sum(outside) if profile.setup_seconds is not None else 0)
+            return Measured(stepping.times(1 / (profile.steps or 1)), flag_words(times[-1].flags))
     return None
 
 
-def _less(time: Result, seconds: float) -> Result:
-    if seconds >= time.estimate.values[0]:
+def _less(time: Estimate, seconds: float) -> Estimate:
+    if seconds >= time.values[0]:
         return time
-    return replace(
-        time, estimate=Estimate(tuple(tuple(value - seconds for value in job) for job in time.estimate.jobs))
-    )
+    return Estimate(tuple(tuple(value - seconds for value in job) for job in time.jobs))

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from seatrial.advice.outcome import Span
+from seatrial.advice.prediction import Span
 from seatrial.analyse.profile import Profile
 
 

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from seatrial.advice.machine import Ledger, Machine, unlikeness
-from seatrial.advice.outcome import Layout, Span
+from seatrial.advice.measurements import Series
+from seatrial.advice.prediction import Layout, Span
 from seatrial.analyse.profile import Profile
-from seatrial.analyse.series import Result, flags_of, select
-from seatrial.util.grouping import grouped
+from seatrial.analyse.row_tuples import Row
 
 # A tuned node loses next to nothing, and one that loses a tenth is unfit.
 TYPICAL_SLOWDOWN, UNFIT_SLOWDOWN = 0.01, 0.1
@@ -32,27 +32,31 @@ def unmeasured(guess: float) -> Noise:
 
 def noise_of(profile: Profile, machine: Machine, layout: Layout, pace: float, ledger: Ledger) -> Noise | None:
     """`pace` is the factor on the profile's intervals."""
-    points = grouped(machine.of("noise", any_toolchain=True), lambda each: each.key.without("metric", "unit", "x"))
-    measured = [own for key, own in points.items() if key.ranks and _curve(own)]
+    points = machine.own(machine.measurements.noise, any_toolchain=True)
+    measured = [own for own in points if own.origin.ranks and _curve(own)]
     if not measured:
-        ledger.does_without("the noise", "noise")
+        ledger.does_without("the noise", "noise_slowdown")
         return None
     cores = Layout(layout.nodes, layout.ppn * layout.threads, layout.ranks * layout.threads)
     own = min(
-        measured, key=lambda own: (machine.doubt(own[0])[:2], unlikeness(own[0].key, cores), machine.doubt(own[0]))
+        measured,
+        key=lambda own: (
+            machine.doubt(own)[:2],
+            unlikeness(own.origin, cores),
+            own.origin.precedence,
+            machine.doubt(own),
+        ),
     )
-    curve, ranks = _curve(own), own[0].key.ranks
-    ledger.flags |= flags_of(own)
-    least = min(each.median for each in curve) / 100
+    curve, ranks = _curve(own), own.origin.ranks
+    ledger.flags |= own.flags
+    least = min(each.value for each in curve) / 100
     # Unlike the slowdown, this is a share of the whole time.
-    lost = min(
-        [least, *(each.median / (100 - each.median) for each in select(own, metric="lost") if each.median < 100)]
-    )
+    lost = min([least, *(each.value / (100 - each.value) for each in own.of("noise_loss") if each.value < 100)])
     if lost > UNFIT_SLOWDOWN:
         ledger.warn(
             f"its cores lost {lost / (1 + lost):.0%} of their time to noise, so it may have been measured while busy"
         )
-    longest = max((time.estimate.high for each in select(own, metric="longest") if (time := each.to("s"))), default=0)
+    longest = max((each.estimate.high for each in own.of("noise_longest")), default=0)
 
     def slowdown(interval: float) -> Span:
         seen = _at(curve, interval)
@@ -70,19 +74,19 @@ def noise_of(profile: Profile, machine: Machine, layout: Layout, pace: float, le
     if waits := sum(each.count for each in profile.bursts):
         # Messages tie only neighbours together, but a delay can spread through them.
         share = share.holding(slowdown(profile.seconds / waits * pace).value)
-    is_beyond = cores.ranks > max(each[0].key.ranks for each in measured)
+    is_beyond = cores.ranks > max(each.origin.ranks for each in measured)
     if is_beyond and share.high > 2 * share.value > TYPICAL_SLOWDOWN:
         ledger.warn(f"this is beyond its measured scale: noise is taken from {ranks:,} cores")
     return Noise(share, lost)
 
 
-def _curve(results: Sequence[Result]) -> list[Result]:
-    return sorted((each for each in select(results, metric="slowdown") if each.key.x), key=lambda each: each.key.x or 0)
+def _curve(point: Series) -> list[Row]:
+    return sorted((each for each in point.of("noise_slowdown") if each.x), key=lambda each: each.x)
 
 
-def _at(curve: Sequence[Result], seconds: float) -> Span:
-    lengths = np.log([1e-6 * (each.key.x or 0) for each in curve])
-    ends = zip(*((each.median, each.estimate.low, each.estimate.high) for each in curve), strict=True)
+def _at(curve: Sequence[Row], seconds: float) -> Span:
+    lengths = np.log([1e-6 * each.x for each in curve])
+    ends = zip(*((each.value, each.estimate.low, each.estimate.high) for each in curve), strict=True)
     return Span(*(float(np.interp(math.log(seconds), lengths, end)) / 100 for end in ends))
 
 

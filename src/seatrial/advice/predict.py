@@ -10,7 +10,7 @@ from seatrial.advice.links import PATTERNS, Pattern
 from seatrial.advice.machine import Ledger, Machine
 from seatrial.advice.model import Assumptions, Prices, Times, combined, times
 from seatrial.advice.noise import Noise, noise_of, unmeasured
-from seatrial.advice.outcome import Prediction, Span
+from seatrial.advice.prediction import Prediction, Span
 from seatrial.advice.prices import Bill, bill
 from seatrial.advice.roofs import Move, Split, move
 from seatrial.analyse.estimates import Estimate

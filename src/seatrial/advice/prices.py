@@ -8,7 +8,7 @@ from seatrial.advice.collectives import Collectives
 from seatrial.advice.demand import Call, Demand, Traffic
 from seatrial.advice.links import PATTERNS, Links, Pattern
 from seatrial.advice.machine import Lacking, Ledger, Machine
-from seatrial.advice.outcome import Span
+from seatrial.advice.prediction import Span
 
 # Of the latency of each later message in a burst, the share that hides behind the earlier ones.
 _PIPELINED: dict[Pattern, float] = {"light": 1, "usual": 0.5, "heavy": 0}
@@ -81,5 +81,5 @@ def _may_hide(demand: Demand, links: Links) -> float:
         return 0
     share = links.hidden_share(max(traffic, key=lambda each: each.size * each.count).size)
     if share is None:
-        links.ledger.does_without("how much of a transfer hides behind work", "overlap")
+        links.ledger.does_without("how much of a transfer hides behind work", "overlap_share")
     return UNMEASURED_OVERLAP if share is None else share

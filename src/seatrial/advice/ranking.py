@@ -10,8 +10,9 @@ from seatrial.advice.anchor import Anchor
 from seatrial.advice.demand import Demand, Scale, profiled_layout
 from seatrial.advice.machine import SUITE, Ledger, Machine
 from seatrial.advice.measured import measured
-from seatrial.advice.outcome import Advice, Layout, Prediction
+from seatrial.advice.measurements import Measurements
 from seatrial.advice.predict import predict
+from seatrial.advice.prediction import Advice, Layout, Prediction
 from seatrial.analyse.profile import Profile
 from seatrial.util.errors import UsageError
 from seatrial.util.limits import MOST_NODES
@@ -49,7 +50,7 @@ def advise(
         predictions.append(_costed(found, machine, profile))
     per: Literal["step", "run"] = "step" if profile.steps else "run"
     ordered, warnings = _ranked(predictions), tuple(_warnings(anchor, asked, is_strong))
-    return Advice(key, per, asked, ordered, words.verdict(profile.name, per, ordered), warnings)
+    return Advice(per, asked, ordered, words.verdict(profile.name, per, ordered), warnings)
 
 
 def _asked(profile: Profile, scale: Scale) -> Layout:
@@ -112,15 +113,14 @@ def _layout_warnings(asked: Layout, layout: Layout, machine: Machine, scale: Sca
         yield f"a node has only {machine.cores} cores, so the ranks take {layout.nodes:,} nodes"
     if machine.cores and 2 * busy <= machine.cores:
         yield f"only {busy} of a node's {machine.cores} cores work, and all are charged"
-    most = max((result.key.nodes for result in machine.results), default=0)
-    if 0 < most < layout.nodes:
+    if 0 < (most := machine.measurements.most_nodes) < layout.nodes:
         yield f"this is beyond its measured scale: nothing ran on more than {most:,} node{'s' * (most > 1)}"
 
 
 def _own_machine(profile: Profile, machines: Sequence[Machine]) -> Machine:
     key = profile.key
     own = (machine for machine in machines if machine.system == key.system)
-    unmeasured = Machine(key.system or "unnamed", key.toolchain, key.system, None, ())
+    unmeasured = Machine(key.system or "unnamed", key.toolchain, key.system, None, Measurements())
     return min(own, key=lambda machine: machine.toolchain != key.toolchain, default=unmeasured)
 
 
@@ -156,7 +156,7 @@ def _warnings(anchor: Anchor, asked: Layout, is_strong: bool) -> Iterator[str]:
         )
     elif asked != before:
         yield f"the profile has {before}, so {_ESTIMATED_ROUTES}"
-    if machine.results and machine.toolchain and machine.toolchain != profile.key.toolchain:
+    if len(machine.measurements.series) and machine.toolchain and machine.toolchain != profile.key.toolchain:
         yield f"the profile is taken to be from the toolchain {machine.toolchain} of {machine.system}"
     if before.ppn * before.threads > (machine.cores or math.inf):
         yield f"the profile had more threads than a node's {machine.cores} cores, and they are taken to share those"

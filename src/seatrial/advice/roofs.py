@@ -1,16 +1,13 @@
 """How the time outside MPI moves from one machine's roofline to another's."""
 
 import math
-from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from seatrial.advice.machine import NODE_BENCHMARKS, Lacking, Ledger, Machine
+from seatrial.advice.machine import Lacking, Ledger, Machine
+from seatrial.advice.measurements import Series
 from seatrial.advice.model import Step
-from seatrial.advice.outcome import Layout, Span
+from seatrial.advice.prediction import Layout, Span
 from seatrial.analyse.profile import Profile
-from seatrial.analyse.series import Result
-from seatrial.analyse.sustained import PerCore, Sustained, compute_rate, memory_rate
-from seatrial.util.grouping import grouped
 
 # Machines reach from half to nearly all of their data sheets.
 DATA_SHEET_FACTOR = 1.3
@@ -21,14 +18,13 @@ CROWDED_CLOCK_FACTOR = 1.15
 @dataclass(frozen=True)
 class Roof:
     what: str
-    benchmark: str
-    measured: Callable[[Sequence[Result]], Sustained]
+    role: str
     is_shared: bool
     """Whether a node's cores divide one total."""
 
 
-COMPUTE = Roof("the rate of arithmetic", "dgemm", compute_rate, is_shared=False)
-MEMORY = Roof("the memory bandwidth", "stream", memory_rate, is_shared=True)
+COMPUTE = Roof("the rate of arithmetic", "compute_rate", is_shared=False)
+MEMORY = Roof("the memory bandwidth", "memory_bandwidth", is_shared=True)
 
 
 @dataclass(frozen=True)
@@ -111,9 +107,9 @@ def _slowing(roof: Roof, here: tuple[Machine, Layout], there: tuple[Machine, Lay
     what = f"{roof.what} of the profiled machine, {here[0].system}" if rates[1] else roof.what
     stated = _stated(roof, *here), _stated(roof, *there)
     if stated[0] and stated[1]:
-        ledger.does_without(f"{what}, for which the data sheets stand in", roof.benchmark)
+        ledger.does_without(f"{what}, for which the data sheets stand in", roof.role)
         return (stated[0] * stated[1].inverse).widened(DATA_SHEET_FACTOR)
-    ledger.cannot(Lacking(what, roof.benchmark))
+    ledger.cannot(Lacking(what, roof.role))
     return None
 
 
@@ -153,13 +149,13 @@ def _measured(roof: Roof, machine: Machine, layout: Layout, ledger: Ledger) -> S
     above = min((count for count in rates if count >= busy), default=None)
     used = [count for count in (below, above) if count]
     for count in used:
-        ledger.flags |= rates[count].source.flags
-    first, last = (Span.of(rates[count].estimate) * share for count in (used[0], used[-1]))
+        ledger.flags |= rates[count].flags
+    first, last = (Span.of(rates[count].origin.estimate) * share for count in (used[0], used[-1]))
     if below == above:
         return first
     if not (below and above):
         if roof.is_shared:
-            ledger.does_without(f"{roof.what} with {busy} of a node's cores busy", roof.benchmark)
+            ledger.does_without(f"{roof.what} with {busy} of a node's cores busy", roof.role)
         return first * _beyond(roof, used[0] / busy)
     along = math.log(busy / below) / math.log(above / below)
     between = first * math.pow(last.value / first.value, along)
@@ -169,16 +165,11 @@ def _measured(roof: Roof, machine: Machine, layout: Layout, ledger: Ledger) -> S
     return between.holding(even / busy, min(first.value, total[1] / busy)) if roof.is_shared else between
 
 
-def _by_busy_cores(roof: Roof, machine: Machine, layout: Layout) -> dict[int, PerCore]:
-    results = [result for name in NODE_BENCHMARKS for result in machine.of(name, any_toolchain=True)]
-    for _, alike in sorted(grouped(results, machine.doubt).items()):
-        found: dict[int, PerCore] = {}
-        for group in grouped(alike, lambda each: (each.key.ppn, each.key.threads, each.key.case)).values():
-            sustained = roof.measured(group)
-            for rate in filter(None, (sustained.alone, sustained.loaded)):
-                busy = rate.busy or machine.cores or _busy(layout)
-                if rate.estimate.low > 0 and (busy not in found or rate.median > found[busy].median):
-                    found[busy] = rate
-        if found:
-            return found
-    return {}
+def _by_busy_cores(roof: Roof, machine: Machine, layout: Layout) -> dict[int, Series]:
+    """The best of the most trusted rates, for each count of busy cores."""
+    rates = machine.own(machine.measurements.core_rates[roof.role], any_toolchain=True)
+    rates = [rate for rate in rates if rate.origin.estimate.low > 0]
+    least_doubt = min(map(machine.doubt, rates), default=None)
+    trusted = (rate for rate in rates if machine.doubt(rate) == least_doubt)
+    best_last = sorted(trusted, key=lambda rate: (rate.origin.value, -rate.origin.precedence))
+    return {rate.origin.busy or machine.cores or _busy(layout): rate for rate in best_last}

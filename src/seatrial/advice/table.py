@@ -8,10 +8,10 @@ import pandas as pd
 from seatrial.advice.choice import named, the_one
 from seatrial.advice.demand import Scale
 from seatrial.advice.machine import machines_of
-from seatrial.advice.outcome import PART_TITLES, Advice, Prediction, Span
+from seatrial.advice.prediction import PART_TITLES, Advice, Prediction, Span
 from seatrial.advice.ranking import advise
-from seatrial.analyse._selection import results_of
 from seatrial.analyse.profile import profiles
+from seatrial.analyse.selection import series_of
 from seatrial.system.system_file import System
 
 _TEXT = ("system", "toolchain", "unit", "limit", "faster_than", "lacks", "warnings", "flags")
@@ -28,8 +28,8 @@ def rank_machines(
     table: pd.DataFrame, profile: str, systems: Iterable[System] = (), scale: Scale | None = None, **where: object
 ) -> pd.DataFrame:
     """What `seatrial advise` prints, for a profile in the table. `where` picks among several of that name."""
-    results = results_of(table, with_profiled=True)
-    advice = advise(the_one(named(profiles(results), profile), where), machines_of(results, systems), scale)
+    series = series_of(table)
+    advice = advise(the_one(named(profiles(series), profile), where), machines_of(series, systems), scale)
     for warning in advice.warnings:
         logging.getLogger(__name__).warning("%s", warning)
     return advice_table(advice)

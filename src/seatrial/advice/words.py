@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from seatrial.advice.outcome import Prediction, Span
+from seatrial.advice.prediction import Prediction, Span
 from seatrial.system.axes import DOUBTFUL_FLAGS
 from seatrial.util.percent import percent_text
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from seatrial.analyse._profile_rows import RATES
 from seatrial.analyse._rows import SERIES, Row, described, flags_cell, judged, key_row, ratio_row, series_row, with_ends
 from seatrial.analyse._selection import log, named, warn_of_gaps
 from seatrial.analyse.anomalies import anomalies as find_anomalies
@@ -11,6 +10,7 @@ from seatrial.analyse.crossovers import crossovers as find_crossovers
 from seatrial.analyse.estimates import LEAST_REPEATS, Ratio, ratio
 from seatrial.analyse.ppn_gap import packings
 from seatrial.analyse.profile import point_of_profile
+from seatrial.analyse.profile_table import RATES
 from seatrial.analyse.scaling import curves
 from seatrial.analyse.series import Key, Result
 from seatrial.system.axes import KEY_COLUMNS
@@ -64,7 +64,7 @@ def scaling(results: Sequence[Result], weak: bool) -> Iterator[Row]:
     return _in_full(rows, results, "the cores are unknown; give ranks, or nodes and ppn")
 
 
-def ppn_gap(results: Sequence[Result], rates: Mapping[Key, Row]) -> Iterator[Row]:
+def ppn_gap(results: Sequence[Result], rates: Mapping[tuple[object, ...], Row]) -> Iterator[Row]:
     rows = {}
     for packing in packings(results):
         for gap in packing.gaps:
@@ -74,7 +74,7 @@ def ppn_gap(results: Sequence[Result], rates: Mapping[Key, Row]) -> Iterator[Row
             if phase := gap.growing_phase:
                 row |= {"growing_phase": phase.name, "phase_share_pct": 100 * phase.share}
             row |= {"node_hours": gap.node_hours, "cost_pct": 100 * gap.cost.value if gap.cost else None}
-            row |= rates.get(point_of_profile(gap.result.key), {})
+            row |= {} if gap.result.key.host else rates.get(point_of_profile(gap.result.key), {})
             rows[gap.result.key] = row | {"cheapest": _standing(gap.result, packing.cheapest)}
     return _in_full(rows, results, "the layout is unknown; give two of nodes, ppn and ranks")
 

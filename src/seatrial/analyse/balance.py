@@ -1,14 +1,18 @@
 """A machine's balance: its memory and network set against its arithmetic, by the data sheet and as measured."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from typing import Literal
+import logging
+from collections.abc import Iterator, Mapping
+from typing import Literal, NamedTuple
 
-from seatrial.analyse.estimates import Estimate
-from seatrial.analyse.series import Result
-from seatrial.analyse.sustained import Sustained, compute_rate, memory_rate, network_rates
+import pandas as pd
+
+from seatrial.analyse.output import ESTIMATE
+from seatrial.analyse.summary import scaled, select
+from seatrial.analyse.sustained import network_rates, sustained
+from seatrial.system.axes import POINT_KEY
 from seatrial.system.system_file import System
 
+log = logging.getLogger(__name__)
 Basis = Literal["data sheet", "measured"]
 # Each figure's title and unit.
 FIGURES = {
@@ -28,44 +32,58 @@ FIGURES = {
     "injection_per_core": ("Injection rate per core", "GB/s"),
     "injection_bytes_per_flop": ("Injected bytes per flop", "B/flop"),
 }
+POINT = tuple(name for name in POINT_KEY if name not in ("system", "benchmark"))
+COLUMNS = (
+    "system",
+    "figure",
+    "basis",
+    *ESTIMATE,
+    "unit",
+    "benchmark",
+    "metric",
+    *POINT,
+    "bytes",
+    "x",
+    "flags",
+    "remark",
+)
+_PEAK = ("clock_ghz", "flops_per_cycle")
 
 
-@dataclass(frozen=True)
-class Figure:
-    name: str
-    """One of FIGURES."""
-    basis: Basis
-    estimate: Estimate
-    """From the data sheet, a single value."""
-    source: Result | None = None
-    """What was measured, with its layout, message size and flags."""
-    remark: str = ""
-    """What a reader must know of it, such as that it rests on a guess."""
-
-    @property
-    def value(self) -> float:
-        return self.estimate.median
-
-    @property
-    def title(self) -> str:
-        return FIGURES[self.name][0]
-
-    @property
-    def unit(self) -> str:
-        return FIGURES[self.name][1]
+class Stated(NamedTuple):
+    figure: str
+    value: float
+    remark: str
 
 
-def balance(system: System | None, results: Sequence[Result] = ()) -> list[Figure]:
-    """Whichever figures follow from one machine's file and from its results, in the order of FIGURES.
+def balance(series: pd.DataFrame, systems: Mapping[str, System]) -> pd.DataFrame:
+    """A row for each figure that follows from a machine's file or from its series, in the order of FIGURES.
 
-    The measured network figures come once for each pattern, layout and message size.
+    A measured figure keeps the columns of its series. Those of the network come once for each pattern, layout and
+    message size. `remark` is what a reader must know of a figure, such as that it rests on a guess.
     """
-    figures = [*(_data_sheet(system) if system else ()), *_measured(system, results)]
-    return sorted(figures, key=lambda figure: list(FIGURES).index(figure.name))
+    stated = pd.DataFrame(
+        [(name, *each) for name, system in systems.items() for each in data_sheet(system)],
+        columns=["system", *Stated._fields],
+    ).astype({"value": float})
+    parts = [stated.assign(basis="data sheet", flags=""), _measured(series, systems).assign(basis="measured")]
+    figures = pd.concat(parts, ignore_index=True)
+    figures["unit"] = figures["figure"].map({name: unit for name, (_, unit) in FIGURES.items()})
+    orders = {"system": machine_names(series, systems), "figure": list(FIGURES)}
+    return figures.sort_values(list(orders), key=lambda own: own.map(orders[str(own.name)].index), ignore_index=True)
 
 
-def find(figures: Sequence[Figure], name: str, basis: Basis = "data sheet") -> Figure | None:
-    return next((figure for figure in figures if (figure.name, figure.basis) == (name, basis)), None)
+def machine_names(series: pd.DataFrame, systems: Mapping[str, System]) -> list[str]:
+    """Those that were measured, and then those that only have a file."""
+    return list(dict.fromkeys([*series["system"].unique(), *systems]))
+
+
+def warn_of_data_sheets(series: pd.DataFrame, systems: Mapping[str, System]) -> None:
+    for name in machine_names(series, systems):
+        if (system := systems.get(name)) is None:
+            log.warning("%s: no data sheet; put %s.yaml in systems/ beside the table, or in config/systems", name, name)
+        elif not (system.node.peak_gflops_per_core and system.node.memory_bandwidth_gbs):
+            log.warning("%s: for all figures, set node.clock_ghz, flops_per_cycle and memory_bandwidth_gbs", name)
 
 
 def _guesses(system: System, *keys: str) -> str:
@@ -73,12 +91,9 @@ def _guesses(system: System, *keys: str) -> str:
     return f"rests on a guess of {' and '.join(guessed)}" if guessed else ""
 
 
-_PEAK = ("clock_ghz", "flops_per_cycle")
-
-
-def _data_sheet(system: System) -> Iterator[Figure]:
-    def figure(name: str, value: float, *rests_on: str) -> Figure:
-        return Figure(name, "data sheet", Estimate.of(value), remark=_guesses(system, *rests_on))
+def data_sheet(system: System) -> Iterator[Stated]:
+    def figure(name: str, value: float, *rests_on: str) -> Stated:
+        return Stated(name, value, _guesses(system, *rests_on))
 
     node, network = system.node, system.network
     if peak := node.peak_gflops_per_core:
@@ -104,36 +119,46 @@ def _data_sheet(system: System) -> Iterator[Figure]:
             yield figure(per_flop, rate / peak, *rests_on, *_PEAK)
 
 
-def _measured(system: System | None, results: Sequence[Result]) -> Iterator[Figure]:
-    compute = list(_node_figures(system, compute_rate(results), "dgemm"))
-    memory = list(_node_figures(system, memory_rate(results), "memory_bandwidth"))
-    network = [
-        Figure("network_bandwidth_per_core", "measured", rate.estimate.times(1 / rate.key.threads), rate)
-        for rate in network_rates(results)
+def _measured(series: pd.DataFrame, systems: Mapping[str, System]) -> pd.DataFrame:
+    compute = _node_figures(sustained(series, "compute_rate"), systems, "dgemm")
+    memory = _node_figures(sustained(series, "memory_bandwidth"), systems, "memory_bandwidth")
+    network = network_rates(series).assign(figure="network_bandwidth_per_core", remark="")
+
+    # Each machine's flops per core, and the remark on them. The figure per core comes after the one alone.
+    flops = {
+        name: (value, "per flop of DGEMM, as the peak is unknown")
+        for name, value in zip(compute["system"], compute["value"], strict=True)
+    }
+    flops |= {
+        name: (peak, _guesses(system, *_PEAK))
+        for name, system in systems.items()
+        if (peak := system.node.peak_gflops_per_core)
+    }
+    rates = pd.concat([select(memory, figure="memory_bandwidth_per_core"), network])
+    rates = rates[rates["system"].isin(flops)]
+    bases = [flops[name] for name in rates["system"]]
+    per_flop = scaled(rates, [1 / value for value, _ in bases]).assign(
+        figure=[name.replace("bandwidth_per_core", "bytes_per_flop") for name in rates["figure"]],
+        remark=["; ".join(filter(None, [own, base])) for own, (_, base) in zip(rates["remark"], bases, strict=True)],
+    )
+    return pd.concat([compute, memory, network, per_flop])
+
+
+def _node_figures(rates: pd.DataFrame, systems: Mapping[str, System], name: str) -> pd.DataFrame:
+    cores = {own: system.node.cores for own, system in systems.items()}
+    # A node of one core is full when one core works.
+    is_full = rates["is_loaded"] != rates["system"].isin([own for own, count in cores.items() if count == 1])
+    loaded = rates[is_full]
+    remarks = [
+        _fullness(busy, cores.get(own)) for busy, own in zip(loaded["busy"].fillna(0), loaded["system"], strict=True)
     ]
-    yield from (*compute, *memory, *network)
-    if system and (flops := system.node.peak_gflops_per_core):
-        remark = _guesses(system, *_PEAK)
-    elif compute:
-        flops, remark = compute[-1].value, "per flop of DGEMM, as the peak is unknown"
-    else:
-        return
-    for rate in (*memory, *network):
-        if rate.name.endswith("_bandwidth_per_core"):
-            name = rate.name.replace("bandwidth_per_core", "bytes_per_flop")
-            remarks = "; ".join(filter(None, [rate.remark, remark]))
-            yield Figure(name, "measured", rate.estimate.times(1 / flops), rate.source, remarks)
+    alone = rates[~rates["is_loaded"]].assign(figure=f"{name}_alone", remark="")
+    return pd.concat([alone, loaded.assign(figure=f"{name}_per_core", remark=remarks)])
 
 
-def _node_figures(system: System | None, rates: Sustained, name: str) -> Iterator[Figure]:
-    if alone := rates.alone:
-        yield Figure(f"{name}_alone", "measured", alone.estimate, alone.source)
-    cores = system.node.cores if system else None
-    if loaded := alone if cores == 1 else rates.loaded:
-        if loaded.busy is None:
-            remark = "with an unknown share of the node busy"
-        elif cores is None:
-            remark = f"with {loaded.busy} cores per node busy"
-        else:
-            remark = f"with only {loaded.busy} of {cores} cores busy" if loaded.busy < cores else ""
-        yield Figure(f"{name}_per_core", "measured", loaded.estimate, loaded.source, remark)
+def _fullness(busy: int, cores: int | None) -> str:
+    if not busy:
+        return "with an unknown share of the node busy"
+    if cores is None:
+        return f"with {busy} cores per node busy"
+    return f"with only {busy} of {cores} cores busy" if busy < cores else ""

@@ -1,8 +1,10 @@
 """What a program did in one profiled run, from seatrial's library or from mpiP."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Literal, cast
+
+import pandas as pd
 
 from seatrial.analyse.profile_mpip import COLLECTIVE, collectives_by_call_site, messages_by_call_site, unsized_among
 from seatrial.analyse.profile_parts import (
@@ -13,14 +15,17 @@ from seatrial.analyse.profile_parts import (
     Function,
     Intervals,
     Messages,
+    ProfiledPoint,
     Route,
     Source,
     Spread,
+    point_of_profile,
 )
 from seatrial.analyse.profile_values import Figures, last_run
-from seatrial.analyse.series import Key, Result
+from seatrial.analyse.row_tuples import row_groups
+from seatrial.analyse.summary import has_flag, select
 from seatrial.parsers.profile_names import NO_COUNTERS, ROUTES, SPREADS
-from seatrial.util.grouping import grouped
+from seatrial.system.axes import POINT_KEY
 
 __all__ = [
     "SOURCES",
@@ -31,19 +36,21 @@ __all__ = [
     "Intervals",
     "Messages",
     "Profile",
+    "ProfiledPoint",
     "Source",
     "Spread",
     "point_of_profile",
     "profiles",
 ]
+# What a profiler's report has in the column `benchmark`, since it belongs to no experiment.
+_PROFILERS = ("profile", "mpip")
 
 
 @dataclass(frozen=True)
 class Profile:
     """Counts, bytes and seconds are the mean rank's, over the whole window: divide by `steps` for one step."""
 
-    key: Key
-    """The point's, without a metric."""
+    key: ProfiledPoint
     seconds: float
     """The window, on the rank where it was longest."""
     mpi_seconds: float
@@ -79,7 +86,7 @@ class Profile:
     def name(self) -> str:
         """A user's own command and an mpiP report go by their case."""
         key = self.key
-        return key.case if key.benchmark in ("profile", "mpip") and key.case else key.benchmark
+        return str(key.case if key.benchmark in _PROFILERS and key.case else key.benchmark)
 
     @property
     def mpi_share(self) -> float:
@@ -116,20 +123,15 @@ class Profile:
         return (self.seconds - (self.setup_seconds or 0)) / self.steps if self.steps else None
 
 
-def point_of_profile(key: Key) -> Key:
-    """The same for all series of a point, with a profiler or without."""
-    return key.without("metric", "unit", "bytes", "x", "profiled")
-
-
-def profiles(results: Iterable[Result]) -> list[Profile]:
-    """One for each profiled point, from its last run: an earlier one may have had other steps or input."""
-    own = (result for result in results if result.key.profiled and not (result.key.host or result.key.peer))
-    points = grouped(own, lambda result: result.key.without("metric", "unit", "bytes", "x"))
-    found = (_profile(key, last_run(group)) for key, group in points.items())
+def profiles(series: pd.DataFrame) -> list[Profile]:
+    """One for each profiled point of a summary, from its last run: an earlier one may have had other steps or input."""
+    own = select(series[has_flag(series, "profiled")], host="", peer="")
+    points = row_groups(own, [*POINT_KEY, "note"])
+    found = (_profile(ProfiledPoint.of(rows[0]), last_run(rows)) for rows in points)
     return [profile for profile in found if profile]
 
 
-def _profile(key: Key, figures: Figures) -> Profile | None:
+def _profile(key: ProfiledPoint, figures: Figures) -> Profile | None:
     seconds, share = figures.one("time"), figures.one("mpi_share")
     if not seconds or share is None:
         return None
@@ -229,7 +231,7 @@ def _lacks(figures: Figures, arithmetic: Arithmetic) -> Iterator[str]:
         yield "what the library warned of, in the table's column `warning`"
 
 
-def _mpip_lacks(key: Key, functions: tuple[Function, ...], unsized: tuple[str, ...]) -> Iterator[str]:
+def _mpip_lacks(key: ProfiledPoint, functions: tuple[Function, ...], unsized: tuple[str, ...]) -> Iterator[str]:
     if not any(function.calls for function in functions):
         yield "the calls of each function"
     if unsized:

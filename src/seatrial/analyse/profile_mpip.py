@@ -3,9 +3,8 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from seatrial.analyse.profile_parts import Collective, Function, Messages, Route
+from seatrial.analyse.profile_parts import Collective, Function, Messages, ProfiledPoint, Route
 from seatrial.analyse.profile_values import Figures
-from seatrial.analyse.series import Key
 from seatrial.util.grouping import grouped
 
 COLLECTIVE = re.compile(
@@ -29,7 +28,7 @@ def unsized_among(functions: tuple[Function, ...]) -> tuple[str, ...]:
     return tuple(sorted(each.name for each in functions if each.calls and not each.bytes and moves_data(each.name)))
 
 
-def messages_by_call_site(figures: Figures, key: Key) -> Iterator[Messages]:
+def messages_by_call_site(figures: Figures, key: ProfiledPoint) -> Iterator[Messages]:
     sites = (site for found in figures.named(f"messages_({_SEND.pattern})") for site in _call_sites(figures, found[1]))
     for size, own in sorted(grouped(sites, lambda site: site[0]).items()):
         route: Route = "on_node" if key.nodes == 1 else "unknown"

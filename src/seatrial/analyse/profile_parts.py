@@ -1,7 +1,10 @@
 """The parts of a profile. Counts, bytes and seconds are those of the mean rank, over the profile's whole window."""
 
 from dataclasses import dataclass
-from typing import Literal
+from types import SimpleNamespace
+from typing import Any, Literal
+
+from seatrial.system.axes import LAYOUT, POINT_KEY
 
 Source = Literal["counters", "application", "user"]
 SOURCES: dict[Source, str] = {
@@ -11,6 +14,30 @@ SOURCES: dict[Source, str] = {
 }
 """In words, the most trusted first."""
 Route = Literal["self", "on_node", "off_node", "unknown"]
+
+
+def point_of_profile(key: Any) -> tuple[Any, ...]:
+    """The same for all series of a point, with a profiler or without. `key` has the axes as attributes."""
+    return tuple([getattr(key, name) for name in POINT_KEY])
+
+
+class ProfiledPoint(SimpleNamespace):
+    """Where a profile was taken, with an attribute for each axis. An unknown count of the layout is 0."""
+
+    @classmethod
+    def of(cls, row: Any, **changed: object) -> "ProfiledPoint":
+        return cls(**dict(zip(POINT_KEY, point_of_profile(row), strict=True)) | changed)
+
+    def __hash__(self) -> int:  # type: ignore[override]
+        return hash(point_of_profile(self))
+
+    @property
+    def cores(self) -> int:
+        return int(self.ranks * self.threads)
+
+    def cells(self) -> dict[str, Any]:
+        """As a row of a table has them."""
+        return vars(self) | {name: getattr(self, name) or None for name in (*LAYOUT, "cores")}
 
 
 @dataclass(frozen=True)

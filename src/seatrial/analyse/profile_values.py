@@ -4,7 +4,8 @@ import re
 from collections import defaultdict
 from statistics import median
 
-from seatrial.analyse.series import Result
+from seatrial.analyse.row_tuples import Row
+from seatrial.analyse.summary import flag_words
 from seatrial.util.units import factor_between
 
 # What a user may say of a report.
@@ -14,20 +15,19 @@ _SAID = ("steps", "own_time", "flops_per_byte_user", "flop_rate_user")
 class Figures:
     """One point's values in one run, over that run's launches."""
 
-    def __init__(self, results: list[Result], anchor: Result | None, run: str) -> None:
+    def __init__(self, rows: list[Row], anchor: Row | None, run: str) -> None:
         self.run = run
-        self.flags = anchor.flags if anchor else frozenset()
+        self.flags = flag_words(anchor.flags) if anchor else frozenset()
         self._launches = len(self._values(anchor)) if anchor else 0
         self._series = defaultdict[str, dict[tuple[int | None, float | None], list[float]]](dict)
-        for result in results:
-            key = result.key
-            factor = next(filter(None, (factor_between(key.unit, unit) for unit in ("s", "B", "Gflop/s"))), 1)
-            if values := self._values(result):
-                self._series[key.metric][key.bytes, key.x] = [factor * value for value in values]
+        for row in rows:
+            factor = next(filter(None, (factor_between(row.unit, unit) for unit in ("s", "B", "Gflop/s"))), 1)
+            if values := self._values(row):
+                self._series[row.metric][row.bytes, row.x] = [factor * value for value in values]
 
-    def _values(self, result: Result) -> list[float]:
-        jobs = result.estimate.jobs
-        runs = result.runs or ("",) * len(jobs)
+    def _values(self, row: Row) -> list[float]:
+        jobs = row.estimate.jobs
+        runs = row.job_runs or ("",) * len(jobs)
         return [value for run, job in zip(runs, jobs, strict=True) if run == self.run for value in job]
 
     def each(self, metric: str) -> list[float]:
@@ -51,11 +51,11 @@ class Figures:
         return more <= set(_SAID) and all(other._series.get(name) == own for name, own in self._series.items())
 
 
-def last_run(results: list[Result]) -> Figures:
+def last_run(rows: list[Row]) -> Figures:
     """Storing a bare report again takes back nothing that was said of it."""
-    anchor = next((result for result in results if result.key.metric == "mpi_share"), None)
-    names = anchor.runs if anchor and anchor.runs else ("",)
-    runs = (Figures(results, anchor, run) for run in dict.fromkeys(reversed(names)))
+    anchor = next((row for row in rows if row.metric == "mpi_share"), None)
+    names = anchor.job_runs if anchor and anchor.job_runs else ("",)
+    runs = (Figures(rows, anchor, run) for run in dict.fromkeys(reversed(names)))
     last = next(runs)
     for earlier in runs:
         if not last.is_retold_by(earlier):

@@ -117,6 +117,7 @@ def measures(benchmark: str, part: str) -> bool:
     return any(ROLES[name].part == part for name in stated_roles(benchmark))
 
 
+@cache
 def benchmark_for(name: str, operation: str | None = None) -> str:
     """The installed benchmark to recommend where a role has not been measured; empty if none has it."""
     found = (

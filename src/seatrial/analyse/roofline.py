@@ -1,118 +1,140 @@
 """The roofline of one core, by the data sheet and as measured, with the applications under it."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from typing import Literal
+from collections.abc import Mapping
+from typing import Any
 
-from seatrial.analyse.balance import Basis, Figure, balance, find
+import numpy as np
+import pandas as pd
+
+from seatrial.analyse.balance import FIGURES, POINT, balance, machine_names
 from seatrial.analyse.estimates import Estimate
-from seatrial.analyse.profile import SOURCES, Source, profiles
-from seatrial.analyse.series import LAYOUT, Key, Result, select
+from seatrial.analyse.output import ESTIMATE
+from seatrial.analyse.profile import point_of_profile, profiles
+from seatrial.analyse.roles import with_role
+from seatrial.analyse.row_tuples import row_groups, rows_of
+from seatrial.analyse.summary import flag_words, in_unit, joined_flags, keys_without, scaled, select, with_estimates
+from seatrial.analyse.sustained import of_whole_jobs
+from seatrial.system.axes import LAYOUT
 from seatrial.system.system_file import System
-from seatrial.util.grouping import grouped
+from seatrial.util.units import factor_between
+
+COLUMNS = (
+    *("system", "basis", "compute_roof", "memory_roof", "ridge", "benchmark", *POINT, "cores", "flops_per_byte"),
+    *(*ESTIMATE, "unit", "attainable", "attained_pct", "bound", "flags", "remark"),
+    "flops_per_byte_source",
+)
+_PARTS = ("compute", "memory")
+_PART_OF = {
+    **dict.fromkeys(("peak_per_core", "dgemm_alone", "dgemm_per_core"), "compute"),
+    **dict.fromkeys(("memory_bandwidth_alone", "memory_bandwidth_per_core"), "memory"),
+}
+_ROOF_TEXTS = ("system", "basis", "compute_remark", "memory_remark", "remark", "flags")
 
 
-@dataclass(frozen=True)
-class Roof:
-    """At least one of its two parts is known. Their remarks say where a node was not full, or a figure is a guess."""
-
-    basis: Basis
-    compute: Figure | None
-    """Gflop/s per core."""
-    memory: Figure | None
-    """GB/s per core."""
-
-    @property
-    def ridge(self) -> float | None:
-        """The flops per byte from which on arithmetic is the limit."""
-        return self.compute.value / self.memory.value if self.compute and self.memory else None
-
-    def attainable(self, flops_per_byte: float) -> float | None:
-        """Gflop/s per core. It takes both parts."""
-        return min(self.compute.value, flops_per_byte * self.memory.value) if self.compute and self.memory else None
-
-    def bound(self, flops_per_byte: float) -> Literal["memory", "compute"] | None:
-        return None if self.ridge is None else "memory" if flops_per_byte < self.ridge else "compute"
-
-
-@dataclass(frozen=True)
-class Placed:
-    """One point of an application."""
-
-    source: Result
-    """Its `flop_rate`, or else its flops per byte."""
-    flops_per_byte: float
-    rate: Estimate | None
-    """Gflop/s per core; None if it has no `flop_rate`, or its cores are unknown."""
-    counted_by: Source | None = None
-    """None where a table from elsewhere states the flops per byte."""
-
-    @property
-    def provenance(self) -> str:
-        """Where the flops per byte come from, in words."""
-        return SOURCES[self.counted_by] if self.counted_by else "as the results state it"
-
-    def share_of(self, roof: Roof) -> float | None:
-        """It may exceed 1 on a node that is not full, or where the data stays in cache."""
-        limit = roof.attainable(self.flops_per_byte)
-        return self.rate.median / limit if self.rate and limit else None
-
-
-@dataclass(frozen=True)
-class Roofline:
-    roofs: tuple[Roof, ...]
-    """The data sheet's, then the measured one, as far as they are known."""
-    applications: tuple[Placed, ...]
-
-
-def roofline(system: System | None, results: Sequence[Result] = ()) -> Roofline:
-    """For one machine and its results."""
-    figures = balance(system, results)
-
-    def measured(name: str) -> Figure | None:
-        alone = find(figures, f"{name}_alone", "measured")
-        return find(figures, f"{name}_per_core", "measured") or (alone and replace(alone, remark="on one core alone"))
-
-    roofs = (
-        Roof("data sheet", find(figures, "peak_per_core"), find(figures, "memory_bandwidth_per_core")),
-        Roof("measured", measured("dgemm"), measured("memory_bandwidth")),
+def roofline(series: pd.DataFrame, systems: Mapping[str, System]) -> pd.DataFrame:
+    """A row for each machine, roof and point of an application. A roof without applications has a row to itself."""
+    known, timed = roofs(balance(series, systems)), applications(series)
+    placed = pd.concat([timed, _profiled(series, timed)], ignore_index=True)
+    bare = placed.loc[~placed["system"].isin(known["system"]), ["system"]].drop_duplicates().assign(basis="data sheet")
+    known = pd.concat([known, bare]).rename(columns={"flags": "roof_flags"})
+    names = machine_names(series, systems)
+    known = known.sort_values("system", key=lambda own: own.map(names.index), kind="stable")
+    rows = known.merge(placed, on="system", how="left")
+    intensity = rows["flops_per_byte"].astype(float)
+    limit = attainable(rows["compute_roof"], rows["memory_roof"], intensity)
+    return rows.assign(
+        unit="Gflop/s",
+        attainable=limit,
+        # It may exceed 100 on a node that is not full, or where the data stays in cache.
+        attained_pct=100 * (rows["value"] / limit.where(limit > 0)),
+        bound=np.select([intensity < rows["ridge"], intensity >= rows["ridge"]], ["memory", "compute"], ""),
+        flags=list(map(joined_flags, rows["flags"].fillna(""), rows["roof_flags"].fillna(""))),
     )
-    timed = list(_placed(results))
-    return Roofline(tuple(roof for roof in roofs if roof.compute or roof.memory), (*timed, *_profiled(results, timed)))
 
 
-def _placed(results: Sequence[Result]) -> Iterator[Placed]:
-    own = select(results, host="", peer="", profiled=False)
-    rates = [rate for result in select(own, metric="flop_rate") if (rate := result.to("Gflop/s"))]
-    rates_by_input = grouped(rates, lambda rate: rate.key.without("metric", "unit", *LAYOUT))
-    for intensity in select(own, metric="flops_per_byte"):
-        key = intensity.key
-        # One that names no layout holds for all.
-        alike = [
-            rate
-            for rate in rates_by_input.get(key.without("metric", "unit", *LAYOUT), [])
-            if rate.key.pick(LAYOUT) == key.pick(LAYOUT) or not (key.nodes or key.ppn or key.ranks)
-        ]
-        is_own = all(intensity.runs) and "imported" not in intensity.flags
-        counted_by: Source | None = "application" if is_own else None
-        for rate in alike:
-            yield Placed(rate, intensity.median, _per_core(rate.estimate, rate.key), counted_by)
-        if not alike:
-            yield Placed(intensity, intensity.median, None, counted_by)
+def attainable(compute: Any, memory: Any, flops_per_byte: Any) -> Any:
+    """Gflop/s per core, for numbers or for columns."""
+    return np.minimum(compute, flops_per_byte * memory)
 
 
-def _per_core(rate: Estimate, key: Key) -> Estimate | None:
-    return rate.times(1 / key.cores) if key.cores else None
+def roofs(figures: pd.DataFrame) -> pd.DataFrame:
+    """From a `balance`: each machine's roof by the data sheet and as measured, where at least one part is known.
+
+    `compute_roof` is in Gflop/s and `memory_roof` in GB/s, both per core. From `ridge` flops per byte on, arithmetic
+    is the limit. The remarks say where a node was not full, or a figure is a guess.
+    """
+    rows = []
+    own = figures[figures["figure"].isin(_PART_OF)].sort_values("basis", kind="stable")
+    for alike in row_groups(own[["system", "basis", "figure", "value", "remark", "flags"]], ["system", "basis"]):
+        # The figure per core comes later, and so takes the place of the one alone.
+        parts = {_PART_OF[each.figure]: each for each in alike}
+        remarks = {
+            name: "on one core alone" if each.figure.endswith("_alone") else each.remark for name, each in parts.items()
+        }
+        rows.append(
+            {
+                "system": alike[0].system,
+                "basis": alike[0].basis,
+                **{f"{name}_roof": each.value for name, each in parts.items()},
+                **{f"{name}_remark": remarks.get(name, "") for name in _PARTS},
+                "remark": "; ".join(
+                    f"{FIGURES[parts[name].figure][0]}: {text}" for name, text in remarks.items() if text
+                ),
+                "flags": joined_flags(*(each.flags for each in parts.values())),
+            }
+        )
+    types: dict[str, Any] = dict.fromkeys(_ROOF_TEXTS, "string") | {f"{name}_roof": float for name in _PARTS}
+    found = pd.DataFrame(rows, columns=list(types)).astype(types)
+    return found.assign(ridge=found["compute_roof"] / found["memory_roof"])
 
 
-def _profiled(results: Sequence[Result], timed: Sequence[Placed]) -> Iterator[Placed]:
-    """Less those that would only repeat their timed point's own count."""
-    placed = {each.source.key.without("metric", "unit") for each in timed}
-    for profile in profiles(results):
+def applications(series: pd.DataFrame) -> pd.DataFrame:
+    """Each timed point that has `flops_per_byte`, as the series of its flop rate in Gflop/s per core.
+
+    The estimate is empty where it has no flop rate, or its cores are unknown. `flops_per_byte_source` is empty where
+    a table from elsewhere states the flops per byte.
+    """
+    own = of_whole_jobs(series)
+    stated, rates = with_role(own, "flops_per_byte"), in_unit(with_role(own, "flop_rate"), "Gflop/s")
+    is_counted = [
+        all(runs) and "imported" not in flag_words(flags)
+        for runs, flags in zip(stated["job_runs"], stated["flags"], strict=True)
+    ]
+    added: dict[str, Any] = {
+        # Other people's tables spell this unit in many ways.
+        "flops_per_byte": stated["value"].to_numpy() * [factor_between(unit, "flop/B") or 1 for unit in stated["unit"]],
+        "flops_per_byte_source": pd.array(np.where(is_counted, "application", ""), dtype="string"),
+        "place": np.arange(len(stated)),
+    }
+    stated = stated.assign(**added)
+    problem = keys_without("metric", "unit", *LAYOUT)
+    # One that names no layout holds for all.
+    holds_for_all = stated[["nodes", "ppn", "ranks"]].isna().all(axis=1)
+    pairs = [
+        rates.merge(part[[*keys, *added]], on=keys)
+        for part, keys in ((stated[holds_for_all], problem), (stated[~holds_for_all], [*problem, *LAYOUT]))
+    ]
+    rated = pd.concat(pairs, ignore_index=True)
+    has_cores = rated["cores"].notna()
+    per_core = scaled(rated[has_cores], 1 / rated.loc[has_cores, "cores"].to_numpy(float))
+    unrated = pd.concat([rated[~has_cores], stated[~stated["place"].isin(rated["place"])]])
+    found = pd.concat([per_core, unrated.drop(columns=[*ESTIMATE, "estimate"])])
+    return found.rename_axis("pair").sort_values(["place", "pair"]).reset_index(drop=True).drop(columns="place")
+
+
+def _profiled(series: pd.DataFrame, timed: pd.DataFrame) -> pd.DataFrame:
+    """As `applications`, less those that would only repeat their timed point's own count."""
+    placed = set(map(point_of_profile, rows_of(select(timed, bytes=None, x=None))))
+    rows: list[dict[str, Any]] = []
+    estimates = {}
+    for profile in profiles(series):
         key, work = profile.key, profile.arithmetic
-        if not work.flops_per_byte or (work.source == "application" and key.without("profiled") in placed):
-            continue
-        named = replace(key, metric="flops_per_byte", unit="flop/B")
-        source = Result(named, "neither", Estimate.of(work.flops_per_byte), profile.flags, (profile.run,))
-        rate = _per_core(Estimate.of(work.flop_rate), key) if work.flop_rate else None
-        yield Placed(source, work.flops_per_byte, rate, work.source)
+        if work.flops_per_byte and not (work.source == "application" and point_of_profile(key) in placed):
+            if work.flop_rate and key.cores:
+                estimates[len(rows)] = Estimate.of(work.flop_rate).times(1 / key.cores)
+            intensity = {"flops_per_byte": work.flops_per_byte, "flops_per_byte_source": work.source}
+            rows.append(key.cells() | intensity | {"flags": joined_flags(*profile.flags)})
+    if not rows:
+        return timed[:0]
+    found = pd.DataFrame(rows).astype({name: timed[name].dtype for name in rows[0]})
+    return found.join(with_estimates(pd.DataFrame(index=list(estimates)), estimates.values()))

@@ -1,94 +1,47 @@
-"""What a core sustains, from whichever of the benchmarks a system has run."""
+"""What a core sustains, from whichever benchmarks have measured it."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+import pandas as pd
 
-from seatrial.analyse.estimates import Estimate
-from seatrial.analyse.series import Key, Result
-
-_PAIRS_AND_RINGS = ("pingpong", "rings", "hpcc")
+from seatrial.analyse.roles import with_role
+from seatrial.analyse.summary import in_unit, scaled, select
+from seatrial.system.roles import ROLES
 
 
-@dataclass(frozen=True)
-class PerCore:
-    source: Result
-    estimate: Estimate
-    """In Gflop/s or GB/s."""
-    busy: int | None
-    """How many of a node's cores worked at once; None for several, where the layout is unknown."""
-
-    @property
-    def median(self) -> float:
-        return self.estimate.median
+def of_whole_jobs(series: pd.DataFrame) -> pd.DataFrame:
+    """The timings that are not those of one host or pair of hosts."""
+    return select(series, host="", peer="", modifier="")
 
 
-@dataclass(frozen=True)
-class Sustained:
-    alone: PerCore | None
-    """On an otherwise idle node."""
-    loaded: PerCore | None
-    """On the fullest nodes that were measured."""
+def core_rates(series: pd.DataFrame, role: str) -> pd.DataFrame:
+    """Each series of `compute_rate` or `memory_bandwidth` as the rate of one core, in Gflop/s or GB/s.
+
+    `busy` is how many of a node's cores worked at once. It is NA for several, where the layout is unknown.
+    """
+    found = with_role(of_whole_jobs(series), role)
+    found = in_unit(found[found["value"] > 0], ROLES[role].unit)
+    ranks = found["ranks"].fillna(found["assumed_ranks"]).mask(found["is_alone"], 1)
+    ppn, threads, per = found["ppn"].mask((ranks == 1).fillna(False), 1), found["threads"], found["rate_per"]
+    cores = threads * ranks.where(per == "job", ppn.where(per == "node", 1))
+    cores = cores.mask(per == "core", 1)
+    return scaled(found.assign(busy=ppn * threads)[cores.notna()], 1 / cores.dropna().to_numpy(float))
 
 
-def compute_rate(results: Sequence[Result]) -> Sustained:
-    """By DGEMM, the project's or HPCC's: the best of the matrix orders and toolchains."""
-    found = [_per_core(result, result.key.threads) for result in _among(results, "Gflop/s", "dgemm", "rate")]
-    return _sustained([*found, *_of_hpcc(results, "Gflop/s", "dgemm")])
+def sustained(series: pd.DataFrame, role: str) -> pd.DataFrame:
+    """Each system's best `core_rates`: on an otherwise idle node, and on the fullest nodes that were measured.
 
-
-def memory_rate(results: Sequence[Result]) -> Sustained:
-    """By STREAM's triad, the project's, McCalpin's or HPCC's: the best of the toolchains and bindings."""
-    found = [_per_core(result, 1) for result in _among(results, "GB/s", "stream", "triad_per_core")]
-    found += [_per_core(each, each.key.cores) for each in _among(results, "GB/s", "stream", "triad") if each.key.cores]
-    for result in _among(results, "GB/s", "stream-mccalpin", "triad"):
-        # Only its MPI version speaks of ranks.
-        key = result.key
-        found.append(_per_core(result, key.cores) if key.ranks else _per_core(result, key.threads, key.threads))
-    return _sustained([*found, *_of_hpcc(results, "GB/s", "triad")])
-
-
-def network_rates(results: Sequence[Result]) -> list[Result]:
-    """Each rank's bandwidth in ping-pong and rings, in GB/s. Only what is known to involve several nodes counts."""
-    found = (
-        result.to("GB/s")
-        for result in results
-        if result.key.benchmark in _PAIRS_AND_RINGS
-        and result.key.metric.endswith("bandwidth")
-        and _is_plain(result.key)
-        # HPCC's best pair shares a node, if any do.
-        if result.key.nodes > 1 and "best" not in result.key.metric
+    The column `is_loaded` tells the two apart. A plain variant comes before a better rate.
+    """
+    rates = core_rates(series, role)
+    busy = rates["busy"].fillna(0)
+    rates = rates.assign(is_loaded=(busy != 1).astype(bool), fullness=busy, is_plain=rates["variant"] == "")
+    best_first = rates.sort_values(
+        ["is_loaded", "fullness", "is_plain", "value", "precedence"], ascending=[True, False, False, False, True]
     )
-    return [result for result in found if result]
+    return best_first.drop_duplicates(["system", "is_loaded"]).drop(columns=["fullness", "is_plain"])
 
 
-def _is_plain(key: Key) -> bool:
-    return not (key.host or key.peer or key.profiled)
-
-
-def _among(results: Iterable[Result], unit: str, benchmark: str, metric: str) -> Iterator[Result]:
-    for result in results:
-        is_wanted = (result.key.benchmark, result.key.metric) == (benchmark, metric) and _is_plain(result.key)
-        if is_wanted and result.median and (converted := result.to(unit)):
-            yield converted
-
-
-def _of_hpcc(results: Sequence[Result], unit: str, name: str) -> list[PerCore]:
-    star, single = (_among(results, unit, "hpcc", f"{name}_{mode}") for mode in ("star", "single"))
-    return [
-        *(_per_core(result, result.key.threads) for result in star),
-        *(_per_core(result, result.key.threads, result.key.threads) for result in single),
-    ]
-
-
-def _per_core(result: Result, cores: int, busy: int | None = None) -> PerCore:
-    key = result.key
-    ppn = 1 if key.ranks == 1 or key.case == "single" else key.ppn
-    return PerCore(result, result.estimate.times(1 / cores), busy or ppn * key.threads or None)
-
-
-def _sustained(found: Sequence[PerCore]) -> Sustained:
-    def merit(each: PerCore) -> tuple[int, bool, float]:
-        return each.busy or 0, not each.source.key.variant, each.median
-
-    alone = max((each for each in found if each.busy == 1), key=merit, default=None)
-    return Sustained(alone, max((each for each in found if each.busy != 1), key=merit, default=None))
+def network_rates(series: pd.DataFrame) -> pd.DataFrame:
+    """Each core's bandwidth in any pattern of messages, in GB/s. Only what is known to involve several nodes counts."""
+    between = of_whole_jobs(series[(series["nodes"] > 1).fillna(False)])
+    found = in_unit(with_role(between, "message_bandwidth", "contended_bandwidth", "pattern_bandwidth"), "GB/s")
+    return scaled(found, 1 / found["threads"].to_numpy(float))

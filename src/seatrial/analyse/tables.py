@@ -4,25 +4,29 @@ Each takes any DataFrame with the columns that a results table needs, and leaves
 Bad input raises `UsageError`; warnings go to the logger `seatrial`.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable
 from pathlib import Path
 
 import pandas as pd
 
 from seatrial.analyse import _host_rows as host_rows
-from seatrial.analyse import _machine_rows as machine_rows
-from seatrial.analyse import _profile_rows as profile_rows
 from seatrial.analyse import _series_rows as series_rows
+from seatrial.analyse import balance as _balance
+from seatrial.analyse import roofline as _roofline
 from seatrial.analyse._rows import SERIES, frame, series_row
 from seatrial.analyse._selection import results_of, side_named, timings_of
-from seatrial.analyse.directions import require_directions
-from seatrial.analyse.regress import regression
-from seatrial.analyse.series import Result
-from seatrial.results.table import as_table, read_table
+from seatrial.analyse.output import typed
+from seatrial.analyse.profile import point_of_profile
+from seatrial.analyse.profile_table import RATES, cache_rates, profile_table
+from seatrial.analyse.regression.directions import require_directions
+from seatrial.analyse.regression.regress import regression
+from seatrial.analyse.row_tuples import rows_of
+from seatrial.analyse.selection import series_of
+from seatrial.analyse.summary import summarise
+from seatrial.results.table import as_table, make_table, read_table
 from seatrial.system.loading import load
 from seatrial.system.system_file import System
 from seatrial.util.errors import UsageError
-from seatrial.util.grouping import grouped
 
 __all__ = [
     "UsageError",
@@ -59,7 +63,8 @@ def scaling(table: pd.DataFrame, *, weak: bool = False) -> pd.DataFrame:
 
 def ppn_gap(table: pd.DataFrame) -> pd.DataFrame:
     """A row per series, with `cores` and `gap_pct`: how much longer it takes than with the fewest ranks per node."""
-    rates = profile_rows.rates_by_point(as_table(table))
+    known = rows_of(cache_rates(as_table(table)))
+    rates = {point_of_profile(row): {name: getattr(row, name) for name in RATES} for row in known}
     return frame(series_rows.ppn_gap(timings_of(table), rates), series_rows.PPN_GAP)
 
 
@@ -92,7 +97,7 @@ def outliers(table: pd.DataFrame) -> pd.DataFrame:
 
 def profiles(table: pd.DataFrame) -> pd.DataFrame:
     """A row per profile, with `mpi_pct`, a rank's messages and collectives, and `flops_per_byte` with its source."""
-    return frame(profile_rows.profiles(results_of(table)), profile_rows.PROFILES)
+    return profile_table(series_of(table))
 
 
 def regress(table: pd.DataFrame, run: str | None = None) -> pd.DataFrame:
@@ -102,23 +107,19 @@ def regress(table: pd.DataFrame, run: str | None = None) -> pd.DataFrame:
 
 def balance(table: pd.DataFrame | None = None, systems: Iterable[System] = ()) -> pd.DataFrame:
     """A row per system and figure, from the data sheets of `systems` and from what the table has measured."""
-    rows = (row for machine in _machines(table, systems) for row in machine_rows.balance(*machine))
-    return frame(rows, machine_rows.BALANCE)
+    series, described = _machines(table, systems, only_timings=True)
+    return typed(_balance.balance(series, described), _balance.COLUMNS)
 
 
 def roofline(table: pd.DataFrame | None = None, systems: Iterable[System] = ()) -> pd.DataFrame:
     """A row per system, roof and point of an application; one without a benchmark for a roof that has none."""
-    machines = _machines(table, systems, with_profiled=True)
-    rows = (row for machine in machines for row in machine_rows.roofline(*machine))
-    return frame(rows, machine_rows.ROOFLINE)
+    return typed(_roofline.roofline(*_machines(table, systems)), _roofline.COLUMNS)
 
 
 def _machines(
-    table: pd.DataFrame | None, systems: Iterable[System], *, with_profiled: bool = False
-) -> Iterator[tuple[str, System | None, Sequence[Result]]]:
+    table: pd.DataFrame | None, systems: Iterable[System], *, only_timings: bool = False
+) -> tuple[pd.DataFrame, dict[str, System]]:
+    series = summarise(make_table([])) if table is None else series_of(table, only_timings=only_timings)
     described = {system.name: system for system in systems}
-    measured = grouped(
-        [] if table is None else results_of(table, with_profiled=with_profiled), lambda result: result.key.system
-    )
-    for name in dict.fromkeys([*measured, *described]):
-        yield name, described.get(name), measured.get(name, [])
+    _balance.warn_of_data_sheets(series, described)
+    return series, described

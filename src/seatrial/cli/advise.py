@@ -12,9 +12,9 @@ from seatrial.advice import PART_TITLES, Advice, Prediction, Scale, advise, mach
 from seatrial.advice.choice import amended, named, the_one
 from seatrial.advice.table import advice_table
 from seatrial.advice.words import duration
-from seatrial.analyse._selection import results_of
-from seatrial.analyse.profile import Profile, profiles
-from seatrial.analyse.series import summarise
+from seatrial.analyse.profile import Profile, ProfiledPoint, profiles
+from seatrial.analyse.selection import series_of
+from seatrial.analyse.summary import summarise
 from seatrial.cli.selection import named_systems
 from seatrial.parsers.decoding import read_content
 from seatrial.parsers.recognition import find_runs
@@ -34,8 +34,8 @@ log = logging.getLogger(__name__)
 def run(arguments: Namespace) -> int:
     origin = [f"system={arguments.profiled_on}"] if arguments.profiled_on else []
     where, scale = _conditions([*arguments.where, *origin]), _scale(arguments)
-    results = results_of(load_table(arguments.tables), with_profiled=True)
-    stored, path = profiles(results), Path(arguments.profile)
+    series = series_of(load_table(arguments.tables))
+    stored, path = profiles(series), Path(arguments.profile)
     # A program often lies in the folder under its profile's name.
     if path.is_file() and arguments.profile not in (profile.name for profile in stored):
         found = _in_file(path, arguments.profiled_on)
@@ -44,7 +44,7 @@ def run(arguments: Namespace) -> int:
     profile = amended(the_one(found, where), arguments.steps, arguments.flops_per_byte)
 
     wanted = named_systems(arguments)
-    measured = list(dict.fromkeys(result.key.system for result in results))
+    measured = list(series["system"].unique())
     systems = load_systems(arguments.tables, [*measured, *wanted, profile.key.system])
     for name in (*wanted, *filter(None, [arguments.profiled_on])):
         if name not in (*measured, *systems):
@@ -52,7 +52,7 @@ def run(arguments: Namespace) -> int:
     if not (measured or systems):
         raise UsageError("no machine has been measured; run `seatrial run --suite machine-choice` on each")
 
-    advice = advise(profile, machines_of(results, systems.values()), scale, among=wanted)
+    advice = advise(profile, machines_of(series, systems.values()), scale, among=wanted)
     if sys.stdout.isatty():
         _show(advice)
     else:
@@ -91,7 +91,7 @@ def _in_file(path: Path, system: str | None) -> list[Profile]:
         raise UsageError("; ".join(problems) or f"{path} holds no report of seatrial's profile library, nor of mpiP")
     if not (system or all(profile.key.system for profile in found)):
         raise UsageError(f"{path}: name the system that it comes from, with --profiled-on")
-    return [replace(each, key=replace(each.key, system=each.key.system or system or "")) for each in found]
+    return [replace(each, key=ProfiledPoint.of(each.key, system=each.key.system or system or "")) for each in found]
 
 
 def _show(advice: Advice) -> None:

@@ -4,8 +4,9 @@ from collections.abc import Iterator, Sequence
 from textwrap import fill, indent
 
 from seatrial.analyse.profile import SOURCES, Profile, profiles
-from seatrial.analyse.series import summarise
+from seatrial.analyse.summary import has_flag, summarise
 from seatrial.project import Project
+from seatrial.report.analyses.machine_figures import key_of
 from seatrial.report.wording import byte_size, counted, duration, label, number, percent, quantity
 from seatrial.results.importing.intake import Source
 from seatrial.results.store.export import store_table
@@ -24,7 +25,7 @@ def stored_profiles(project: Project, systems: Sequence[str]) -> list[Profile]:
     if absent := [name for name in systems if name not in store.systems()]:
         raise UsageError(f"in results/, {unknown('system', absent[0], store.systems())}")
     table = store_table(store, systems or store.systems())
-    return profiles(summarise(table[table["flags"].str.contains("profiled")]))
+    return profiles(summarise(table[has_flag(table, "profiled")]))
 
 
 def summaries_of(source: Source) -> Iterator[str]:
@@ -41,7 +42,7 @@ def listed(profile: Profile) -> list[object]:
 
 
 def _point(profile: Profile) -> str:
-    key = profile.key
+    key = key_of(profile)
     layout = f"{counted(key.ranks, 'rank')} on {counted(key.nodes, 'node')}" if key.nodes else label(key, ["ranks"])
     named = [name for name in ("case", "size", "variant", "toolchain") if getattr(key, name) not in ("", profile.name)]
     return ", ".join(filter(None, [layout, label(key, [*["threads"] * (key.threads > 1), *named])]))

@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from seatrial.analyse.estimates import Ratio, ratio
-from seatrial.analyse.series import Key, Result, select
 from seatrial.judge.references import SMALL_MESSAGE
 from seatrial.report import wording
 from seatrial.report.analyses.application import layout
 from seatrial.report.document import Finding
+from seatrial.report.series import Key, Result, select
 from seatrial.report.values import measured
 
 AGREES = 0.1

@@ -2,14 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 
-from seatrial.analyse import balance as balances
 from seatrial.analyse.profile import Profile
-from seatrial.analyse.series import Result
+from seatrial.analyse.roles import known_descriptions
 from seatrial.report import wording
 from seatrial.report.analyses.application import Application, layout
+from seatrial.report.analyses.machine_figures import Figure, balance, find
 from seatrial.report.analyses.roofline import Roofline
 from seatrial.report.document import Block, Cell, Column, Finding, Findings, Paragraph, Section, Table
 from seatrial.report.downloads import as_csv
+from seatrial.report.series import Result
 from seatrial.system.system_file import System
 from seatrial.util.grouping import grouped
 
@@ -18,7 +19,6 @@ _METHOD = (
     "node can do, given how many flops a code gets out of each byte from memory. Only hardware counters see what "
     "a cache saves or wastes; an application's own count of flops and bytes does not."
 )
-_OF_MANY_TESTS = ("hpcc", "rings")
 _MEASURED_AS = {"dgemm_per_core": "peak_per_core"}
 
 
@@ -33,7 +33,7 @@ def hardware_sections(
 
     `origin` is a sentence on where the results come from, if they are not the report's own.
     """
-    figures, roofline = _telling(balances.balance(system, results)), Roofline(results, system, applications, profiles)
+    figures, roofline = _telling(balance(system, results)), Roofline(results, system, applications, profiles)
     if not (figures or profiles):
         return []
     name = system.name if system else (results[0] if results else profiles[0]).key.system
@@ -44,10 +44,10 @@ def hardware_sections(
     return [Section("balance", "Balance and roofline", blocks)]
 
 
-def _telling(figures: Sequence[balances.Figure]) -> list[balances.Figure]:
+def _telling(figures: Sequence[Figure]) -> list[Figure]:
     """Of the network's many: with the most ranks of a node sending, in random order, at the largest size."""
 
-    def load(figure: balances.Figure) -> tuple[float, ...]:
+    def load(figure: Figure) -> tuple[float, ...]:
         if figure.source is None:
             return ()
         key = figure.source.key
@@ -57,25 +57,31 @@ def _telling(figures: Sequence[balances.Figure]) -> list[balances.Figure]:
     return [max(own, key=load) for own in grouped(figures, lambda figure: (figure.name, figure.basis)).values()]
 
 
-def _is_uncontended(figure: balances.Figure) -> bool:
+def _is_uncontended(figure: Figure) -> bool:
     """The data sheet divides a node's links among all its cores."""
-    key = figure.source.key if figure.source and figure.name.startswith("network") else None
-    return key is not None and (key.ppn == 1 or "pingpong" in key.benchmark + key.metric + key.case)
+    if figure.source is None or not figure.name.startswith("network"):
+        return False
+    return figure.is_alone or figure.source.key.ppn == 1
 
 
-def _source(figure: balances.Figure) -> str:
+def _has_many_tests(benchmark: str) -> bool:
+    """Then its name alone does not say what a figure is. A test may give both a time and a rate."""
+    return sum(bool(metric.role) for metric in known_descriptions()[benchmark].metrics) > 2
+
+
+def _source(figure: Figure) -> str:
     if figure.source is None:
         return figure.remark
     key = figure.source.key
-    what = f"{key.benchmark} {key.metric.replace('_', ' ')}" if key.benchmark in _OF_MANY_TESTS else key.benchmark
+    what = f"{key.benchmark} {key.metric.replace('_', ' ')}" if _has_many_tests(key.benchmark) else key.benchmark
     parts = [what, wording.label(key, ["case", "toolchain", "bytes"]), layout(key), figure.remark]
     parts += ["with its node's links to itself"] if _is_uncontended(figure) else []
     return ", ".join(filter(None, parts))
 
 
-def _balance_findings(figures: Sequence[balances.Figure]) -> Iterator[Finding]:
+def _balance_findings(figures: Sequence[Figure]) -> Iterator[Finding]:
     for name, topic in (("memory_bytes_per_flop", "Memory"), ("network_bytes_per_flop", "Network")):
-        stated, found = (balances.find(figures, name, basis) for basis in ("data sheet", "measured"))
+        stated, found = (find(figures, name, basis) for basis in ("data sheet", "measured"))
         if found is None:
             continue
         text = f"For each flop, a core gets {wording.measured(found.estimate, 'B')} from the {topic.lower()}"
@@ -86,7 +92,7 @@ def _balance_findings(figures: Sequence[balances.Figure]) -> Iterator[Finding]:
         yield Finding(f"{text}.", topic=f"{topic} balance", scope=_source(found))
 
 
-def _table(name: str, figures: Sequence[balances.Figure]) -> Table:
+def _table(name: str, figures: Sequence[Figure]) -> Table:
     rows = []
     for own in grouped(figures, lambda figure: _MEASURED_AS.get(figure.name, figure.name)).values():
         stated, found = (

@@ -7,12 +7,14 @@ from seatrial.analyse.contention import crowding
 from seatrial.analyse.estimates import LEAST_REPEATS, ratio
 from seatrial.analyse.noise import HARMFUL_PCT
 from seatrial.analyse.ppn_gap import Gap
+from seatrial.analyse.roles import benchmark_for, provider
 from seatrial.analyse.scaling import Curve
-from seatrial.analyse.series import Key, Result, select
+from seatrial.analyse.sustained import core_rates
 from seatrial.judge.references import SMALL_MESSAGE
 from seatrial.report import wording
 from seatrial.report.analyses.application import Application, communicates, communication
 from seatrial.report.document import Finding
+from seatrial.report.series import Key, Result, as_frame, as_results, select
 from seatrial.report.values import measured
 from seatrial.util.grouping import grouped
 from seatrial.util.units import is_time, unit_of
@@ -31,10 +33,20 @@ class Evidence:
     """A sentence."""
 
 
-def _alike(application: Application, key: Key, benchmark: str, metric: str, **wanted: object) -> list[Result]:
-    """With the same toolchain, and no variant's settings."""
+def _alike(application: Application, key: Key, role: str, **wanted: object) -> list[Result]:
+    """With this role, the same toolchain and no variant's settings."""
     same = {"system": key.system, "toolchain": key.toolchain, "variant": "", "host": "", "peer": "", "profiled": False}
-    return select(application.machine, benchmark=benchmark, metric=metric, **same | wanted)
+    return [each for each in select(application.machine, **same | wanted) if _precedence(each, role) is not None]
+
+
+def _precedence(result: Result, role: str) -> int | None:
+    found = provider(result.key.benchmark, result.key.metric, result.key.case, role)
+    return found.precedence if found else None
+
+
+def _preferred(results: Sequence[Result], role: str) -> list[Result]:
+    by_precedence = grouped(results, lambda result: _precedence(result, role) or 0)
+    return by_precedence[min(by_precedence)] if results else []
 
 
 def behind_ppn_gap(application: Application, baseline: Result, gap: Gap, phase: str) -> Evidence:
@@ -49,17 +61,22 @@ def behind_ppn_gap(application: Application, baseline: Result, gap: Gap, phase: 
 
 def _memory(application: Application, sparse: Key, gap: Gap, *, has_phase: bool) -> Evidence:
     dense = gap.result.key
-    rates = _alike(application, dense, "stream", "triad_per_core")
+    rates = as_results(core_rates(as_frame(_alike(application, dense, "memory_bandwidth")), "memory_bandwidth"))
+    alike = ("benchmark", "metric", "case", "binding", "scaling", "nodes")
     pairs = [
         (few, many)
-        for own in grouped(rates, lambda rate: rate.key.pick(["binding", "scaling", "nodes", "unit"])).values()
+        for own in grouped(rates, lambda rate: rate.key.pick(alike)).values()
         for few in own
         for many in own
         if (_busy(few.key), _busy(many.key)) == (_busy(sparse), _busy(dense))
     ]
     if not pairs:
         return Evidence(meaning="STREAM was not measured over the same range, so what memory adds to this is open.")
-    few, many = min(pairs, key=lambda pair: (pair[0].key.binding != dense.binding, pair[0].key.nodes))
+
+    def order(pair: tuple[Result, Result]) -> tuple[int, ...]:
+        return _precedence(pair[0], "memory_bandwidth") or 0, pair[0].key.binding != dense.binding, pair[0].key.nodes
+
+    few, many = min(pairs, key=order)
     if (kept := ratio(many.estimate, few.estimate)) is None:
         return Evidence()
     binding = "" if few.key.binding == dense.binding else wording.label(few.key, ["binding"])
@@ -81,18 +98,21 @@ def _busy(key: Key) -> int:
 
 
 def _contention(application: Application, key: Key) -> Evidence:
-    """wicon at the same ranks per node, on the nearest number of nodes, at its largest size."""
-    found = _alike(application, key, "wicon", "slowdown", ppn=key.ppn)
+    """At the same ranks per node, on the nearest number of nodes, at its largest size."""
+    found = _alike(application, key, "contention_slowdown", ppn=key.ppn)
     found = [each for each in found if each.key.nodes and key.nodes and (each.key.nodes > 1) == (key.nodes > 1)]
     if not found:
-        return Evidence(meaning="Contention (wicon) was not measured at these ranks per node.")
+        benchmark = benchmark_for("contention_slowdown")
+        return Evidence(meaning=f"Contention ({benchmark}) was not measured at these ranks per node.")
     slowdown = min(
-        found, key=lambda each: (_apart(each.key.nodes, key.nodes), each.key.case != "random", -(each.key.bytes or 0))
+        _preferred(found, "contention_slowdown"),
+        key=lambda each: (_apart(each.key.nodes, key.nodes), each.key.case != "random", -(each.key.bytes or 0)),
     )
     factor = crowding(slowdown.estimate, slowdown.key.ranks // 2).slowdown
     fact = (
-        f"when all pairs of ranks send at once ({wording.label(slowdown.key, ['case', 'nodes'])}), wicon's messages of "
-        f"{wording.byte_size(slowdown.key.bytes or 0)} are slowed by a factor of {wording.factor(factor)}"
+        f"when all pairs of ranks send at once ({wording.label(slowdown.key, ['case', 'nodes'])}), "
+        f"{slowdown.key.benchmark}'s messages of {wording.byte_size(slowdown.key.bytes or 0)} are slowed by a factor "
+        f"of {wording.factor(factor)}"
     )
     if factor.exceeds_noise and factor.value > 1:
         return Evidence(fact, "That fits messages that compete for the same paths.")
@@ -143,10 +163,10 @@ def _latencies(application: Application, result: Result, share: float) -> str:
     key, step = result.key, _step(application, result)
     found = [
         each
-        for each in _alike(application, key, "pingpong", "latency", bytes=SMALL_MESSAGE)
+        for each in _alike(application, key, "message_latency", bytes=SMALL_MESSAGE)
         if key.nodes and each.key.nodes and (each.key.nodes > 1) == (key.nodes > 1) and each.median
     ]
-    if (latency := max(found, key=_microseconds, default=None)) is None:
+    if (latency := max(_preferred(found, "message_latency"), key=_microseconds, default=None)) is None:
         return ""
     name = f"the {latency.key.case} latency".replace("  ", " ")
     if step is None:
@@ -177,8 +197,8 @@ def noise_findings(application: Application) -> Iterator[Finding]:
 
 def _slowdowns(application: Application, key: Key) -> Sequence[Result]:
     """By step length, for the noise benchmark's point with the nearest core count."""
-    found = [each for each in _alike(application, key, "noise", "slowdown", unit="%") if each.key.x and each.key.cores]
-    points = grouped(found, lambda each: each.key.without("x")).values()
+    found = [each for each in _alike(application, key, "noise_slowdown", unit="%") if each.key.x and each.key.cores]
+    points = grouped(_preferred(found, "noise_slowdown"), lambda each: each.key.without("x")).values()
     nearest = min(points, key=lambda own: _apart(own[0].key.cores, key.cores), default=[])
     return sorted(nearest, key=lambda each: each.key.x or 0)
 

@@ -6,12 +6,13 @@ from dataclasses import dataclass
 from seatrial.analyse.estimates import Estimate
 from seatrial.analyse.profile import Profile
 from seatrial.analyse.profile_parts import SOURCES, Source
-from seatrial.analyse.roofline import Roof, roofline
-from seatrial.analyse.series import Key, Result
+from seatrial.analyse.roofline import applications
 from seatrial.report import marks, wording
 from seatrial.report.analyses.application import layout, profile_name, shown_name
+from seatrial.report.analyses.machine_figures import Roof, key_of
 from seatrial.report.document import Cell, Column, Finding, Table
 from seatrial.report.downloads import as_csv
+from seatrial.report.series import Key, Result, as_frame, as_results
 from seatrial.report.tables import without_empty_columns
 from seatrial.util.grouping import grouped
 
@@ -57,17 +58,21 @@ def places(results: Sequence[Result], profiles: Iterable[Profile] = (), anomalou
     That is its plain variant on the fullest nodes, and on the fewest of those, where the network matters least.
     """
     odd = {key.without("metric", "unit") for key in anomalous}
+    timed = applications(as_frame(results)).query("value > 0 and flops_per_byte > 0")
     found = [
-        Place(shown_name(key.benchmark), key, each.flops_per_byte, each.counted_by, each.rate, each.source.flags)
-        for each in roofline(None, results).applications
-        if each.rate and each.rate.median and each.flops_per_byte
-        if (key := each.source.key).without("metric", "unit") not in odd
+        Place(shown_name(rate.key.benchmark), rate.key, intensity, source or None, rate.estimate, rate.flags)
+        for rate, intensity, source in zip(
+            as_results(timed), timed["flops_per_byte"], timed["flops_per_byte_source"], strict=True
+        )
+        if rate.key.without("metric", "unit") not in odd
     ]
     for profile in profiles:
         own, cores = profile.arithmetic, profile.key.cores
         if own.flops_per_byte and own.source:
             rate = Estimate.of(own.flop_rate / cores) if own.flop_rate and cores else None
-            found.append(Place(profile_name(profile), profile.key, own.flops_per_byte, own.source, rate, profile.flags))
+            found.append(
+                Place(profile_name(profile), key_of(profile), own.flops_per_byte, own.source, rate, profile.flags)
+            )
 
     def merit(place: Place) -> tuple[float, ...]:
         key = place.key

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from seatrial.analyse.profile import Profile
-from seatrial.analyse.roofline import Roof, roofline
-from seatrial.analyse.series import Result
 from seatrial.report import charts, marks, wording
 from seatrial.report.analyses import places
 from seatrial.report.analyses.application import Application, disturbance
+from seatrial.report.analyses.machine_figures import Roof, whole_roofs
 from seatrial.report.analyses.places import Place
 from seatrial.report.document import Block, Finding
+from seatrial.report.series import Result
 from seatrial.system.system_file import System
 
 # From this share of its roof on, the roof is what holds an application back.
@@ -31,8 +31,7 @@ class Roofline:
 
     @cached_property
     def roofs(self) -> list[Roof]:
-        """Those that are whole. The measured one comes last."""
-        return [roof for roof in roofline(self.system, self.results).roofs if roof.ridge]
+        return whole_roofs(self.system, self.results)
 
     @cached_property
     def places(self) -> list[Place]:
@@ -43,11 +42,7 @@ class Roofline:
         return next((each for each in self.applications if each.name == place.key.benchmark), None)
 
     def figures(self, name: str) -> Iterator[Block]:
-        roofs = [
-            marks.Roof(roof.basis, roof.compute.value, roof.memory.value, _LOOKS[roof.basis])
-            for roof in self.roofs
-            if roof.compute and roof.memory
-        ]
+        roofs = [marks.Roof(roof.basis, roof.compute_roof, roof.memory_roof, _LOOKS[roof.basis]) for roof in self.roofs]
         spots = [place.spot(marks.Look(self._colour(place), 2)) for place in self.places]
         # The data sheet's roof alone would only repeat the table.
         if roofs and (spots or len(roofs) > 1):
@@ -86,18 +81,17 @@ class Roofline:
 
     def _against(self, place: Place, roof: Roof) -> str:
         limit, is_memory = roof.attainable(place.flops_per_byte), roof.bound(place.flops_per_byte) == "memory"
-        assert limit
-        what, part = ("memory bandwidth", roof.memory) if is_memory else ("arithmetic", roof.compute)
+        what, remark = ("memory bandwidth", roof.memory_remark) if is_memory else ("arithmetic", roof.compute_remark)
         basis = "measured" if roof.basis == "measured" else "data sheet's"
         if place.rate is None:
-            remark = f" ({part.remark})" if part and part.remark else ""
-            return f". The {basis} {what} allows it up to {wording.quantity(limit, 'Gflop/s')} per core{remark}."
+            aside = f" ({remark})" if remark else ""
+            return f". The {basis} {what} allows it up to {wording.quantity(limit, 'Gflop/s')} per core{aside}."
         share, key, system = place.rate.median / limit, place.key, self.system
         text = f": {wording.percent(share)} of the {wording.quantity(limit, 'Gflop/s')} that the {basis} {what} allows"
         if "oversubscribed" in place.flags or (system and system.shared_cores) or disturbance(self.results):
             return f"{text}. The cores were shared, so that does not show what limits it."
-        if part and part.remark:
-            return f"{text} ({part.remark}), so what limits it is open."
+        if remark:
+            return f"{text} ({remark}), so what limits it is open."
         if is_memory and not (system and key.ppn * key.threads >= system.node.cores):
             return f"{text} on a full node. Its nodes are not known to be full, so what limits it is open."
         if share > _ABOVE_ROOF:

@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Sequence
 
 from seatrial.analyse.estimates import ratio
-from seatrial.analyse.series import Result, select
-from seatrial.analyse.sustained import compute_rate
+from seatrial.analyse.sustained import sustained
 from seatrial.report import wording
 from seatrial.report.analyses.agreement import agreement_findings
 from seatrial.report.analyses.application import layout
 from seatrial.report.document import Finding
+from seatrial.report.series import Result, as_frame, as_results, select
 from seatrial.report.values import measured
 from seatrial.system.system_file import System
 from seatrial.util.grouping import grouped
@@ -83,9 +83,8 @@ def _rating(title: str, rate: Result, machine: Sequence[Result], system: System 
         shares.append(f"{wording.percent(rate.median / key.cores / peak)} of the {guessed}peak")
     alike = select(machine, toolchain=key.toolchain)
     if title == "HPL":
-        dgemm = compute_rate(alike)
-        busy = (each for each in (dgemm.loaded, dgemm.alone) if each and each.busy == key.ppn * key.threads)
-        base = next(busy, None)
+        dgemm = sustained(as_frame(alike), "compute_rate").query(f"busy == {key.ppn * key.threads}")
+        base = next(iter(as_results(dgemm)), None)
         if base and key.cores and (kept := ratio(rate.estimate.times(1 / key.cores), base.estimate)):
             per_core = wording.quantity(base.median, "Gflop/s")
             shares.append(f"{wording.share(kept)} of the {per_core} per core that DGEMM reaches on nodes as full")

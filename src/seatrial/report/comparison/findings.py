@@ -2,12 +2,12 @@
 
 import math
 
-from seatrial.analyse.balance import balance, find
 from seatrial.analyse.compare import Ranking, rank, speedup
 from seatrial.analyse.estimates import LEAST_EFFECT, Ratio
 from seatrial.analyse.series import Result, select
 from seatrial.report import wording
 from seatrial.report.analyses.application import Application, communication, layout
+from seatrial.report.analyses.machine_figures import balance, find
 from seatrial.report.comparison.matching import Match, busy_cores, work_per
 from seatrial.report.document import Finding
 from seatrial.report.evidence import Evidence

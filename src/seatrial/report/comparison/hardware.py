@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from seatrial.analyse.balance import Basis, Figure, balance, find
+from seatrial.analyse.balance import Basis
 from seatrial.analyse.estimates import LEAST_EFFECT, Ratio, ratio
 from seatrial.report import wording
+from seatrial.report.analyses.machine_figures import Figure, balance, find
 from seatrial.report.comparison.findings import times
 from seatrial.report.comparison.rooflines import roofline_sections
 from seatrial.report.document import Cell, Column, Finding, Findings, Paragraph, Section, Table

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 from seatrial.analyse.estimates import LEAST_EFFECT
 from seatrial.analyse.profile_parts import SOURCES
-from seatrial.analyse.roofline import Roof, roofline
 from seatrial.report import charts, marks, wording
 from seatrial.report.analyses import places
+from seatrial.report.analyses.machine_figures import Roof, whole_roofs
 from seatrial.report.document import Block, Finding, Findings, Paragraph, Section
 from seatrial.report.evidence import Evidence
 from seatrial.util.grouping import grouped
@@ -28,9 +28,9 @@ def roofline_sections(evidence: Evidence) -> Iterator[Section]:
         look = evidence.look(name)
         # On shared cores, what was measured is no roof.
         sound, best = [each for each in results if not evidence.shares_cores(each)], None
-        for roof in roofline(evidence.systems.get(name), sound).roofs:
-            if roof.compute and roof.memory and not (roof.basis == "measured" and roof.memory.remark):
-                roofs.setdefault(roof.basis, []).append(marks.Roof(name, roof.compute.value, roof.memory.value, look))
+        for roof in whole_roofs(evidence.systems.get(name), sound):
+            if not (roof.basis == "measured" and roof.memory_remark):
+                roofs.setdefault(roof.basis, []).append(marks.Roof(name, roof.compute_roof, roof.memory_roof, look))
                 best = roof
         # Nor is a rate, but the flops per byte still hold.
         own = [

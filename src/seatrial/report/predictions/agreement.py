@@ -5,9 +5,8 @@ from dataclasses import dataclass
 from itertools import combinations
 from statistics import median
 
-from seatrial.advice import Lack, Prediction, Span
+from seatrial.advice import Lack, Measured, Prediction, Span
 from seatrial.analyse.estimates import ratio
-from seatrial.analyse.series import Result
 from seatrial.report import drawing, marks, wording
 from seatrial.report.analyses.application import profile_name
 from seatrial.report.document import Block, Figure, Finding, Findings, Paragraph
@@ -29,7 +28,7 @@ class _Test:
     forecast: Forecast
     prediction: Prediction
     time: Span
-    measured: Result
+    measured: Measured
 
     @property
     def error(self) -> float:

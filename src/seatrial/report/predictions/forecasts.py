@@ -10,6 +10,7 @@ from seatrial.report import wording
 from seatrial.report.document import Cell, Download
 from seatrial.report.downloads import as_csv
 from seatrial.report.profiles.study import Study
+from seatrial.report.series import as_frame
 from seatrial.util.errors import UsageError
 
 MOST_ADVISED = 48
@@ -40,7 +41,7 @@ class Forecasts:
     def _tried(self) -> list[tuple[Profile, Advice | str]]:
         study = self.study
         chosen = list(filter(study.is_application, study.shown(MOST_ADVISED)))
-        machines = machines_of([*study.timed, *study.profiled], study.systems.values()) if chosen else []
+        machines = machines_of(as_frame([*study.timed, *study.profiled]), study.systems.values()) if chosen else []
         tried: list[tuple[Profile, Advice | str]] = []
         for profile in chosen:
             try:

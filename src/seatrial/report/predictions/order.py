@@ -1,7 +1,6 @@
 """Which machine suits which code: the table on the comparison's first page."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 from seatrial.advice import Prediction
 from seatrial.analyse.compare import rank
@@ -12,6 +11,7 @@ from seatrial.report.document import Cell, Column, Table
 from seatrial.report.predictions.forecasts import Forecast, Forecasts
 from seatrial.report.predictions.ranking import ANCHOR, MOST_ROWS
 from seatrial.report.profiles.study import MOST_FEATURED
+from seatrial.report.series import Key, Result
 from seatrial.report.tables import without_empty_columns
 from seatrial.util.grouping import grouped
 
@@ -65,12 +65,12 @@ def _order(forecast: Forecast) -> list[Cell]:
 def _fastest(forecast: Forecast) -> Cell:
     """Among the machines on which it has been timed."""
     predictions = forecast.advice.predictions
-    names = {each.measured.key: each.name for each in predictions if each.measured}
-    if len(names) < 2:
+    timed = [Result(Key(each.name), "lower", each.measured.estimate) for each in predictions if each.measured]
+    if len(timed) < 2:
         return Cell()
-    ranking = rank([replace(each.measured, better="lower") for each in predictions if each.measured])
-    leaders = [names[each.key] for each in ranking.contenders]
-    among = f"of the {len(names)} that ran it" * (len(names) < len(predictions))
+    ranking = rank(timed)
+    leaders = [each.key.system for each in ranking.contenders]
+    among = f"of the {len(timed)} that ran it" * (len(timed) < len(predictions))
     if min(each.estimate.repeats for each in ranking.contenders) < LEAST_REPEATS:
         return Cell(f"{leaders[0]}?", ", ".join(filter(None, [among, "too few repeats"])))
     return Cell(wording.listed(leaders, 4) + " (tied)" * (len(leaders) > 1), among)

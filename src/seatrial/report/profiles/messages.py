@@ -8,13 +8,14 @@ from operator import attrgetter
 from seatrial.analyse.estimates import LEAST_EFFECT, ratio
 from seatrial.analyse.profile import Profile
 from seatrial.analyse.profile_parts import Messages
-from seatrial.analyse.series import Result, select
+from seatrial.analyse.roles import provider
 from seatrial.report import charts, drawing, marks, wording
 from seatrial.report.analyses.application import profile_name
 from seatrial.report.document import Block, Figure, Finding, Findings
 from seatrial.report.downloads import as_csv, result_row
 from seatrial.report.profiles import pictures
 from seatrial.report.profiles.study import Study
+from seatrial.report.series import Key, Result, select
 from seatrial.report.values import measured
 from seatrial.util.grouping import grouped, weighted_middle
 
@@ -26,9 +27,7 @@ _ROUTES = {
 }
 _COLLECTIVES = "collective calls"
 _STYLES = dict(zip([*_ROUTES.values(), _COLLECTIVES], marks.BINS, strict=True))
-# The benchmarks that time one message alone, each with how its cases begin; the first that a machine has is drawn.
-_PING_PONGS = {"pingpong": "", "wocon": "neighbour", "osu": "latency", "imb": "pingpong"}
-_NEAREST = ("other-node", "same-socket", "shared-cache")
+_NEAREST = ("other-node", "same-socket", "shared-cache", "neighbour")
 # Below this many times the smallest message's latency, the start of a message costs more than its bytes.
 _START_UP = 2
 _TINY_BYTES = 64
@@ -50,17 +49,20 @@ class _Curve:
 
 
 def _curve(study: Study, system: str, toolchain: str, *, is_between: bool) -> _Curve | None:
+    def precedence(key: Key) -> int | None:
+        found = provider(key.benchmark, key.metric, key.case, "message_latency")
+        return found.precedence if found else None
+
     def merit(own: Sequence[Result]) -> tuple[int, ...]:
         key = own[0].key
         nearness = [*_NEAREST, key.case].index(key.case)
-        return not key.variant, -list(_PING_PONGS).index(key.benchmark), -nearness, key.toolchain == toolchain, len(own)
+        return not key.variant, -(precedence(key) or 0), -nearness, key.toolchain == toolchain, len(own)
 
     found = [
         time
-        for each in select(study.timed, system=system, metric="latency", x=None)
-        if (key := each.key).benchmark in _PING_PONGS and key.case.startswith(_PING_PONGS[key.benchmark])
-        if key.bytes is not None and key.nodes and (key.nodes > 1) == is_between and each.estimate.low > 0
-        if (time := each.to("us"))
+        for each in select(study.timed, system=system, x=None)
+        if (key := each.key).bytes is not None and key.nodes and (key.nodes > 1) == is_between
+        if precedence(key) is not None and each.estimate.low > 0 and (time := each.to("us"))
     ]
     curves = [own for own in grouped(found, lambda each: each.key.without("bytes")).values() if len(own) > 1]
     best = max(curves, key=merit, default=None)

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from seatrial.analyse.phases import WHOLE_TIMES
 from seatrial.analyse.profile import Profile, point_of_profile
 from seatrial.analyse.profile_parts import Function
-from seatrial.analyse.series import select
 from seatrial.report import drawing, marks, wording
 from seatrial.report.analyses import counters
 from seatrial.report.analyses.application import layout, profile_name, shown_name
@@ -15,6 +14,7 @@ from seatrial.report.downloads import as_csv
 from seatrial.report.figures import spread
 from seatrial.report.profiles import pictures
 from seatrial.report.profiles.study import Study
+from seatrial.report.series import select
 from seatrial.report.tables import without_empty_columns
 from seatrial.report.values import value_cell
 from seatrial.util.grouping import grouped

@@ -6,18 +6,20 @@ from functools import cached_property
 
 from seatrial.analyse.estimates import Estimate
 from seatrial.analyse.profile import Profile, point_of_profile, profiles
-from seatrial.analyse.series import LAYOUT, Key, Result, select, telling_columns
 from seatrial.plan.description import Description
 from seatrial.report import marks, wording
 from seatrial.report.analyses.application import is_application, layout, profile_name
+from seatrial.report.analyses.machine_figures import key_of
 from seatrial.report.figures import spread
-from seatrial.system.axes import DOUBTFUL_FLAGS
+from seatrial.report.series import LAYOUT, Result, as_frame, select, telling_columns
+from seatrial.system.axes import DOUBTFUL_FLAGS, PROBLEM, SETTINGS
 from seatrial.system.system_file import System
 from seatrial.util.grouping import grouped
 
 MOST_FEATURED = 4
 OTHER_RUNS = "The machine's figures here are its latest on record, also from other runs and imports."
-_NAMED = ("case", "variant", "toolchain", "binding", "scaling", "size")
+# In the order in which they are preferred for telling profiles apart.
+_NAMED = tuple(dict.fromkeys(["case", *SETTINGS, "scaling", *PROBLEM]))
 
 
 @dataclass(frozen=True)
@@ -34,7 +36,8 @@ class Study:
 
     @cached_property
     def profiles(self) -> list[Profile]:
-        return sorted(profiles(self.profiled), key=lambda each: (each.name, *each.key.pick(["case", "cores", "ppn"])))
+        found = profiles(as_frame(self.profiled))
+        return sorted(found, key=lambda each: (each.name, each.key.case, each.key.cores, each.key.ppn))
 
     @cached_property
     def sources(self) -> list[str]:
@@ -79,19 +82,19 @@ class Study:
         return is_application(profile.key.benchmark, self.descriptions)
 
     def _telling(self, profile: Profile) -> list[str]:
-        others = (each.key for each in self.by_name[profile.name])
+        others = map(key_of, self.by_name[profile.name])
         return telling_columns(others, ["system", "case", "ppn", "nodes", "ranks", "threads", *_NAMED[1:]])
 
     def scope(self, profile: Profile, *, with_system: bool = True) -> str:
         """Its case and layout, and whatever else tells it from the program's other profiles."""
-        key, wanted = profile.key, ("case", *self._telling(profile))
+        key, wanted = key_of(profile), ("case", *self._telling(profile))
         named = [name for name in _NAMED if getattr(key, name) not in ("", profile.name) and name in wanted]
         parts = [wording.label(key, named), layout(key), f"on {key.system}" * (with_system and len(self.sources) > 1)]
         return ", ".join(filter(None, [*parts, "by mpiP" * (profile.origin == "mpiP")]))
 
     def difference(self, profile: Profile, preposition: str = "on") -> str:
         """No more than tells it from the program's other profiles."""
-        key, telling = profile.key, self._telling(profile)
+        key, telling = key_of(profile), self._telling(profile)
         named = wording.label(key, (name for name in _NAMED if name in telling))
         parts = [
             named,
@@ -107,7 +110,7 @@ class Study:
         return ", ".join(filter(None, [self.scope(profile), *sorted(profile.flags.intersection(DOUBTFUL_FLAGS))]))
 
     @cached_property
-    def _shares(self) -> dict[Key, Result]:
+    def _shares(self) -> dict[tuple[object, ...], Result]:
         return {point_of_profile(each.key): each for each in select(self.profiled, metric="mpi_share")}
 
     def noise(self, profile: Profile) -> str:
@@ -119,7 +122,7 @@ class Study:
 
     def columns(self, profile: Profile) -> dict[str, object]:
         """That open its rows in a CSV file."""
-        names = ("system", "benchmark", *_NAMED, "nodes", "ppn", "ranks", "threads")
+        names = ("system", "benchmark", *_NAMED, *LAYOUT)
         key = {name: getattr(profile.key, name) or None for name in names}
         return key | {"profiler": profile.origin, "flags": " ".join(sorted(profile.flags))}
 

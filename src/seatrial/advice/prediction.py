@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Literal
 
 from seatrial.analyse.estimates import Estimate
-from seatrial.analyse.series import Key, Result
 
 PART_TITLES = {
     "compute": "Compute",
@@ -87,6 +86,18 @@ class Lack:
 
 
 @dataclass(frozen=True)
+class Measured:
+    """The application's own time."""
+
+    estimate: Estimate
+    flags: frozenset[str]
+
+    @property
+    def median(self) -> float:
+        return self.estimate.median
+
+
+@dataclass(frozen=True)
 class Prediction:
     """For one machine and toolchain. Without a `time` it has no rank, and `lacks` or `warnings` say why."""
 
@@ -116,7 +127,7 @@ class Prediction:
     """The names of those whose ranges lie wholly above this one."""
     is_profiled: bool = False
     """Whether the profile was taken here, so that agreement with `measured` proves little."""
-    measured: Result | None = None
+    measured: Measured | None = None
     """The same point without the profiler, in the unit of `time`. It never enters the prediction."""
 
     @property
@@ -127,8 +138,6 @@ class Prediction:
 
 @dataclass(frozen=True)
 class Advice:
-    key: Key
-    """The profile's."""
     per: Literal["step", "run"]
     layout: Layout
     """The one asked for."""
