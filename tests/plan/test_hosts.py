@@ -44,5 +44,5 @@ def test_the_recorded_hosts_are_held_against_the_wish():
 def test_a_variant_may_pick_the_nodes_of_a_case_but_not_its_distance():
     assert combine_wishes(TREE, "one-switch", "n2[1-3]", 2) == "n[21-22]"
     for wish in ("n00,n10", "across-switches"):
-        with pytest.raises(CannotRun, match="the case needs"):
+        with pytest.raises(CannotRun, match="one-switch"):
             combine_wishes(TREE, "one-switch", wish, 2)

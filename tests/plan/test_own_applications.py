@@ -71,18 +71,18 @@ def test_md_records_the_atoms_that_it_runs():
 @pytest.mark.parametrize(
     ("benchmark", "keys", "reason"),
     [
-        ("lbm", {"case": "128", "size": 32}, "case 128 means 128³ cells for 200 steps"),
-        ("lbm", {"case": "128", "settings": {"steps": 10}}, "case 128 means 128³ cells for 200 steps"),
-        ("lbm", {"case": "128", "nodes": 131, "ppn": 1}, "131 ranks form no grid"),
+        ("lbm", {"case": "128", "size": 32}, "128³"),
+        ("lbm", {"case": "128", "settings": {"steps": 10}}, "128³"),
+        ("lbm", {"case": "128", "nodes": 131, "ppn": 1}, "131 ranks"),
         ("lbm", {"size": 3}, "at least 4"),
-        ("lbm", {"size": 1024}, "GiB per node"),
+        ("lbm", {"size": 1024}, "GiB"),
         ("lbm", {"size": 10**6}, "cells long"),
-        ("md", {"size": 10**7}, "GiB per node"),
-        ("md", {"size": 10**10}, "a rank holds at most"),
-        ("md", {"size": 500, "scaling": "strong", "ppn": 7}, "7 ranks form no grid"),
-        ("zones", {"case": "ins3d", "nodes": 4096}, "267 blocks keep at most as many ranks busy"),
-        ("zones", {"size": 1000}, "need at least 17088 points"),
-        ("zones", {"size": 10**9}, "GiB per node"),
+        ("md", {"size": 10**7}, "GiB"),
+        ("md", {"size": 10**10}, "at most"),
+        ("md", {"size": 500, "scaling": "strong", "ppn": 7}, "7 ranks"),
+        ("zones", {"case": "ins3d", "nodes": 4096}, "267 blocks"),
+        ("zones", {"size": 1000}, "17088"),
+        ("zones", {"size": 10**9}, "GiB"),
     ],
 )
 def test_what_cannot_run_is_skipped_with_its_reason(benchmark, keys, reason):

@@ -3,6 +3,7 @@ import pytest
 from plans import NODE, draft_of, paper_system
 from seatrial.plan.catalog import load_catalog
 from seatrial.plan.planner import draft_plans
+from seatrial.plan.point import Point
 from seatrial.plan.request import Request, find
 from seatrial.plan.topology import topology_of
 from seatrial.project import BUNDLE, Project
@@ -48,6 +49,11 @@ def test_every_axis_multiplies():
     assert len({planned.point.id for planned in points if planned.is_runnable}) == 2**8
 
 
+def test_a_point_keeps_the_id_and_name_of_the_released_versions():
+    point = Point(benchmark="a", toolchain="b", ppn=2, profiled=True)
+    assert (point.id, str(point)) == ("863927f74b3c", "a 1×2×1 none b profiled")
+
+
 def test_defaults_fill_gaps_and_a_case_overrides_both():
     points = draft_of({"benchmark": "dgemm", "repeats": 2}, defaults={"nodes": [2, 4], "repeats": 9}).points
     assert [(p.point.case, p.point.layout, p.repeats) for p in points] == [
@@ -58,46 +64,46 @@ def test_defaults_fill_gaps_and_a_case_overrides_both():
 
 
 @pytest.mark.parametrize(
-    ("entry", "changes", "reason"),
+    ("entry", "changes", "facts"),
     [
-        (hello(nodes=17), {}, "needs 17 nodes, and only 16 can be had"),
-        (hello(ppn=8, threads=8), {}, "needs 64 cores per node, and a node has 32"),
-        (hello(cores=32, nodes=3), {}, "32 cores do not divide"),
-        (hello(binding="compact"), {"shared_cores": True}, "shared_cores is set"),
-        (hello(minutes=31), {"scheduler": {"kind": "slurm", "max_minutes": 30}}, "max_minutes is 30"),
-        ({"benchmark": "dgemm", "case": "star", "threads": 2}, {}, "single-threaded"),
-        ({"benchmark": "dgemm", "case": "star", "settings": {"orders": 20000}}, {}, "needs 286 GiB"),
-        ({"benchmark": "stream", "size": 1000}, {}, "would measure the caches"),
-        ({"benchmark": "stream"}, {"node": {"cores": 4}}, "set node.caches"),
+        (hello(nodes=17), {}, "17 16"),
+        (hello(ppn=8, threads=8), {}, "64 32"),
+        (hello(cores=32, nodes=3), {}, "32"),
+        (hello(binding="compact"), {"shared_cores": True}, "shared_cores"),
+        (hello(minutes=31), {"scheduler": {"kind": "slurm", "max_minutes": 30}}, "31 max_minutes 30"),
+        ({"benchmark": "dgemm", "case": "star", "threads": 2}, {}, "thread"),
+        ({"benchmark": "dgemm", "case": "star", "settings": {"orders": 20000}}, {}, "286 GiB 64"),
+        ({"benchmark": "stream", "size": 1000}, {}, "caches"),
+        ({"benchmark": "stream"}, {"node": {"cores": 4}}, "node.caches"),
         ({"benchmark": "pingpong", "case": "other-socket"}, {"node": {"cores": 4}}, "other-socket"),
     ],
 )
-def test_a_point_that_cannot_run_is_listed_with_its_reason(entry, changes, reason):
+def test_a_point_that_cannot_run_is_listed_with_its_reason(entry, changes, facts):
     planned = only(entry, system=paper_system(**changes))
-    assert reason in planned.skipped
+    assert all(fact in planned.skipped for fact in facts.split())
     assert planned.node_hours == 0
 
 
 @pytest.mark.parametrize(
-    ("experiments", "message"),
+    ("experiments", "facts"),
     [
-        ([{"benchmark": "dgem"}], "did you mean 'dgemm'?"),
-        ([{"benchmark": "dgemm", "case": "stars"}], "experiments[0].case: unknown case 'stars'; did you mean 'star'?"),
-        ([hello(toolchain="embeded")], "did you mean 'embedded'?"),
-        ([{"benchmark": "dgemm", "settings": {"order": 3}}], "settings.order: unknown key; did you mean 'orders'?"),
-        ([{"benchmark": "dgemm", "settings": {"orders": []}}], "settings.orders: needs at least one value"),
-        ([hello(scaling="weak")], "unknown scaling"),
-        ([hello(size=4)], "hello takes no size"),
-        ([hello(cores=4, nodes=1, ppn=2, threads=2)], "leave out one of"),
-        ([hello(nodes="sockets")], "valid for ppn only"),
-        ([hello(repeats=2), hello(repeats=3)], "repeats the point"),
-        ([hello(nodes=list(range(17, 200)), ppn=list(range(1, 33)), jobs=1000)], "more than 100,000 points"),
+        ([{"benchmark": "dgem"}], "experiments[0].benchmark 'dgem' 'dgemm'"),
+        ([{"benchmark": "dgemm", "case": "stars"}], "experiments[0].case 'stars' 'star'"),
+        ([hello(toolchain="embeded")], "experiments[0].toolchain 'embedded'"),
+        ([{"benchmark": "dgemm", "settings": {"order": 3}}], "settings.order 'orders'"),
+        ([{"benchmark": "dgemm", "settings": {"orders": []}}], "settings.orders"),
+        ([hello(scaling="weak")], "experiments[0].scaling 'weak'"),
+        ([hello(size=4)], "experiments[0].size hello"),
+        ([hello(cores=4, nodes=1, ppn=2, threads=2)], "experiments[0].cores"),
+        ([hello(nodes="sockets")], "experiments[0].nodes 'sockets' ppn"),
+        ([hello(repeats=2), hello(repeats=3)], "experiments[1] 1×32×1"),
+        ([hello(nodes=list(range(17, 200)), ppn=list(range(1, 33)), jobs=1000)], "experiments[0] 100,000"),
     ],
 )
-def test_a_suite_that_makes_no_sense_is_refused(experiments, message):
+def test_a_suite_that_makes_no_sense_is_refused(experiments, facts):
     with pytest.raises(UsageError) as error:
         draft_of(*experiments)
-    assert message in str(error.value)
+    assert all(fact in str(error.value) for fact in facts.split())
 
 
 @pytest.mark.parametrize(
@@ -111,7 +117,7 @@ def test_a_suite_that_makes_no_sense_is_refused(experiments, message):
 )
 def test_too_many_points_are_refused_before_any_is_planned(last, monkeypatch):
     monkeypatch.setattr("seatrial.plan.planner.plan_point", lambda *_: pytest.fail("a point was planned"))
-    with pytest.raises(UsageError, match=r"experiments\[1\]: the suite has more than 100,000 points"):
+    with pytest.raises(UsageError, match=r"experiments\[1\].*100,000"):
         draft_of(hello(nodes=list(range(1, 100)), jobs=1000), last)
 
 
@@ -158,7 +164,7 @@ def test_a_site_reference_replaces_the_derived_one_where_it_applies():
 
 
 def test_a_mistyped_site_reference_is_refused():
-    with pytest.raises(UsageError, match=r"references\[0\].metric: unknown metric 'traid'; did you mean 'triad'"):
+    with pytest.raises(UsageError, match=r"references\[0\].metric.*'traid'.*'triad'"):
         draft_of(hello(), system=paper_system(references=[{"benchmark": "stream", "metric": "traid", "value": 1}]))
 
 
@@ -166,7 +172,7 @@ def test_an_allocation_bounds_the_nodes_and_must_be_on_the_partition(monkeypatch
     for name, value in {"ID": "7", "NUM_NODES": "2", "PARTITION": "debug"}.items():
         monkeypatch.setenv(f"SLURM_JOB_{name}", value)
     assert layouts(hello(nodes=["full", 4])) == ["2×32×1"]
-    with pytest.raises(UsageError, match="partition debug"):
+    with pytest.raises(UsageError, match="debug"):
         draft_of(hello(), system=paper_system(scheduler={"kind": "slurm", "partition": "batch"}))
 
 
@@ -193,7 +199,7 @@ def test_of_several_systems_none_is_picked_silently(tmp_path):
         (tmp_path / "config" / "systems" / f"{name}.yaml").write_text("version: 1\nnode: {cores: 4}\n")
     with pytest.raises(UsageError, match="cpu, gpu"):
         find(Project(tmp_path), Request())
-    with pytest.raises(UsageError, match="did you mean 'cpu'"):
+    with pytest.raises(UsageError, match=r"'cpus'.*'cpu'"):
         find(Project(tmp_path), Request(system="cpus"))
 
 

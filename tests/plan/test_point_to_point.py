@@ -55,12 +55,12 @@ def test_pingpong_asks_for_switches_only_where_it_can(system, wishes):
 @pytest.mark.parametrize(
     ("benchmark", "entry", "reason"),
     [
-        ("pingpong", {"case": "other-switch"}, "needs network.switches"),
-        ("pingpong", {"case": "far-socket"}, "no two cores at the distance"),
-        ("exchange", {"case": "other-switch"}, "needs network.switches"),
-        ("rings", {"ppn": 1}, "at least 2 ranks"),
-        ("halo", {"ppn": 1}, "at least 2 ranks"),
-        ("halo", {"settings": {"edges": [16384]}}, "GiB per node"),
+        ("pingpong", {"case": "other-switch"}, "network.switches"),
+        ("pingpong", {"case": "far-socket"}, "far-socket"),
+        ("exchange", {"case": "other-switch"}, "network.switches"),
+        ("rings", {"ppn": 1}, "2 ranks"),
+        ("halo", {"ppn": 1}, "2 ranks"),
+        ("halo", {"settings": {"edges": [16384]}}, "GiB"),
     ],
 )
 def test_what_cannot_run_is_skipped_with_its_reason(benchmark, entry, reason):
@@ -88,7 +88,7 @@ def test_exchange_still_has_two_groups_without_a_topology():
 
 
 def test_exchange_refuses_nodes_on_which_pairs_would_not_cross():
-    assert "not all pairs would cross" in planned("exchange", on(ALTERNATING))["other-switch"].skipped
+    assert "cross" in planned("exchange", on(ALTERNATING))["other-switch"].skipped
     exchange = load_catalog(Project(BUNDLE))["exchange"].experiment.create(on(ALTERNATING), {})
 
     def output(*hosts):
@@ -97,7 +97,7 @@ def test_exchange_refuses_nodes_on_which_pairs_would_not_cross():
         return "\n".join(f"@kernel {json.dumps(line)}" for line in lines)
 
     assert exchange.parse(output("n1", "n3", "n2", "n4"), None).ranks == 4
-    with pytest.raises(OutputError, match="did not cross"):
+    with pytest.raises(OutputError, match="cross"):
         exchange.parse(output("n1", "n2", "n3", "n4"), None)
 
 

@@ -64,13 +64,11 @@ def test_a_rehearsal_keeps_the_sweep_and_takes_the_size_for_its_scaling(folder):
         ((4000,), (1, 2), 2),
     ]
     folder.write("config/small.yaml", {"version": 1, "experiments": [{"benchmark": "mdd"}]})
-    with pytest.raises(UsageError, match=r"small\.yaml.*did you mean 'md'"):
+    with pytest.raises(UsageError, match=r"small\.yaml.*'mdd'.*'md'"):
         find(Project(folder.root), Request(system="example-cray-ex", suite="quick-small"))
 
 
 def test_most_nodes_bounds_words_and_numbers():
     points = draft_of({"benchmark": "hello", "nodes": ["quadrupling", "power-of-two", 13], "most_nodes": 12}).points
-    assert [(planned.point.nodes, planned.skipped) for planned in points] == [
-        *((nodes, "") for nodes in (1, 4, 12, 8)),
-        (13, "needs 13 nodes, and most_nodes is 12"),
-    ]
+    assert [planned.point.nodes for planned in points if planned.is_runnable] == [1, 4, 12, 8]
+    assert [planned.point.nodes for planned in points if "most_nodes" in planned.skipped] == [13]

@@ -2,6 +2,7 @@
 
 import json
 import sys
+from itertools import permutations
 
 import pytest
 
@@ -49,13 +50,13 @@ def test_a_profiled_point_keeps_its_profile_and_none_of_its_timings():
 @pytest.mark.parametrize(
     ("text", "keys", "words"),
     [
-        ("", {}, "left no profile: it must load"),
-        ("", {"stderr": "seatrial-profile: no profile: out of memory\n"}, "left no profile: out of memory"),
-        ("", {"stderr": "object 'x.so' from LD_PRELOAD cannot be preloaded\n"}, "not preloaded.*x.so"),
+        ("", {}, "MPI_Finalize"),
+        ("", {"stderr": "seatrial-profile: no profile: out of memory\n"}, "out of memory"),
+        ("", {"stderr": "object 'x.so' from LD_PRELOAD cannot be preloaded\n"}, "x.so"),
         (report()[:-30], {}, "cut off"),
-        (report(ranks=2), {}, "the profile holds 2, not 4"),
-        (report() * 2, {}, "2 separate runs"),
-        (report(), {"profile": False}, "this is no timing"),
+        (report(ranks=2), {}, "ranks.* 2.* 4"),
+        (report() * 2, {}, "ranks: 2 "),
+        (report(), {"profile": False}, "profile: true"),
     ],
     ids=range(7),
 )
@@ -75,19 +76,19 @@ def test_a_profiled_point_is_one_of_its_own_with_no_reference():
 
 
 def test_what_cannot_be_profiled_says_why():
-    with pytest.raises(UsageError, match="same settings profiled and timed"):
+    with pytest.raises(UsageError, match=r"experiments\[1\].*settings"):
         draft_of(MD, MD | {"profile": True, "settings": {"steps": 5}})
-    with pytest.raises(UsageError, match="tests each node"):
+    with pytest.raises(UsageError, match=r"\.profile: node-stream"):
         draft_of({"benchmark": "node-stream", "profile": True})
     (planned,) = draft_of(MD | {"profile": True, "variant": "t"}, variants={"t": {"tuned": True}}).points
-    assert "one would hide the other" in planned.skipped
+    assert "tuning library" in planned.skipped
 
 
 @pytest.mark.parametrize(
     ("path", "libraries", "words"),
     [
-        (sys.executable, [], "is linked statically"),
-        ("/opt/stream", ["/lib/libc.so.6"], "loads no MPI library"),
+        (sys.executable, [], "static"),
+        ("/opt/stream", ["/lib/libc.so.6"], "no MPI"),
         ("/opt/python3", ["/lib/libc.so.6"], ""),
         ("/opt/app", ["/lib/libmpi.so.40"], ""),
         (__file__, [], ""),
@@ -112,6 +113,14 @@ def test_the_flag_the_variable_and_the_name_give_one_suite(monkeypatch):
     assert suite(suite="machine-choice-small") == flagged
     with pytest.raises(UsageError, match="acceptance"):
         suite(suite="acceptance")
+
+
+def test_two_entries_of_one_point_need_state_its_flops_per_byte_only_once():
+    profiled = MD | {"profile": True}
+    for entries in permutations([profiled, profiled | {"flops_per_byte": 2}]):
+        assert [planned.flops_per_byte for planned in draft_of(*entries).points] == [2]
+    with pytest.raises(UsageError, match=r"experiments\[1\]"):
+        draft_of(profiled | {"flops_per_byte": 1}, profiled | {"flops_per_byte": 2})
 
 
 def timed(**seconds):

@@ -56,7 +56,7 @@ def test_a_failed_qstat_does_not_lose_the_job(folder):
         folder.write(f"bin/{name}", f"#!/bin/sh\n{script}\n").chmod(0o755)
     done = folder.reframe("-r", PATH=f"{folder.root}/bin:{os.environ['PATH']}")
     assert done.returncode == 0
-    assert "is asked again" in done.stderr
+    assert (puppets.home / "asked").exists()
     assert puppets.outcomes() == [("good", "ok")]
 
 

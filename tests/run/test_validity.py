@@ -45,27 +45,27 @@ def test_a_clean_job_gives_a_row_per_value_and_repeat():
 @pytest.mark.parametrize(
     ("faulty", "words"),
     [
-        (launch(rates=RATES[:1]), "missing metric: rate at 128"),
+        (launch(rates=RATES[:1]), "rate at 128"),
         (launch(rates=[*RATES, RATES[0]]), "more than once"),
         (launch(rates=[RATES[0], RATES[1] | {"value": -1}]), "negative"),
         (launch(rates=[RATES[0], RATES[1] | {"value": 0}]), "zero"),
         (launch(rates=[RATES[0], RATES[1] | {"value": None}]), "no number"),
         (launch(rates=[RATES[0], RATES[1] | {"value": float("inf")}]), "no number"),
         (launch(rates=[RATES[0], RATES[1] | {"value": "3"}]), "no number"),
-        (launch(rates=[RATES[0], RATES[1] | {"unit": "Mflop/s"}]), "in Mflop/s, not Gflop/s"),
-        (launch(verdict=[]), "before the program verified"),
-        (launch(verdict=[{"verified": False, "reason": "off by 3"}]), "the answer is wrong: off by 3"),
-        ((launch()[0][:-9], launch()[1]), "cut off or garbled"),
-        ((launch(ranks=1)[0] * 4, launch()[1]), "4 separate MPI jobs"),
-        (launch(ranks=2), "the program saw 2, not 4"),
-        (launch(threads=2), "wrong number of threads"),
-        (launch(PLACES[:3]), "4 asked for, 3 reported"),
-        (launch([("a", "0"), ("a", "1"), ("a", "2"), ("b", "0")]), "got 3 on a, 1 on b"),
-        (launch([("a", "0"), ("b", "1"), ("a", "0"), ("b", "1")]), "not in blocks"),
-        (launch([*PLACES[:3], ("b", "0")]), "wrong binding: rank 3 on b had CPUs 0, not 1"),
-        (launch([(host, "0-31") for host, _ in PLACES]), "wrong binding"),
-        (launch(own=[*PLACES[:3], ("b", "5")]), "had CPUs 5"),
-        ((launch()[0], ""), "0 reported"),
+        (launch(rates=[RATES[0], RATES[1] | {"unit": "Mflop/s"}]), "Mflop/s.*Gflop/s"),
+        (launch(verdict=[]), "verified"),
+        (launch(verdict=[{"verified": False, "reason": "off by 3"}]), "off by 3"),
+        ((launch()[0][:-9], launch()[1]), "cut off"),
+        ((launch(ranks=1)[0] * 4, launch()[1]), "ranks: 4 "),
+        (launch(ranks=2), "ranks.* 2.* 4"),
+        (launch(threads=2), "threads.* 2.* 1"),
+        (launch(PLACES[:3]), "ranks: 4 .* 3 "),
+        (launch([("a", "0"), ("a", "1"), ("a", "2"), ("b", "0")]), "3 on a, 1 on b"),
+        (launch([("a", "0"), ("b", "1"), ("a", "0"), ("b", "1")]), "layout.*rank 1 .* b"),
+        (launch([*PLACES[:3], ("b", "0")]), "binding: rank 3 on b .* 0, not 1"),
+        (launch([(host, "0-31") for host, _ in PLACES]), "binding.*0-31"),
+        (launch(own=[*PLACES[:3], ("b", "5")]), "CPUs 5"),
+        ((launch()[0], ""), "ranks: 4 .* 0 "),
     ],
 )
 def test_one_faulty_launch_fails_the_point(faulty, words):
@@ -89,12 +89,12 @@ def test_the_expected_text_is_not_enough(launches, end, words):
 def test_unbound_ranks_must_be_unbound():
     free = launch([(host, "0-31") for host, _ in PLACES])
     assert examined(free, free, binding="none").rows
-    with pytest.raises(OutputError, match="not all of 0-31"):
+    with pytest.raises(OutputError, match=r"binding.*0-31"):
         examined(launch(), launch(), binding="none")
 
 
 def test_other_nodes_than_those_asked_for():
-    with pytest.raises(OutputError, match="wrong nodes"):
+    with pytest.raises(OutputError, match=r"a,c.*a,b"):
         examined(launch(), launch(), variant={"hosts": "a,c"})
 
 
@@ -106,5 +106,5 @@ def test_only_the_known_software_of_an_output_is_kept():
 def test_a_library_that_the_loader_ignored():
     output, errors = launch()
     ignored = output, errors + "ERROR: ld.so: object 'x.so' from LD_PRELOAD cannot be preloaded: ignored.\n"
-    with pytest.raises(OutputError, match="not preloaded"):
+    with pytest.raises(OutputError, match=r"x\.so"):
         examined(ignored, ignored, variant={"preload": "x.so"})

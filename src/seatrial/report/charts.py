@@ -8,17 +8,11 @@ from seatrial.report import drawing, marks, wording
 from seatrial.report.document import Download, Figure
 from seatrial.report.downloads import as_csv, result_row
 from seatrial.report.marks import Line, Look, Mark, Roof, Scale, Spot
+from seatrial.system.axes import CORES, KEY_COLUMNS, axis_of
 
 SINGLE = "Single measurements, of unknown noise."
 _MOST_NAMED_SPOTS = 5
-AXES = {
-    "bytes": "Message size",
-    "cores": "Cores",
-    "ranks": "Ranks",
-    "nodes": "Nodes",
-    "ppn": "Ranks per node",
-    "threads": "Threads per rank",
-}
+AXES = {name: axis_of(name).title for name in (*KEY_COLUMNS, CORES.name)}
 
 
 @dataclass(frozen=True)

@@ -22,7 +22,9 @@ MOST_DOTS = 16
 _MOST_LINES = 6
 _SERIES_COLUMNS = (*POINT_COLUMNS, "bytes", "x")
 # What is best seen side by side in one panel comes first.
-_STYLE_COLUMNS = ("variant", "binding", "case", "threads", "ppn", "nodes", "scaling", "size", "bytes", "x")
+_PREFERRED = ("variant", "binding", "case", "threads", "ppn")
+# Toolchains have the colours.
+_STYLE_COLUMNS = [name for name in dict.fromkeys([*_PREFERRED, *_SERIES_COLUMNS]) if name != "toolchain"]
 
 
 def colour(run: Run, toolchain: str) -> str:

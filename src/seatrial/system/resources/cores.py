@@ -59,7 +59,7 @@ class Cores(Resource):
             "numa_domains": len(numa_domains),
             "caches": [Cache(level=level, kib=max(kibs), instances=len(kibs)) for level, kibs in sizes.items()],
             "cpu_map": {name: tuple(map(format_cpus, parts)) for name, parts in domains.items()},
-            "guessed": guessed,
+            "guessed": sorted(guessed),
         }
 
     def defaults(self, system: System) -> Mapping[str, object]:

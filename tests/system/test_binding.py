@@ -1,21 +1,21 @@
 import shutil
 import subprocess
+from itertools import product
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from folders import REPOSITORY
 from seatrial.plan.point import CannotRun
 from seatrial.system.binding import cpu_sets, openmp_variables, shares_cores
 from seatrial.system.node import Node
 from seatrial.system.probe.hardware import describe
 from seatrial.system.probe.hwloc import read_hwloc
+from seatrial.system.resources.cores import Cores
+from seatrial.system.resources.inventory import CacheInstance, Inventory
 from seatrial.util.cpusets import format_cpus, parse_cpus
 from seeded import seeded
 
-SAVED = REPOSITORY.parent / "shared" / "outputs" / "hwloc"
-TOPOLOGIES = ["epyc-7763-2s", "xeonmax-9460-2s", "sierra-power9", "4s-offline-cpus", "dgx2"]
 PLAIN = Node(sockets=2, cores=8, numa_domains=4, caches=[{"level": 3, "kib": 1, "instances": 4}])
 SMT = Node(sockets=2, cores=4, threads_per_core=2)
 # Even CPUs on one socket and odd ones on the other, as on many Xeon servers.
@@ -81,29 +81,47 @@ def test_cpu_lists_round_trip(cpus):
     assert parse_cpus(format_cpus(cpus)) == cpus
 
 
-def saved_node(name, smt):
-    path = SAVED / f"{name}.xml"
-    if not path.exists():
-        pytest.skip("needs the saved hwloc files in ../shared")
-    node = describe(read_hwloc(path.read_text()))
-    if smt:
-        return node
-    first = {min(core.cpus) for core in node.topology}
-    domains = {
-        key: [
-            format_cpus(min(core.cpus) for core in node.topology if getattr(core, field) == index)
-            for index in sorted({getattr(core, field) for core in node.topology})
-        ]
-        for key, field in {"sockets": "socket", "numa_domains": "numa", "caches": "cache"}.items()
+def made_up_node(sockets, domains, caches, cores, threads, number, offline=()):
+    """Each count is per piece of the level above. `number` numbers a CPU by its socket, core and thread."""
+    per_socket = domains * caches * cores
+    cpus = {
+        (socket, core): frozenset(number(socket, core, thread) for thread in range(threads)) - set(offline)
+        for socket, core in product(range(sockets), range(per_socket))
     }
-    cpu_map = {"cores": [str(cpu) for cpu in sorted(first)], **domains}
-    return Node.model_validate(node.model_dump() | {"threads_per_core": 1, "cpu_map": cpu_map})
+
+    def blocks(size):
+        starts = product(range(sockets), range(0, per_socket, size))
+        return [frozenset().union(*(cpus[socket, first + core] for core in range(size))) for socket, first in starts]
+
+    found = Inventory(
+        cores=list(filter(None, cpus.values())),
+        sockets=blocks(per_socket),
+        numa_domains=blocks(caches * cores),
+        caches=[CacheInstance(3, 32768, block) for block in blocks(cores)],
+    )
+    return Node.model_validate(Cores().probe(found))
+
+
+# The ways in which Linux numbers the CPUs of real nodes.
+TOPOLOGIES = {
+    "threads follow all cores": ((2, 4, 2, 8), 2, lambda socket, core, thread: 128 * thread + 64 * socket + core),
+    "sockets alternate": ((2, 2, 1, 10), 2, lambda socket, core, thread: 40 * thread + 2 * core + socket),
+    "threads are neighbours": ((2, 1, 11, 2), 4, lambda socket, core, thread: 88 * socket + 4 * core + thread),
+    "numbers have gaps": ((1, 4, 1, 12), 2, lambda socket, core, thread: 12 + 64 * thread + core),
+    "some are offline": (
+        (4, 1, 1, 4),
+        2,
+        lambda socket, core, thread: 16 * thread + 4 * core + socket,
+        (1, 17, 22, 5, 21),
+    ),
+}
 
 
 @pytest.mark.parametrize("smt", [True, False])
 @pytest.mark.parametrize("name", TOPOLOGIES)
-def test_on_real_topologies_ranks_get_whole_cores_of_their_own(name, smt):
-    node = saved_node(name, smt)
+def test_on_any_numbering_ranks_get_whole_cores_of_their_own(name, smt):
+    counts, threads_per_core, *numbering = TOPOLOGIES[name]
+    node = made_up_node(*counts, threads_per_core if smt else 1, *numbering)
 
     @settings(max_examples=30, derandomize=True, deadline=None, database=None)
     @given(st.sampled_from(["compact", "spread", "stride:1", "stride:2"]), st.data())
