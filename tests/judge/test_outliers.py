@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from seatrial.analyse import tables
-from seatrial.analyse.outliers import standings
+from seatrial.analyse.standings import standings
 
 
 def slow_among(levels, better="higher", unit="GB/s", **options):

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 
 from seatrial.analyse._rows import SERIES, Row, series_row
-from seatrial.analyse.outliers import standings
 from seatrial.analyse.series import Result
+from seatrial.analyse.standings import standings
 from seatrial.util.grouping import grouped
 
 log = logging.getLogger(__name__)

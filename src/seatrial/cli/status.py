@@ -6,7 +6,7 @@ from argparse import Namespace
 from seatrial.cli.selection import latest_runs
 from seatrial.judge import Judgement, judge
 from seatrial.judge.decision import Judged, exit_status
-from seatrial.judge.output.terminal import explanation
+from seatrial.judge.output.terminal import COLUMNS, explanation, verdict_rows
 from seatrial.judge.references import tally
 from seatrial.project import Project
 from seatrial.results.store.cost import spent_node_hours
@@ -14,7 +14,6 @@ from seatrial.results.store.lease import current_holder
 from seatrial.results.store.store import Store
 from seatrial.results.verdicts import Verdict
 from seatrial.util.messages import print_table
-from seatrial.workflow.summary import COLUMNS, verdict_rows
 
 log = logging.getLogger(__name__)
 _IN_PROGRESS = Judged(judgements=[Judgement("the run", Verdict.INCONCLUSIVE, "is in progress")], is_gated=True)

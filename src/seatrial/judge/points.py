@@ -40,6 +40,9 @@ def judge_points(run: Run, points: Sequence[PointVerdict], *, is_gated: bool) ->
     verdict = Verdict.INCONCLUSIVE if any(each.misses_a_firm_reference for each in busy) else unsure
     step = "give the same command again when the machine is idle, which measures only these"
     yield from on_several(busy, "point", verdict, "ran on a busy machine, and may understate it", step)
+    doubted = [each for each in having(Verdict.INCONCLUSIVE) if each.is_doubted_by_its_check and not each.is_disturbed]
+    step = "correct the reference, or name that partition under `reframe.others` in the system file"
+    yield from on_several(doubted, "point", unsure, "with a reference could not be held against it", step)
 
     skipped = having(Verdict.SKIPPED)
     if len(skipped) == len(points):
@@ -48,6 +51,8 @@ def judge_points(run: Run, points: Sequence[PointVerdict], *, is_gated: bool) ->
     reason = "with a reference in the system file could not run"
     step = "supply what they lack, or narrow the reference to the points that can run"
     yield from on_several(unjudged, "point", Verdict.INCONCLUSIVE, reason, step)
+    tests = [each for each in skipped if each.planned.has_own_reference]
+    yield from on_several(tests, "ReFrame test", unsure, "with a reference could not run", "supply what they lack")
 
 
 def judge_site_tests(run: Run, tests: Sequence[SiteTest] | None, *, is_gated: bool) -> Iterator[Judgement]:

@@ -117,6 +117,10 @@ class PointVerdict(Judgement):
         return next((each.own_reason for each in reversed(self.records) if each.own_verdict == "missed"), None)
 
     @property
+    def is_doubted_by_its_check(self) -> bool:
+        return any(record.own_verdict == "inconclusive" for record in self.records)
+
+    @property
     def misses_a_firm_reference(self) -> bool:
         """One from the hardware, the system file or the check itself."""
         firm = (each for each in self.comparisons if each.reference.basis != BASELINE and not each.reference.guessed)
@@ -190,8 +194,11 @@ def _in_brief(comparisons: Sequence[Comparison]) -> str:
 def _without_result(planned: PlannedPoint, records: Sequence[Record]) -> tuple[Verdict, str]:
     if planned.blocked:
         return Verdict.FAILED, planned.blocked
-    if any(not record.interrupted for record in records):
-        return Verdict.FAILED, next(record.reason for record in reversed(records) if not record.interrupted)
+    # A test that has skipped itself does not undo an earlier failure.
+    if failures := [record for record in records if record.status == "failed" and not record.interrupted]:
+        return Verdict.FAILED, failures[-1].reason
+    if skips := [record.reason for record in records if record.status == "skipped"]:
+        return Verdict.SKIPPED, skips[-1]
     if planned.skipped:
         return Verdict.SKIPPED, planned.skipped
     return (Verdict.FAILED, records[-1].reason) if records else (Verdict.NOT_RUN, "")
@@ -216,9 +223,9 @@ def with_own_metrics(run: Run, records: Iterable[Record]) -> Run:
         known = {metric.name for metric in description.metrics}
         rows = (row for row in record.rows if row.metric in record.own_metrics and row.metric not in known)
         if own := [Metric(name=row.metric, unit=row.unit, better=row.better, title=row.metric) for row in rows]:
-            experiments[record.point.benchmark] = description.model_copy(
-                update={"metrics": (*description.metrics, *own)}
-            )
+            # The first metric is the headline.
+            metrics = sorted([*description.metrics, *own], key=lambda metric: metric.is_detail)
+            experiments[record.point.benchmark] = description.model_copy(update={"metrics": tuple(metrics)})
     return run.model_copy(update={"experiments": experiments})
 
 

@@ -57,7 +57,7 @@ def judge(project: Project, store: Store, run: Run, *, history: HistoryUse = "ig
 
         found = assess(earlier, records)
     by_history = found.by_series if found else {}
-    run, nodes = earlier.with_floors(by_history), judge_nodes(store, earlier.run, records)
+    run, nodes = earlier.with_floors(by_history, records), judge_nodes(store, earlier.run, records)
     points, tests = judge_run(run, records, by_history), store.site_tests(run)
     points = nodes.applied_to(points) if nodes else points
     has_baseline = bool(earlier.entries)

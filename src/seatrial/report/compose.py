@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from seatrial.analyse.series import Result, select, summarise
+from seatrial.analyse.summary import select, summarise
 from seatrial.judge import JudgedRun
 from seatrial.judge.peers import JudgedNodes
 from seatrial.judge.references import PointVerdict, judge_run
@@ -17,6 +17,7 @@ from seatrial.report.experiment import Experiment, experiments_of, toolchains_of
 from seatrial.report.machine import embedded_note, provenance_section, system_section, timestamp
 from seatrial.report.predictions import Forecasts, prediction_sections
 from seatrial.report.problems import ReadBulk, problems_section
+from seatrial.report.series import Result, as_results
 from seatrial.report.toolchains import toolchain_sections
 from seatrial.report.verdict_findings import failure_findings, skip_findings
 from seatrial.results.store.export import records_table
@@ -117,7 +118,7 @@ def _study(
     run: Run, profiled: Sequence[PointVerdict], machine: Sequence[Result], stored: Evidence | None
 ) -> profiles.Study:
     name, records = run.system.name, [record for point in profiled for record in point.records if record.status == "ok"]
-    results = select(summarise(records_table(records)), host="", peer="") if records else []
+    results = as_results(select(summarise(records_table(records)), host="", peer="")) if records else []
     timed, origin = machine, ""
     # A run that later ones have replaced may have had other software than they.
     if results and stored and (stored.table["run"] == run.id).any():

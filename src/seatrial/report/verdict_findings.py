@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
-from seatrial.analyse.series import Result, select
 from seatrial.judge.references import Comparison, PointVerdict
 from seatrial.report import wording
 from seatrial.report.document import Finding, Tone
 from seatrial.report.experiment import Experiment
+from seatrial.report.series import Result, select
 from seatrial.report.tables import limit_text, median_text, share_of_reference
 from seatrial.results.verdicts import Verdict
 from seatrial.util.phrases import as_sentence

@@ -10,7 +10,7 @@ import scipy
 from seatrial.analyse.estimates import LEAST_REPEATS
 from seatrial.analyse.regression.noise import Floats, Places
 from seatrial.analyse.regression.run_order import ordered_runs
-from seatrial.analyse.series import common_units, flag_words
+from seatrial.analyse.summary import common_units, group_numbers, has_flag, joined_flags
 from seatrial.system.axes import KEY_COLUMNS, modifier_of
 
 KEYS = list(KEY_COLUMNS)
@@ -49,7 +49,7 @@ def measured(
     series["tick"] = np.fmax(pd.Series(_last_digit(values) * factors).groupby(numbers).min(), _timer_steps(samples))
     jobs = pd.factorize(table["attempt"])[0][is_ok] if "attempt" in table else 0
     cells = _cells(samples.assign(job=jobs), series["sign"].to_numpy(float))
-    is_busy = rows["flags"].isin([text for text in rows["flags"].unique() if "disturbed" in flag_words(text)])
+    is_busy = has_flag(rows, "disturbed")
     busy = pd.MultiIndex.from_frame(samples.loc[is_busy.to_numpy(), ["series", "order"]])
     cells["is_busy"] = pd.MultiIndex.from_frame(cells[["series", "order"]]).isin(busy) if len(busy) else False
     return Measured(runs, series, cells, table[~is_ok].assign(order=order[~is_ok]))
@@ -57,7 +57,7 @@ def measured(
 
 def _series(rows: pd.DataFrame, details: Collection[tuple[str, str]]) -> tuple[pd.DataFrame, Places, Floats]:
     """With each row's series, and the factor into that series' unit."""
-    kinds = rows.groupby([*KEYS, "unit", "better", "flags"], sort=False, dropna=False).ngroup().to_numpy()
+    kinds = group_numbers(rows, [*KEYS, "unit", "better", "flags"])
     heads = rows.iloc[np.unique(kinds, return_index=True)[1]].reset_index(drop=True)
     units = common_units(heads)
     targets = [
@@ -74,7 +74,7 @@ def _series(rows: pd.DataFrame, details: Collection[tuple[str, str]]) -> tuple[p
     texts = [""] * len(series)
     for number, text in zip(numbers.tolist(), heads["flags"].tolist(), strict=True):
         texts[number] += f" {text}"
-    series["flags"] = [" ".join(sorted(flag_words(text))) for text in texts]
+    series["flags"] = list(map(joined_flags, texts))
     is_detail = [key in details for key in zip(series["benchmark"].tolist(), series["metric"].tolist(), strict=True)]
     series["is_judged"] = (series["better"] != "neither") & ~np.array(is_detail, bool)
     return series, np.asarray(numbers, np.intp)[kinds], np.array([factor for _, factor in targets])[kinds]

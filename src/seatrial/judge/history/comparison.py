@@ -19,6 +19,7 @@ from seatrial.judge.history.slowdown import has_verdict, is_surely_slower, is_su
 from seatrial.judge.history.tables import as_results, details_of, filed_table, key_table, own_table, series_ids
 from seatrial.plan.baseline import floor_of
 from seatrial.plan.description import Description
+from seatrial.plan.point import Point
 from seatrial.results.store.export import stacked
 from seatrial.results.store.formats import Record
 from seatrial.results.verdicts import Verdict
@@ -33,7 +34,7 @@ def compare(earlier: EarlierRuns, records: Sequence[Record]) -> Regression:
     added = {planned.point.id for planned in earlier.run.points if planned.again and earlier.accepted}
     first_jobs = [record for record in records if record.point.id not in added]
     second_jobs = [record for record in records if record.point.id in added and record.status == "ok"]
-    comparer = _Comparer(earlier)
+    comparer = _Comparer(earlier, {record.point for record in records if record.status == "skipped"})
     found = comparer.by_history(first_jobs)
     table = _gravest(found.verdicts, comparer.by_baseline(found.verdicts, first_jobs)).assign(measured_again="")
     keys = series_ids(table)
@@ -62,6 +63,8 @@ def compare(earlier: EarlierRuns, records: Sequence[Record]) -> Regression:
 @dataclass(frozen=True)
 class _Comparer:
     earlier: EarlierRuns
+    skipped: set[Point]
+    """The tests that have skipped themselves."""
 
     def by_history(self, records: Sequence[Record]) -> Regression:
         """Against the baseline's runs and all later ones."""
@@ -103,7 +106,7 @@ class _Comparer:
         """A series of the baseline is due even where its point can no longer run, or has left the plan."""
         run, judging = self.earlier.run, self.earlier.judging
         others = {each.point.first_job for each in run.points if each.point.is_timed and not each.skipped}
-        others -= {point for point, _ in judging}
+        others -= {point for point, _ in judging} | self.skipped
         if self.earlier.accepted:
             others = {point for point in others if _can_have_a_baseline(run.experiments[point.benchmark])}
         return key_table(run.system.name, [*judging, *((point, None) for point in sorted(others, key=str))])

@@ -80,17 +80,18 @@ class EarlierRuns:
             planned.point.first_job for planned in self.run.points if planned.point.id in left and planned.is_runnable
         }
 
-    def with_floors(self, verdicts: Mapping[SeriesId, Verdict]) -> Run:
+    def with_floors(self, verdicts: Mapping[SeriesId, Verdict], records: Sequence[Record]) -> Run:
         """The run with today's baseline among its references. A point fails if it no longer gives what that holds."""
         by_point = grouped(self.accepted.items(), lambda item: item[0][0])
         failing = {point for (point, _), verdict in verdicts.items() if verdict.fails_gate}
+        valid = {record.point for record in records if record.status == "ok"}
 
         def with_own(planned: PlannedPoint) -> PlannedPoint:
             point = planned.point.first_job
             accepted = [series for _, series in by_point.get(point, [])]
             planned = with_floors(planned, self.run.experiments[point.benchmark], accepted)
-            floors = sum(each.basis == BASELINE for each in planned.references)
-            if accepted and point in failing and (planned.skipped or floors < len(accepted)):
+            lacks_some = sum(each.basis == BASELINE for each in planned.references) < len(accepted)
+            if accepted and point in failing and (planned.skipped or (lacks_some and planned.point in valid)):
                 cause = planned.skipped or "its check no longer gives each series in the same unit"
                 return planned.model_copy(update={"skipped": "", "blocked": f"it is in the baseline, but {cause}"})
             return planned

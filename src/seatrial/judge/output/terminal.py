@@ -1,17 +1,51 @@
 """A judged run in lines for the terminal."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import timedelta
 
 from seatrial.judge.decision import Judged
 from seatrial.judge.peers import JudgedNodes
+from seatrial.judge.references import PointVerdict, medians, tally, telling_first
 from seatrial.judge.run import JudgedRun
+from seatrial.plan.description import Description
 from seatrial.results.store.formats import now
+from seatrial.results.verdicts import Verdict, worst
 from seatrial.system.network import fold_hosts
+from seatrial.util.grouping import grouped
 from seatrial.util.phrases import as_sentence, first_few
+
+COLUMNS = ("system", "benchmark", "toolchain", "verdict", "points", "detail")
 
 _MOST_LINES = 20
 _FRESH = timedelta(hours=1)
+
+
+def verdict_rows(judged: JudgedRun) -> list[tuple[str, ...]]:
+    """The short table's rows: one for each experiment and toolchain."""
+    run, order = judged.run, {name: place for place, name in enumerate(judged.run.experiments)}
+    groups = grouped(judged.points, lambda each: (each.planned.point.benchmark, each.planned.point.toolchain))
+    return [
+        (run.system.name, name, toolchain, *_summed_up(run.experiments[name], groups[name, toolchain]))
+        for name, toolchain in sorted(groups, key=lambda key: (order[key[0]], key[1]))
+    ] + [(run.system.name, each.name, each.environment, each.verdict, "", each.reason) for each in judged.site_tests]
+
+
+def _summed_up(description: Description, points: Sequence[PointVerdict]) -> tuple[Verdict, str, str]:
+    # A point that is not timed is judged by nothing, and must not hide that the timed points passed.
+    telling = [each for each in points if each.planned.point.is_timed or each.verdict.fails_gate] or points
+    verdict = worst(each.verdict for each in telling)
+    last = next(each for each in reversed(telling) if each.verdict is verdict)
+    return verdict, tally(points), _headline(description, last) if verdict is Verdict.NO_REFERENCE else last.reason
+
+
+def _headline(description: Description, result: PointVerdict) -> str:
+    """Of the first metric that the point has."""
+    point, values = result.planned.point, medians(result.records)
+    for metric in description.metrics:
+        if own := [series for series in values if series.metric == metric.name]:
+            series = min(own, key=lambda series: telling_first(metric.better, series.bytes, series.x))
+            return f"{series}: {values[series]:.5g} {metric.unit} on {point.layout}"
+    return "" if point.is_timed else f"{' '.join(point.modifiers)}; see `seatrial profile --list`"
 
 
 def explanation(judged: JudgedRun) -> Iterator[str]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from statistics import median
 
-from seatrial.analyse.outliers import LEAST_PCT, Standing, standings
+from seatrial.analyse.standings import LEAST_PCT, Standing, standings
 from seatrial.judge.peers.nodes import Reading
 from seatrial.judge.peers.samples import Sample
 from seatrial.judge.references import Comparison

@@ -1,0 +1,61 @@
+"""Any judgement weighs in by its verdict alone, and every output shows the one decision."""
+
+import json
+from dataclasses import replace
+from xml.etree import ElementTree
+
+import pytest
+
+from seatrial.judge import Judgement
+from seatrial.judge.decision import Judged, exit_status
+from seatrial.judge.output.files import announce, stated_decision, withdraw_go
+from seatrial.judge.output.terminal import explanation
+from seatrial.report.compose import compose
+from seatrial.results.verdicts import Verdict
+
+STATUS = dict.fromkeys(["failed", "missed", "regressed", "slow", "missing", "not run"], 1) | {"inconclusive": 3}
+STATUS |= dict.fromkeys(["warning", "no reference", "improved", "new", "ok", "pass", "skipped"], 0)
+
+
+def judged(*verdicts, is_gated=True):
+    return Judged(judgements=[Judgement("it", Verdict(each)) for each in verdicts], is_gated=is_gated)
+
+
+@pytest.mark.parametrize("verdict", Verdict)
+def test_no_better_verdict_makes_up_for_a_worse_one(verdict):
+    assert {judged("pass", verdict, "ok", is_gated=each).decision.exit_status for each in (True, False)} == {
+        STATUS[verdict]
+    }
+
+
+def test_a_no_go_outweighs_an_undecided_in_a_run_and_among_systems():
+    mixed = judged("ok", "inconclusive", "missing", "failed")
+    assert [each.verdict for each in mixed.reasons] == ["missing", "failed", "inconclusive", "ok"]
+    assert exit_status([judged("ok"), judged("inconclusive"), mixed]) == 1
+    assert exit_status([judged("ok"), judged("inconclusive")]) == 3
+
+
+@pytest.mark.parametrize(
+    ("verdict", "decision", "element"),
+    [("missed", "no go", "failure"), ("inconclusive", "undecided", "error"), ("pass", "pass", "system-out")],
+)
+def test_a_judgement_from_a_new_source_reaches_every_output(history, verdict, decision, element):
+    history.suite["name"] = "mine"
+    sound = history.judge(history.run("a"))
+    clause = Judgement("clause 7", Verdict(verdict), "was tested", "call the vendor", ("9 µs",), "messages use TCP")
+    found = replace(sound, judgements=[*sound.judgements, clause])
+
+    assert announce(history.project, history.store, [found]) == STATUS[verdict]
+    folder = history.project.reports / "paper"
+    written = json.loads((folder / "verdict.json").read_text())
+    assert written["decision"] == decision
+    assert written["causes"] == [{"cause": "Messages use TCP.", "evidence": ["9 µs"], "next_step": "Call the vendor."}]
+    (marker,) = ElementTree.parse(folder / "junit.xml").find(".//testcase[@name='go or no go']")
+    assert marker.tag == element
+    terminal = "\n".join(explanation(found))
+    assert all(text in terminal for text in (decision.upper(), "Clause 7", "9 µs", clause.cause, clause.next_step))
+    outcome = compose(found.run, found.records, history.store.bulk, found).outcome
+    assert (outcome.title.lower().startswith(decision), "Clause 7" in outcome.text) == (True, True)
+
+    withdraw_go(history.project, "paper")
+    assert stated_decision(history.project, "paper") == (decision if STATUS[verdict] else None)
