@@ -16,7 +16,8 @@ from seatrial.judge.remeasure import plan_remeasurement
 from seatrial.plan.planner import with_baseline
 from seatrial.project import Project
 from seatrial.results.store.formats import DISTURBED, Bulk, Disturbance, Provenance, Record, Row, now
-from seatrial.results.store.runs import Asked, open_run, pending
+from seatrial.results.store.pending import pending
+from seatrial.results.store.runs import Asked, open_run
 from seatrial.results.store.store import Store
 
 SIZES = [8, 1024, 65536, 2**20]

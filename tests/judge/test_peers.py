@@ -13,7 +13,7 @@ from seatrial.judge.references import judge_run
 from seatrial.project import Project
 from seatrial.report.compose import compose
 from seatrial.report.document import Figure
-from seatrial.results.store.runs import pending
+from seatrial.results.store.pending import pending
 from seatrial.results.store.store import Store
 from seatrial.results.verdicts import Verdict
 

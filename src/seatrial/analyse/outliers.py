@@ -42,6 +42,4 @@ def _peer_groups(hosts: pd.DataFrame) -> list[list[int]]:
     has_twice = hosts["kind"].isin(hosts["kind"][hosts.duplicated(["kind", "host", "peer"])])
     is_sweep = has_twice | hosts["ppn"].isna() | (hosts["scaling"] != "")
     sizes = np.where(is_sweep, group_numbers(hosts, ["kind", "nodes", "ranks"]), 0)
-    return [
-        places.tolist() for _, places in sorted(groups(hosts.assign(sizes=sizes), ["kind", "sizes"]).indices.items())
-    ]
+    return [list(places) for _, places in sorted(groups(hosts.assign(sizes=sizes), ["kind", "sizes"]).indices.items())]

@@ -5,14 +5,10 @@ from collections.abc import Iterator, Sequence
 from seatrial.judge.judgement import Judgement, on_several
 from seatrial.judge.references import PointVerdict
 from seatrial.plan.gating import has_site_reference
-from seatrial.results.store.formats import SITE_TESTS_LEFT, Run, SiteTest
+from seatrial.results.store.formats import Run
 from seatrial.results.verdicts import Verdict
 from seatrial.util.grouping import grouped
 from seatrial.util.phrases import first_few
-
-_RETRY = "mend the cause; the same command with --retry-failed then tries again, and the failures stay on record"
-_CARRY_ON = "give the same command again, which carries on"
-_MEASURE_THE_REST = "start the same run again without --only or a filter"
 
 
 def judge_points(run: Run, points: Sequence[PointVerdict], *, is_gated: bool) -> Iterator[Judgement]:
@@ -22,11 +18,15 @@ def judge_points(run: Run, points: Sequence[PointVerdict], *, is_gated: bool) ->
         return [each for each in points if each.verdict is verdict]
 
     left, unsure = set(run.left_for_later), Verdict.INCONCLUSIVE if is_gated else Verdict.WARNING
-    yield from on_several(having(Verdict.FAILED), "point", Verdict.FAILED, "failed", _RETRY)
+    step = "mend the cause; the same command with --retry-failed then tries again, and the failures stay on record"
+    yield from on_several(having(Verdict.FAILED), "point", Verdict.FAILED, "failed", step)
     owed = [each for each in having(Verdict.NOT_RUN) if each.planned.point.id not in left]
-    yield from on_several(owed, "point", Verdict.NOT_RUN, "did not run", _CARRY_ON)
+    yield from on_several(
+        owed, "point", Verdict.NOT_RUN, "did not run", "give the same command again, which carries on"
+    )
     left_out = [each for each in points if each.planned.point.id in left and not each.records]
-    yield from on_several(left_out, "point", unsure, "were left out", _MEASURE_THE_REST)
+    step = "start the same run again without --only or a filter"
+    yield from on_several(left_out, "point", unsure, "were left out", step)
 
     missed = grouped(having(Verdict.MISSED), lambda each: bool(run.experiments[each.planned.point.benchmark].survey))
     step = "drain the nodes that `seatrial nodes` lists, and test them with --hosts after their repair"
@@ -53,25 +53,3 @@ def judge_points(run: Run, points: Sequence[PointVerdict], *, is_gated: bool) ->
     yield from on_several(unjudged, "point", Verdict.INCONCLUSIVE, reason, step)
     tests = [each for each in skipped if each.planned.has_own_reference]
     yield from on_several(tests, "ReFrame test", unsure, "with a reference could not run", "supply what they lack")
-
-
-def judge_site_tests(run: Run, tests: Sequence[SiteTest] | None, *, is_gated: bool) -> Iterator[Judgement]:
-    unsure, subject = Verdict.INCONCLUSIVE if is_gated else Verdict.WARNING, "the project's ordinary ReFrame tests"
-    if run.site_tests and tests is None:
-        if SITE_TESTS_LEFT in run.left_for_later:
-            yield Judgement(subject, unsure, "were left out", _MEASURE_THE_REST)
-        else:
-            yield Judgement(subject, Verdict.NOT_RUN, "did not run", _CARRY_ON)
-    meanings = {
-        Verdict.FAILED: (Verdict.FAILED, "failed", _RETRY),
-        Verdict.MISSED: (Verdict.MISSED, "missed a reference", _RETRY),
-        Verdict.NOT_RUN: (unsure, "were left out", _MEASURE_THE_REST),
-        Verdict.INCONCLUSIVE: (unsure, "with a reference could not run", "supply what they lack"),
-        Verdict.SKIPPED: (Verdict.SKIPPED, "could not run here", ""),
-    }
-    for found, own in grouped(tests or (), lambda test: Verdict(test.verdict)).items():
-        if found in meanings:
-            verdict, reason, step = meanings[found]
-            names = ", ".join(first_few(dict.fromkeys(test.name for test in own)))
-            each = [Judgement(test.name, found, test.reason) for test in own]
-            yield from on_several(each, "ReFrame test", verdict, f"{reason} ({names})", step)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from seatrial.plan.point import PlannedPoint, Point
 from seatrial.results.store.cost import spent_node_hours
 from seatrial.results.store.formats import Record, Run
-from seatrial.results.store.runs import pending
+from seatrial.results.store.pending import pending
 from seatrial.results.store.store import Store
 from seatrial.util.grouping import grouped
 

@@ -2,19 +2,19 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from seatrial.judge.decision import Judged, decide
 from seatrial.judge.history.earlier import EarlierRuns
 from seatrial.judge.judgement import Judgement
 from seatrial.judge.peers import JudgedNodes, judge_nodes
-from seatrial.judge.points import judge_points, judge_site_tests
+from seatrial.judge.points import judge_points
 from seatrial.judge.references import PointVerdict, judge_run, with_own_metrics
 from seatrial.plan import gating
 from seatrial.plan.baseline import load_baseline
 from seatrial.plan.point import Point
 from seatrial.project import Project
-from seatrial.results.store.formats import Record, Run, SiteTest
+from seatrial.results.store.formats import Record, Run
 from seatrial.results.store.store import Store
 from seatrial.results.verdicts import Verdict
 from seatrial.util.files import shown
@@ -33,7 +33,7 @@ class JudgedRun(Judged):
     points: Sequence[PointVerdict]
     records: Sequence[Record] = ()
     """The attempts at its points."""
-    site_tests: Sequence[SiteTest] = ()
+    site_tests: Sequence[Any] = ()
     history: "History | None" = None
     """None if it was compared with neither a baseline nor earlier runs."""
     nodes: JudgedNodes | None = None
@@ -58,7 +58,7 @@ def judge(project: Project, store: Store, run: Run, *, history: HistoryUse = "ig
         found = assess(earlier, records)
     by_history = found.by_series if found else {}
     run, nodes = earlier.with_floors(by_history, records), judge_nodes(store, earlier.run, records)
-    points, tests = judge_run(run, records, by_history), store.site_tests(run)
+    points = judge_run(run, records, by_history)
     points = nodes.applied_to(points) if nodes else points
     has_baseline = bool(earlier.entries)
     is_gated = history == "decides" or gating.is_gated(run.system, run.suite, run.points, has_baseline=has_baseline)
@@ -66,7 +66,6 @@ def judge(project: Project, store: Store, run: Run, *, history: HistoryUse = "ig
         *(_by_history(earlier, found) if has_baseline or history == "decides" else _without_baseline(earlier, found)),
         *judge_points(run, points, is_gated=is_gated),
         *(nodes.untestable if nodes else ()),
-        *judge_site_tests(run, tests, is_gated=is_gated),
     ]
     if not has_baseline and decide(judgements, is_gated=is_gated).exit_status == 0:
         judgements.append(Judgement("nothing", Verdict.PASS, "failed or missed a firm reference"))
@@ -76,7 +75,6 @@ def judge(project: Project, store: Store, run: Run, *, history: HistoryUse = "ig
         run=run,
         points=points,
         records=records,
-        site_tests=tests or (),
         history=found,
         nodes=nodes,
     )

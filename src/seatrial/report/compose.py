@@ -10,7 +10,7 @@ from seatrial.judge.references import PointVerdict, judge_run
 from seatrial.plan.rehearsal import SUFFIX
 from seatrial.report import analyses, marks, nodes, profiles, summary, wording
 from seatrial.report.chapter import Chapter
-from seatrial.report.decision import decided, site_test_sections
+from seatrial.report.decision import decided
 from seatrial.report.document import Document, Outcome, Section, Table
 from seatrial.report.evidence import Evidence
 from seatrial.report.experiment import Experiment, experiments_of, toolchains_of
@@ -69,7 +69,7 @@ def _composed(
     judged: JudgedRun | None,
 ) -> Document:
     machine = experiments[0].machine if experiments else []
-    profiled = [point for point in points if point.planned.point.profiled]
+    profiled = [point for point in points if not point.planned.point.is_timed]
     study, troubles = _study(run, profiled, machine, stored), [*failure_findings(profiled), *skip_findings(profiled)]
     # One that was skipped throughout has its line among the skipped points.
     chapters = [Chapter(each, study.profiles) for each in experiments if each.verdict is not Verdict.SKIPPED]
@@ -107,7 +107,6 @@ def _composed(
             *profiles.profile_sections(study, troubles),
             *prediction_sections(Forecasts(study)),
             *toolchains,
-            *site_test_sections(judged),
             problems_section(points, bulk),
             provenance_section(run, [record for point in points for record in point.records]),
         ],

@@ -1,10 +1,10 @@
-"""The decision as a report shows it, and the section on the project's ordinary ReFrame tests."""
+"""The decision as a report shows it."""
 
 from dataclasses import replace
 
 from seatrial.judge import JudgedRun
 from seatrial.report import wording
-from seatrial.report.document import Cell, Column, Outcome, Section, Table
+from seatrial.report.document import Outcome
 from seatrial.results.verdicts import Decision, Verdict
 from seatrial.util.phrases import as_sentence
 
@@ -32,12 +32,3 @@ def decided(of_points: Outcome, judged: JudgedRun | None) -> Outcome:
     # A run with a history has a page of its own for the reasons.
     has_page = judged.history and judged.history.has_earlier_runs
     return replace(outcome, text=of_points.text if has_page else wording.sentences(outcome.text, of_points.text))
-
-
-def site_test_sections(judged: JudgedRun | None) -> list[Section]:
-    rows = [
-        [Cell(test.name, test.environment), Cell(verdict=Verdict(test.verdict)), Cell(test.reason)]
-        for test in (judged.site_tests if judged else ())
-    ]
-    table = Table("", [Column("Test", "prose"), Column("Verdict"), Column("Reason", "prose")], rows)
-    return [Section("site-tests", "The project's ReFrame tests", [table])] if rows else []

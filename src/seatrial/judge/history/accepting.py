@@ -14,7 +14,7 @@ from seatrial.judge.history.tables import Row, as_results, as_rows, details_of, 
 from seatrial.judge.references import judge_run
 from seatrial.plan.baseline import SeriesId, series_at
 from seatrial.plan.point import BASELINE, Point, Series
-from seatrial.results.store.formats import Record, Run, SiteTest
+from seatrial.results.store.formats import Record, Run
 from seatrial.results.store.store import Store
 from seatrial.results.store.values import Values
 from seatrial.results.verdicts import Verdict
@@ -49,12 +49,10 @@ class Offer:
 
     runs: Sequence[Run]
     records: Mapping[str, Sequence[Record]]
-    site_tests: Mapping[str, Sequence[SiteTest]]
 
     @classmethod
     def of(cls, store: Store, runs: Sequence[Run]) -> "Offer":
-        records = {run.id: store.records(run.system.name, run.id) for run in runs}
-        return cls(runs, records, {run.id: store.site_tests(run) or () for run in runs})
+        return cls(runs, {run.id: store.records(run.system.name, run.id) for run in runs})
 
     @cached_property
     def _facts(self) -> dict[str, dict[Point, Facts]]:
@@ -73,9 +71,6 @@ class Offer:
                 if result.verdict.fails_gate or result.is_disturbed:
                     what = _FLAWS.get(result.verdict, result.verdict)
                     yield ": ".join(filter(None, [f"run {run.label or run.id}", result.subject, what, result.reason]))
-            for test in self.site_tests[run.id] if points is None else ():
-                if test.verdict in (Verdict.FAILED, Verdict.MISSED):
-                    yield f"run {run.label or run.id}: {test.name}: {test.reason}"
         for earlier, later in pairwise(self.runs):
             for change in overall_changes(self._facts[earlier.id], self._facts[later.id]):
                 if change.topic != HOSTS:

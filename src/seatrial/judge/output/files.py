@@ -7,7 +7,7 @@ from seatrial.judge.decision import exit_status
 from seatrial.judge.output.junit import junit_xml
 from seatrial.judge.run import JudgedRun
 from seatrial.project import Project
-from seatrial.results.store.runs import has_work
+from seatrial.results.store.pending import pending
 from seatrial.results.store.store import Store
 from seatrial.results.verdicts import Decision
 from seatrial.util.files import write_atomically
@@ -41,7 +41,7 @@ def write_verdict(project: Project, judged: JudgedRun) -> None:
 
 def conclude_runs(store: Store, runs: Sequence[JudgedRun]) -> None:
     """Marks them as ended, unless one has work left: the same command must be able to carry on."""
-    if not any(each.run.left_for_later or has_work(store, each.run, each.records, retry_failed=False) for each in runs):
+    if not any(each.run.left_for_later or pending(each.run.points, each.records, retry_failed=False) for each in runs):
         for each in runs:
             store.conclude(each.run, each.decision)
 
@@ -60,11 +60,6 @@ def _verdict(judged: JudgedRun) -> dict[str, object]:
     points = [
         each.planned.point.model_dump(mode="json") | {"verdict": each.verdict, "reason": each.reason}
         for each in judged.points
-    ]
-    points += [
-        {"benchmark": test.name, "case": "", "toolchain": test.environment}
-        | {"verdict": test.verdict, "reason": test.reason}
-        for test in judged.site_tests
     ]
     causes = [
         {"cause": as_sentence(each.cause or each.statement), "evidence": each.evidence}

@@ -62,9 +62,6 @@ def _point_cases(judged: JudgedRun) -> Iterator[Case]:
         case = _case(each.planned.point.benchmark, each.subject, each.verdict, each.reason)
         element = "skipped" if each.planned.point.id in left else case.element
         yield case._replace(element=element, seconds=sum(record.seconds or 0 for record in each.records))
-    for test in judged.site_tests:
-        case = _case("reframe", f"{test.name} {test.environment}".strip(), test.verdict, test.reason)
-        yield case._replace(element="skipped") if test.verdict == "not run" else case
 
 
 def _series_cases(history: "History") -> Iterator[Case]:

@@ -27,7 +27,7 @@ def verdict_rows(judged: JudgedRun) -> list[tuple[str, ...]]:
     return [
         (run.system.name, name, toolchain, *_summed_up(run.experiments[name], groups[name, toolchain]))
         for name, toolchain in sorted(groups, key=lambda key: (order[key[0]], key[1]))
-    ] + [(run.system.name, each.name, each.environment, each.verdict, "", each.reason) for each in judged.site_tests]
+    ]
 
 
 def _summed_up(description: Description, points: Sequence[PointVerdict]) -> tuple[Verdict, str, str]:
