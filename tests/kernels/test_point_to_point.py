@@ -172,4 +172,4 @@ def test_every_protocol_updates_a_halo_beyond_the_eager_limit(modelled, ranks, g
 
 def test_a_halo_wider_than_its_tile_is_refused(release):
     result = release.run("halo --edges 1 --width 2", 2)
-    assert (result.returncode, result.lines) == (2, [])
+    assert (result.status, result.lines) == (2, [])

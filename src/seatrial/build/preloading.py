@@ -21,4 +21,4 @@ def hidden_from(manifest: Manifest, program: Program) -> Problem | None:
         cause = "loads no MPI library"
     else:
         return None
-    return Problem(status="skipped", reason=f"{path.name} {cause}, so the profile library would see none of its calls")
+    return Problem(status="skipped", reason=f"{path.name} {cause}, so a preloaded library would see none of its calls")
