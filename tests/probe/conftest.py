@@ -1,15 +1,34 @@
+from argparse import Namespace
+
 import pytest
 
+from seatrial.cli.probe import run
 from seatrial.system.probe import probe_file
 
 
 @pytest.fixture
-def probe_text(tmp_path):
+def save(tmp_path):
+    def write(name, content):
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+        return tmp_path / name
+
+    return write
+
+
+@pytest.fixture
+def probe_text(save):
     """Probes a file with this content, under a name that gives no format away."""
+    return lambda content: probe_file(save("saved", content))
 
-    def probe(content):
-        path = tmp_path / "saved"
-        path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        return probe_file(path)
 
-    return probe
+@pytest.fixture
+def probe(capsys):
+    """What the command prints."""
+
+    def output(*sources, **options):
+        defaults = dict.fromkeys(("json", "partition", "account", "job", "local", "out"))
+        assert run(Namespace(sources=list(sources), **defaults | options)) == 0
+        return capsys.readouterr().out
+
+    return output

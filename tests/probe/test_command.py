@@ -1,20 +1,18 @@
 import json
-from argparse import Namespace
-from contextlib import suppress
-from pathlib import Path
+from operator import attrgetter
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
-from seatrial.cli.probe import run
+from probe.machines import MACHINES
 from seatrial.system.loading import load
 from seatrial.system.probe import probe_file, probe_machine
 from seatrial.system.system_file import System
 from seatrial.util.errors import UsageError
+from seatrial.util.grouping import grouped
 from seeded import seeded
 
-SAMPLES = Path(__file__).resolve().parents[3] / "shared/outputs"
 LSCPU = """\
 CPU(s): 8
 On-line CPU(s) list: 0-7
@@ -30,25 +28,6 @@ NUMA node1 CPU(s): 4-7
 TOPOLOGY = "SwitchName=08 Nodes=n[1-2]\nSwitchName=null Nodes=n3\nSwitchName=top Switches=08,null\n"
 
 
-@pytest.fixture
-def probe(capsys):
-    def output(*sources, **options):
-        defaults = {"sources": list(sources), "json": False, "partition": None, "account": None, "job": False}
-        assert run(Namespace(**defaults | {"local": False} | options)) == 0
-        return capsys.readouterr().out
-
-    return output
-
-
-@pytest.fixture
-def save(tmp_path):
-    def write(name, text):
-        (tmp_path / name).write_text(text)
-        return tmp_path / name
-
-    return write
-
-
 def test_local_draft_loads_as_this_machine(probe, save):
     machine = probe_machine()
     assert load(save(f"{machine.name}.yaml", probe(local=True)), System) == machine
@@ -57,7 +36,7 @@ def test_local_draft_loads_as_this_machine(probe, save):
 def test_without_slurm_it_probes_this_machine(probe, monkeypatch, tmp_path):
     monkeypatch.setenv("PATH", str(tmp_path))
     assert probe() == probe(local=True)
-    with pytest.raises(UsageError, match="Slurm does not answer: scontrol"):
+    with pytest.raises(UsageError, match="scontrol"):
         probe(job=True)
 
 
@@ -83,25 +62,26 @@ def test_topology_alone_claims_no_node(probe, save, caplog):
     assert json.loads(probe(topology, json=True))["node"] == {}
     assert "PLACEHOLDER" in probe(topology)
     assert load(save("site.yaml", probe(topology)), System).network.nodes == 3
-    assert "no file describes a node" in caplog.text
+    assert "--from" in caplog.text
 
 
 @pytest.mark.parametrize(
-    ("names", "options", "message"),
+    ("names", "options", "named"),
     [
-        (["absent"], {}, "absent: No such file"),
-        (["."], {}, "Is a directory"),
-        (["empty"], {}, "empty: neither"),
-        (["a", "a"], {}, "both describe a node"),
-        (["a"], {"job": True}, "leave one out"),
-        (["a"], {"account": "two\nlines"}, "account: must be one line"),
-        ([], {"local": True, "partition": "p"}, "--partition needs it"),
+        (["absent"], {}, "absent: "),
+        (["."], {}, "directory"),
+        (["empty"], {}, "empty: .*lscpu"),
+        (["a", "a"], {}, "/a and .*/a "),
+        (["a"], {"job": True}, "--from.*--job"),
+        (["a"], {"account": "two\nlines"}, "account: "),
+        ([], {"local": True, "partition": "p"}, "--local.*--partition"),
+        (["a"], {"out": "systems"}, "--out"),
     ],
 )
-def test_bad_use(probe, save, tmp_path, names, options, message):
+def test_bad_use(probe, save, tmp_path, names, options, named):
     save("a", LSCPU)
     save("empty", "")
-    with pytest.raises(UsageError, match=message):
+    with pytest.raises(UsageError, match=named):
         probe(*(tmp_path / name for name in names), **options)
 
 
@@ -112,19 +92,27 @@ def test_bad_use(probe, save, tmp_path, names, options, message):
     st.integers(0, 9),
     st.text("019-,:=[]x \n", max_size=2),
 )
+@example(LSCPU, 0, 0, "")
+@example(TOPOLOGY, 0, 0, "")
 def test_damaged_file_is_refused_or_gives_a_valid_draft(probe, save, text, start, length, noise):
-    draft = None
-    with suppress(UsageError):
-        draft = probe(save("damaged", text[:start] + noise + text[start + length :]))
-    assert draft is None or load(save("site.yaml", draft), System).node.cores >= 1
+    damaged = text[:start] + noise + text[start + length :]
+    try:
+        draft = probe(save("damaged", damaged))
+    except UsageError:
+        assert damaged != text
+    else:
+        assert load(save("site.yaml", draft), System).node.cores >= 1
 
 
-@pytest.mark.skipif(not SAMPLES.is_dir(), reason="the shared samples of real machines are absent")
-def test_real_machines(probe, save):
-    known = ("lscpu", "hwloc", "slurm-topology")
-    cases = [case for case in json.loads((SAMPLES / "expected.json").read_text()) if case["format"] in known]
-    assert cases
-    for case in cases:
-        path, part = SAMPLES / case["file"], "node" if "node" in case else "network"
-        assert case[part].items() <= json.loads(probe(path, json=True))[part].items(), path
-        assert getattr(load(save("site.yaml", probe(path)), System), part) == probe_file(path), path
+@pytest.mark.parametrize(("form", "file"), [("lscpu", "saved"), ("hwloc", "saved"), ("reframe", "settings.py")])
+@pytest.mark.parametrize("name", MACHINES)
+def test_the_draft_of_a_large_node_puts_each_cpu_in_its_place(probe, save, name, form, file):
+    machine = MACHINES[name]
+    path = save(file, getattr(machine, form)())
+    counts = {"sockets": machine.sockets, "cores": machine.cores, "threads_per_core": machine.threads}
+    assert counts.items() <= json.loads(probe(path, json=True))["node"].items()
+    cores = load(save("site.yaml", probe(path)), System).node.topology
+    assert {core.cpus for core in cores} == {*machine.parts(machine.cores)}
+    for domain, count in {"socket": machine.sockets, "numa": machine.numa_domains, "cache": machine.caches}.items():
+        members = grouped(cores, attrgetter(domain)).values()
+        assert {frozenset().union(*(core.cpus for core in own)) for own in members} == {*machine.parts(count)}

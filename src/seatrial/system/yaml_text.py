@@ -5,7 +5,7 @@ and `1:00:00` lose nothing. PyYAML's constructors would take minutes for a large
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -35,9 +35,9 @@ class _Fault(Exception):
 
 
 class _Builder:
-    def __init__(self, text: str, *, is_typed: bool) -> None:
+    def __init__(self, text: str, convert: Callable[[str], object] | None) -> None:
         self._next: Any = yaml.CBaseLoader(text).get_event
-        self._is_typed = is_typed
+        self._convert = convert
         # Each with the number of values in it, which is None while it is being read.
         self._anchors: dict[str, tuple[object, int | None]] = {}
         self._aliased = 0
@@ -60,7 +60,7 @@ class _Builder:
         if type(event) is ScalarEvent:
             if event.style or event.tag:
                 return event.value
-            return None if event.value in _NULLS else _typed(event.value) if self._is_typed else event.value
+            return None if event.value in _NULLS else self._convert(event.value) if self._convert else event.value
         if depth + 1 >= MOST_NESTING:
             raise _Fault(f"nested more than {MOST_NESTING} levels deep, which is the limit", event)
         return self._list(depth + 1) if type(event) is SequenceStartEvent else self._mapping(depth + 1)
@@ -84,10 +84,17 @@ class _Builder:
                     raise _Fault(f"'{key}' is given twice", event)
             except TypeError:
                 raise _Fault("a list or a mapping stands as a key", event) from None
-            mapping[key] = self._value(self._next(), depth)
+            mapping[key] = self._reframe_section(depth) if key == "reframe" else self._value(self._next(), depth)
             if key == "<<" and type(event) is ScalarEvent and not event.style:
                 merge = event
         return _merged(mapping, merge) if merge else mapping
+
+    def _reframe_section(self, depth: int) -> object:
+        """No schema says what its `extras` and `devices` hold, and tests compute with them."""
+        outer, self._convert = self._convert, self._convert or _for_reframe
+        section = self._value(self._next(), depth)
+        self._convert = outer
+        return section
 
     def _anchored(self, event: Any, depth: int) -> object:
         name, event.anchor = event.anchor, None
@@ -116,8 +123,12 @@ def _refuse_thousands(first: Any, second: Any) -> None:
         raise _Fault(f"{first.value},{second.value} would be two values; write thousands with digits only", first)
 
 
-def _typed(text: str) -> object:
+def _for_spack(text: str) -> object:
     return int(text) if re.fullmatch("0|-?[1-9][0-9]{0,17}", text) else _BOOLEANS.get(text, text)
+
+
+def _for_reframe(text: str) -> object:
+    return float(text) if re.fullmatch(r"-?[0-9]+\.[0-9]+", text) and repr(float(text)) == text else _for_spack(text)
 
 
 def _size(value: object) -> int:
@@ -142,7 +153,7 @@ def read_yaml(path: Path, most_bytes: int = CONFIG_BYTES, *, for_spack: bool = F
     """Spack's schemas want real booleans and integers, which `for_spack` gives."""
     text = _text(path, most_bytes)
     try:
-        content = _Builder(text, is_typed=for_spack).document()
+        content = _Builder(text, _for_spack if for_spack else None).document()
     except _Fault as fault:
         raise _invalid(path, fault.line, fault.problem) from None
     except yaml.MarkedYAMLError as error:

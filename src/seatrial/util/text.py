@@ -21,7 +21,7 @@ def _as_windows_1252(error: UnicodeError) -> tuple[str, int]:
 codecs.register_error("windows-1252", _as_windows_1252)
 
 
-def decoded(data: bytes, _errors: str = "") -> str:
+def decoded(data: bytes) -> str:
     return text_stream(data).read()
 
 

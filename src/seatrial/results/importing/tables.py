@@ -8,9 +8,11 @@ import pandas as pd
 
 from seatrial.parsers.decoding import Content, Unreadable
 from seatrial.results.importing.intake import Source
+from seatrial.results.sheets.cells import Cells
 from seatrial.results.sheets.files import cells_in, open_sheet
 from seatrial.results.sheets.numerals import counts
 from seatrial.results.table import REQUIRED, table_of
+from seatrial.system.axes import ASSUMED, AXES
 from seatrial.system.schema import check_name
 from seatrial.util.errors import UsageError
 
@@ -53,5 +55,9 @@ def _read(path: Path, content: Content) -> pd.DataFrame:
         raise UsageError(f"{path}: cannot be read: the compressed file ends early")
     cells = cells_in(content.data, str(path), _NEEDED)
     table = table_of(replace(cells, frame=cells.frame.assign(system=cells.text("system"))))
-    # The default of one thread would contradict --threads.
-    return table.assign(threads=table["threads"].where(counts(cells, "threads", 1).notna().to_numpy()))
+    # A default, such as one thread, would contradict its option.
+    return table.assign(**{name: table[name].where(_is_stated(cells, name).to_numpy()) for name in ASSUMED})
+
+
+def _is_stated(cells: Cells, name: str) -> "pd.Series[bool]":
+    return counts(cells, name, 0).notna() if AXES[name].column_type is int else cells.text(name) != ""

@@ -86,8 +86,3 @@ def mapped(column: "pd.Series[str]", change: Callable[[str], str]) -> "pd.Series
         if after == before
         else pd.Series(pd.array(after, dtype="string").take(codes), index=column.index, name=column.name)
     )
-
-
-def read_cells(path: Any, expected: Any) -> Any:
-    """Has moved to `files`."""
-    return __import__("importlib").import_module("seatrial.results.sheets.files").read_cells(path, expected)

@@ -10,15 +10,16 @@ import pandas as pd
 
 from seatrial.project import BUNDLE
 from seatrial.results.sheets.cells import Cells, mapped
-from seatrial.system.axes import COLUMNS, KEY_COLUMNS
+from seatrial.system.axes import AXES, COLUMNS, KEY_COLUMNS, PARTS
 from seatrial.util.grouping import grouped
 from seatrial.util.text import visible
 from seatrial.util.units import unit_of
 
 log = logging.getLogger(__name__)
-_CASELESS = ("system", "benchmark", "metric", "toolchain", "binding", "host", "peer")
+_TEXT_KEYS = [name for name in KEY_COLUMNS if AXES[name].column_type is str and not AXES[name].choices]
+_CASELESS = [name for name in _TEXT_KEYS if AXES[name].is_caseless]
 # -O2 and -o2 may be two variants.
-_EXACT = ("case", "variant", "size", "run", "suite")
+_EXACT = [*(name for name in _TEXT_KEYS if name not in _CASELESS), "run", "suite"]
 _TOTALS = ("total", "totals", "grand total", "subtotal", "sum", "average", "mean", "median")
 _FAILURES = r"fail\w*|error|abort\w*|crash\w*|cancel\w*|time-?out|invalid|skip\w*|no|false|0"
 _MEANT = {"hostname": "host", "message_size": "bytes"}
@@ -84,7 +85,7 @@ def _is_misread(table: pd.DataFrame, note: str, meant: str) -> "pd.Series[bool]"
         return table[note].str.fullmatch(_FAILURES, case=False)
     # The repeats of a series may well have run on several hosts, and at several times.
     is_count = table[note].str.fullmatch(r"[0-9.]*").all()
-    if meant in ("host", "peer", "time") or (meant == "nodes" and not is_count):
+    if meant in (*PARTS, "time") or (meant == "nodes" and not is_count):
         return pd.Series(False, index=table.index)
     series = table.groupby(list(KEY_COLUMNS), sort=False, dropna=False)[note]
     return table[note] != series.transform("first")

@@ -3,8 +3,8 @@
 import logging
 import os
 import shutil
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from seatrial.system.loading import validate
@@ -27,10 +27,13 @@ class Draft:
 
     origin: str
     node: Node | None
-    network: Network
-    scheduler: Scheduler
+    network: Network = field(default_factory=Network)
+    scheduler: Scheduler = field(default_factory=Scheduler)
     shared_cores: bool = False
     notes: Sequence[str] = ()
+    name: str = "NAME"
+    more: Mapping[str, object] = field(default_factory=dict)
+    """Further keys of the file, as they are written."""
 
 
 def draft_of_machine() -> Draft:
@@ -51,8 +54,6 @@ def draft_of_files(paths: Sequence[Path], partition: str | None = None, account:
     notes = []
     if network.switches:
         notes.append("The network holds every host in the topology, also login nodes and those of other partitions.")
-    if node is None:
-        logger.warning("no file describes a node; add --from with a compute node's lscpu text or hwloc XML")
     has_slurm = network.switches or partition or account
     scheduler = _slurm_scheduler(partition=partition, account=account) if has_slurm else Scheduler()
     return Draft(" and ".join(path.name for path in paths), node, network, scheduler, notes=notes)

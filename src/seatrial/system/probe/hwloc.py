@@ -4,8 +4,9 @@ import re
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
-from seatrial.system.probe.hardware import CacheInstance, Cpus, Hardware, mask_to_cpus
+from seatrial.system.probe.hardware import Hardware, mask_to_cpus
 from seatrial.system.probe.processor import Estimate, Processor, integer, names_hypervisor, plausible_ghz
+from seatrial.system.resources.inventory import CacheInstance, Cpus
 
 _INSTRUCTION_CACHE = "2"
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 
 from seatrial.system.node import Figure
 from seatrial.system.probe.generations import cores_per_cache
-from seatrial.system.probe.hardware import CacheInstance, Cpus, Hardware, mask_to_cpus
+from seatrial.system.probe.hardware import Hardware, mask_to_cpus
 from seatrial.system.probe.kernel_files import fields_of
 from seatrial.system.probe.processor import (
     Estimate,
@@ -19,6 +19,7 @@ from seatrial.system.probe.processor import (
     plausible_ghz,
     timer_clock_ghz,
 )
+from seatrial.system.resources.inventory import CacheInstance, Cpus
 from seatrial.util.cpusets import HIGHEST_CPU, parse_cpus
 
 logger = logging.getLogger(__name__)

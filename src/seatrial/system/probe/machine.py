@@ -6,8 +6,9 @@ import re
 from pathlib import Path
 
 from seatrial.system.probe.cgroups import read_limits
-from seatrial.system.probe.hardware import Cpus, describe
+from seatrial.system.probe.hardware import describe
 from seatrial.system.probe.sysfs import read_machine
+from seatrial.system.resources.inventory import Cpus
 from seatrial.system.schema import CONFIG_VERSION
 from seatrial.system.system_file import System
 from seatrial.util.errors import UsageError

@@ -57,6 +57,8 @@ class Processor:
     arm_implementer: int | None = None
     arm_part: int | None = None
     flags: frozenset[str] = field(default_factory=frozenset)
+    known_target: str | None = None
+    """Where the source names it as archspec does."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "name", " ".join(self.name.split()))
@@ -102,6 +104,8 @@ def timer_clock_ghz(processor: Processor, bogomips: str) -> float | None:
 
 def design_of(processor: Processor) -> str | None:
     """The archspec name of the core's design, whichever of its features are switched on."""
+    if processor.known_target and TARGETS[processor.known_target].vendor != "generic":
+        return processor.known_target
     if processor.vendor == "GenuineIntel" and processor.family == 6:
         if processor.model == 85 and (processor.stepping or 0) >= _FIRST_CASCADE_LAKE_STEPPING:
             return "cascadelake"
@@ -119,6 +123,8 @@ def design_of(processor: Processor) -> str | None:
 
 def target_of(processor: Processor) -> Estimate[str] | None:
     """What to compile for. archspec's own detection reads only the machine that it runs on."""
+    if processor.known_target:
+        return Estimate(processor.known_target)
     if processor.is_x86 and "sse2" in processor.flags:
         return Estimate(_best_x86_target(processor))
     if design := design_of(processor):

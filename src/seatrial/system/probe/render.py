@@ -2,7 +2,7 @@
 
 import json
 import textwrap
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import yaml
@@ -43,30 +43,40 @@ _TOOLCHAINS = """\
 #   site: {source: module, modules: [gcc, openmpi, openblas]}"""
 
 
-def as_json(draft: Draft) -> str:
-    network = draft.network.model_dump(mode="json") | {"leaves": len(draft.network.leaves)}
-    content = {
-        "version": CONFIG_VERSION,
-        "shared_cores": draft.shared_cores,
-        "node": draft.node.model_dump(mode="json") if draft.node else {},
-        "network": network,
-        "scheduler": draft.scheduler.model_dump(mode="json"),
-        "notes": list(draft.notes),
-    }
-    return json.dumps(content, indent=2)
+def as_json(drafts: Sequence[Draft]) -> str:
+    """An object for one draft, and a list for several."""
+    contents = [
+        {
+            "version": CONFIG_VERSION,
+            "shared_cores": draft.shared_cores,
+            "node": draft.node.model_dump(mode="json") if draft.node else {},
+            "network": draft.network.model_dump(mode="json") | {"leaves": len(draft.network.leaves)},
+            "scheduler": draft.scheduler.model_dump(mode="json"),
+            **draft.more,
+            "notes": list(draft.notes),
+        }
+        for draft in drafts
+    ]
+    return json.dumps(contents if len(contents) > 1 else contents[0], indent=2) + "\n"
 
 
 def as_yaml(draft: Draft) -> str:
-    heading = [f"Drafted by `seatrial probe` from {draft.origin}. Save it as config/systems/NAME.yaml.", *draft.notes]
+    title = f"Drafted by `seatrial probe` from {draft.origin}. Save it as config/systems/{draft.name}.yaml."
+    sections = {key: value for key, value in draft.more.items() if isinstance(value, dict)}
     parts = [
-        [*(line for text in heading for line in _comment(text)), f"version: {CONFIG_VERSION}"],
+        [
+            *(line for text in (title, *draft.notes) for line in _comment(text)),
+            f"version: {CONFIG_VERSION}",
+            *(line for key, value in draft.more.items() if key not in sections for line in _entry(key, value)),
+        ],
         ["shared_cores: true  # the CPU quota is less than one core"] if draft.shared_cores else [],
         ["node:", *_indented(_node(draft.node))],
         ["network:", *_indented(_network(draft.network))] if draft.scheduler.kind != "local" else [],
         ["scheduler:", *_indented(_scheduler(draft.scheduler))],
-        [_TOOLCHAINS],
+        [] if "toolchains" in sections else [_TOOLCHAINS],
+        *(_entry(key, value) for key, value in sections.items()),
     ]
-    return "\n\n".join("\n".join(part) for part in parts if part)
+    return "\n\n".join("\n".join(part) for part in parts if part) + "\n"
 
 
 def _node(node: Node | None) -> Iterator[str]:

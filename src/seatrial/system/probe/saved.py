@@ -14,6 +14,8 @@ from seatrial.util.errors import UsageError
 from seatrial.util.limits import DESCRIPTION_BYTES, read_file
 from seatrial.util.text import decoded, visible
 
+_KINDS = "`LC_ALL=C lscpu` text, hwloc XML, Slurm's topology.conf, and a ReFrame configuration in .py, .yaml or .json"
+
 
 def probe_file(path: Path) -> Node | Network:
     """A node from lscpu text or hwloc XML; a network from Slurm's topology.conf."""
@@ -30,4 +32,4 @@ def probe_file(path: Path) -> Node | Network:
         raise UsageError(": ".join(map(str, [path, *problem["loc"], problem["msg"]]))) from None
     except ValueError as error:
         raise UsageError(f"{path}: {error}") from None
-    raise UsageError(f"{path}: neither the output of `LC_ALL=C lscpu`, nor hwloc XML, nor Slurm's topology.conf")
+    raise UsageError(f"{path}: this is none of {_KINDS}")

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 
 from seatrial.system.network import Network, expand_hosts, fold_hosts
 from seatrial.system.node import Node
-from seatrial.system.probe.hardware import whole_gib
 from seatrial.system.probe.processor import integer
 from seatrial.system.probe.topology import is_topology, read_topology
+from seatrial.system.resources.memory import whole_gib
 from seatrial.system.slurm import SlurmError
 from seatrial.util.errors import UsageError, unknown
 

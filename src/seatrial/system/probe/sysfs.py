@@ -6,7 +6,7 @@ from collections import defaultdict
 from pathlib import Path
 
 from seatrial.system.probe.cgroups import Limits
-from seatrial.system.probe.hardware import CacheInstance, Cpus, Hardware
+from seatrial.system.probe.hardware import Hardware
 from seatrial.system.probe.kernel_files import fields_of, read, read_list, read_number
 from seatrial.system.probe.processor import (
     Estimate,
@@ -16,6 +16,7 @@ from seatrial.system.probe.processor import (
     plausible_ghz,
     timer_clock_ghz,
 )
+from seatrial.system.resources.inventory import CacheInstance, Cpus
 
 _CPU_FOLDER = "sys/devices/system/cpu"
 
