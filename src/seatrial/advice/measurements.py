@@ -68,9 +68,8 @@ class Measurements:
         return self._curves[roles]
 
     @cached_property
-    def core_rates(self) -> dict[str, list[Series]]:
-        """By role."""
-        return {role: _each(core_rates(self.series, role)) for role in ("compute_rate", "memory_bandwidth")}
+    def core_rates(self) -> list[Series]:
+        return _each(core_rates(self.series))
 
     @cached_property
     def overlap(self) -> list[Series]:

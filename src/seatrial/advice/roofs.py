@@ -167,8 +167,8 @@ def _measured(roof: Roof, machine: Machine, layout: Layout, ledger: Ledger) -> S
 
 def _by_busy_cores(roof: Roof, machine: Machine, layout: Layout) -> dict[int, Series]:
     """The best of the most trusted rates, for each count of busy cores."""
-    rates = machine.own(machine.measurements.core_rates[roof.role], any_toolchain=True)
-    rates = [rate for rate in rates if rate.origin.estimate.low > 0]
+    rates = machine.own(machine.measurements.core_rates, any_toolchain=True)
+    rates = [rate for rate in rates if rate.origin.role == roof.role and rate.origin.estimate.low > 0]
     least_doubt = min(map(machine.doubt, rates), default=None)
     trusted = (rate for rate in rates if machine.doubt(rate) == least_doubt)
     best_last = sorted(trusted, key=lambda rate: (rate.origin.value, -rate.origin.precedence))

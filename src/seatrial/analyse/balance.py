@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 import pandas as pd
 
 from seatrial.analyse.output import ESTIMATE
+from seatrial.analyse.row_tuples import rows_of
 from seatrial.analyse.summary import scaled, select
 from seatrial.analyse.sustained import network_rates, sustained
 from seatrial.system.axes import POINT_KEY
@@ -47,6 +48,8 @@ COLUMNS = (
     "flags",
     "remark",
 )
+_NAMES = {"compute_rate": "dgemm", "memory_bandwidth": "memory_bandwidth"}
+_BANDWIDTHS = ("memory_bandwidth_per_core", "network_bandwidth_per_core")
 _PEAK = ("clock_ghz", "flops_per_cycle")
 
 
@@ -120,10 +123,10 @@ def data_sheet(system: System) -> Iterator[Stated]:
 
 
 def _measured(series: pd.DataFrame, systems: Mapping[str, System]) -> pd.DataFrame:
-    compute = _node_figures(sustained(series, "compute_rate"), systems, "dgemm")
-    memory = _node_figures(sustained(series, "memory_bandwidth"), systems, "memory_bandwidth")
+    node = _node_figures(sustained(series), systems)
     network = network_rates(series).assign(figure="network_bandwidth_per_core", remark="")
 
+    compute = select(node, role="compute_rate")
     # Each machine's flops per core, and the remark on them. The figure per core comes after the one alone.
     flops = {
         name: (value, "per flop of DGEMM, as the peak is unknown")
@@ -134,29 +137,31 @@ def _measured(series: pd.DataFrame, systems: Mapping[str, System]) -> pd.DataFra
         for name, system in systems.items()
         if (peak := system.node.peak_gflops_per_core)
     }
-    rates = pd.concat([select(memory, figure="memory_bandwidth_per_core"), network])
-    rates = rates[rates["system"].isin(flops)]
+    figures = pd.concat([node, network])
+    rates = figures[figures["figure"].isin(_BANDWIDTHS) & figures["system"].isin(flops)]
     bases = [flops[name] for name in rates["system"]]
     per_flop = scaled(rates, [1 / value for value, _ in bases]).assign(
         figure=[name.replace("bandwidth_per_core", "bytes_per_flop") for name in rates["figure"]],
         remark=["; ".join(filter(None, [own, base])) for own, (_, base) in zip(rates["remark"], bases, strict=True)],
     )
-    return pd.concat([compute, memory, network, per_flop])
+    return pd.concat([figures, per_flop])
 
 
-def _node_figures(rates: pd.DataFrame, systems: Mapping[str, System], name: str) -> pd.DataFrame:
-    cores = {own: system.node.cores for own, system in systems.items()}
-    # A node of one core is full when one core works.
-    is_full = rates["is_loaded"] != rates["system"].isin([own for own, count in cores.items() if count == 1])
-    loaded = rates[is_full]
-    remarks = [
-        _fullness(busy, cores.get(own)) for busy, own in zip(loaded["busy"].fillna(0), loaded["system"], strict=True)
-    ]
-    alone = rates[~rates["is_loaded"]].assign(figure=f"{name}_alone", remark="")
-    return pd.concat([alone, loaded.assign(figure=f"{name}_per_core", remark=remarks)])
+def _node_figures(rates: pd.DataFrame, systems: Mapping[str, System]) -> pd.DataFrame:
+    places, figures, remarks = [], [], []
+    for place, rate in enumerate(rows_of(rates)):
+        cores = systems[rate.system].node.cores if rate.system in systems else None
+        kinds = {} if rate.is_loaded else {"alone": ""}
+        # A node of one core is full when one core works.
+        if rate.is_loaded != (cores == 1):
+            kinds["per_core"] = _fullness(rate.busy, cores)
+        places += [place] * len(kinds)
+        figures += [f"{_NAMES[rate.role]}_{kind}" for kind in kinds]
+        remarks += kinds.values()
+    return rates.take(places).assign(figure=figures, remark=remarks)
 
 
-def _fullness(busy: int, cores: int | None) -> str:
+def _fullness(busy: int | None, cores: int | None) -> str:
     if not busy:
         return "with an unknown share of the node busy"
     if cores is None:

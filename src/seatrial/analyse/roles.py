@@ -11,10 +11,9 @@ from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import numpy as np
 import pandas as pd
 
-from seatrial.analyse.summary import group_numbers, select
+from seatrial.analyse.summary import select
 from seatrial.plan.description import Description, ForeignMetric, Metric
 from seatrial.project import BUNDLE, Project
 from seatrial.system.roles import IMPLIED_ROLES, ROLES, Per, Role
@@ -63,13 +62,12 @@ def _descriptions(project: Project) -> dict[str, Description]:
 
 def with_role(series: pd.DataFrame, *roles: str) -> pd.DataFrame:
     """The rows of a summary that have one of these roles, in their order and units, with the columns of `Provider`."""
-    numbers = group_numbers(series, _SERIES)
-    kinds = series[_SERIES].iloc[np.unique(numbers, return_index=True)[1]].itertuples(index=False)
-    found = [provider(*kind, *roles) for kind in kinds]
-    rows = [found[number] for number in numbers.tolist()]
-    kept = series[np.array([row is not None for row in rows], bool)]
-    added = pd.DataFrame(list(filter(None, rows)), kept.index, list(Provider._fields)).astype(_DTYPES)
-    return kept.assign(**{name: added[name].array for name in Provider._fields})
+    kinds = list(zip(*(series[name].tolist() for name in _SERIES), strict=True))
+    found = {kind: provider(*kind, *roles) for kind in set(kinds)}
+    kept = series.take([place for place, kind in enumerate(kinds) if found[kind]])
+    rows = [row for kind in kinds if (row := found[kind])]
+    added = {name: pd.array([getattr(row, name) for row in rows], dtype) for name, dtype in _DTYPES.items()}
+    return pd.concat([kept.drop(columns=list(added), errors="ignore"), pd.DataFrame(added, kept.index)], axis=1)
 
 
 def preferred(series: pd.DataFrame) -> pd.DataFrame:

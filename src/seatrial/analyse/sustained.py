@@ -1,10 +1,14 @@
 """What a core sustains, from whichever benchmarks have measured it."""
 
+import numpy as np
 import pandas as pd
 
 from seatrial.analyse.roles import with_role
 from seatrial.analyse.summary import in_unit, scaled, select
 from seatrial.system.roles import ROLES
+from seatrial.util.units import factor_between
+
+NODE_RATES = ("compute_rate", "memory_bandwidth")
 
 
 def of_whole_jobs(series: pd.DataFrame) -> pd.DataFrame:
@@ -12,32 +16,35 @@ def of_whole_jobs(series: pd.DataFrame) -> pd.DataFrame:
     return select(series, host="", peer="", modifier="")
 
 
-def core_rates(series: pd.DataFrame, role: str) -> pd.DataFrame:
-    """Each series of `compute_rate` or `memory_bandwidth` as the rate of one core, in Gflop/s or GB/s.
+def core_rates(series: pd.DataFrame, *roles: str) -> pd.DataFrame:
+    """Each series with one of these roles, by default both of NODE_RATES, as the rate of one core.
 
-    `busy` is how many of a node's cores worked at once. It is NA for several, where the layout is unknown.
+    It is in Gflop/s or GB/s. `busy` is how many of a node's cores worked at once. That is NA for several, where
+    the layout is unknown.
     """
-    found = with_role(of_whole_jobs(series), role)
-    found = in_unit(found[found["value"] > 0], ROLES[role].unit)
+    found = of_whole_jobs(with_role(series, *roles or NODE_RATES))
     ranks = found["ranks"].fillna(found["assumed_ranks"]).mask(found["is_alone"], 1)
     ppn, threads, per = found["ppn"].mask((ranks == 1).fillna(False), 1), found["threads"], found["rate_per"]
-    cores = threads * ranks.where(per == "job", ppn.where(per == "node", 1))
-    cores = cores.mask(per == "core", 1)
-    return scaled(found.assign(busy=ppn * threads)[cores.notna()], 1 / cores.dropna().to_numpy(float))
+    cores = (threads * ranks.where(per == "job", ppn.where(per == "node", 1))).mask(per == "core", 1)
+    units = np.array([ROLES[role].unit for role in found["role"]], str)
+    factors = np.array(list(map(factor_between, found["unit"], units.tolist())), float) / cores.to_numpy(float)
+    is_known = factors * found["value"].to_numpy() > 0
+    found = found.assign(busy=ppn * threads, unit=pd.array(units, "string"))
+    return scaled(found[is_known], factors[is_known])
 
 
-def sustained(series: pd.DataFrame, role: str) -> pd.DataFrame:
-    """Each system's best `core_rates`: on an otherwise idle node, and on the fullest nodes that were measured.
+def sustained(series: pd.DataFrame) -> pd.DataFrame:
+    """Each system's best `core_rates` by role: on an otherwise idle node, and on the fullest nodes that were measured.
 
     The column `is_loaded` tells the two apart. A plain variant comes before a better rate.
     """
-    rates = core_rates(series, role)
-    busy = rates["busy"].fillna(0)
-    rates = rates.assign(is_loaded=(busy != 1).astype(bool), fullness=busy, is_plain=rates["variant"] == "")
-    best_first = rates.sort_values(
-        ["is_loaded", "fullness", "is_plain", "value", "precedence"], ascending=[True, False, False, False, True]
+    rates = core_rates(series)
+    busy = rates["busy"].to_numpy(int, na_value=0)
+    # NumPy sorts by the last of these first.
+    order = np.lexsort(
+        [rates["precedence"], -rates["value"], (rates["variant"] != "").to_numpy(bool), -busy, busy != 1]
     )
-    return best_first.drop_duplicates(["system", "is_loaded"]).drop(columns=["fullness", "is_plain"])
+    return rates.assign(is_loaded=busy != 1).take(order).drop_duplicates(["system", "role", "is_loaded"])
 
 
 def network_rates(series: pd.DataFrame) -> pd.DataFrame:

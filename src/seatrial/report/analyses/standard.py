@@ -83,7 +83,7 @@ def _rating(title: str, rate: Result, machine: Sequence[Result], system: System 
         shares.append(f"{wording.percent(rate.median / key.cores / peak)} of the {guessed}peak")
     alike = select(machine, toolchain=key.toolchain)
     if title == "HPL":
-        dgemm = sustained(as_frame(alike), "compute_rate").query(f"busy == {key.ppn * key.threads}")
+        dgemm = sustained(as_frame(alike)).query(f"role == 'compute_rate' and busy == {key.ppn * key.threads}")
         base = next(iter(as_results(dgemm)), None)
         if base and key.cores and (kept := ratio(rate.estimate.times(1 / key.cores), base.estimate)):
             per_core = wording.quantity(base.median, "Gflop/s")
