@@ -11,7 +11,9 @@ class Hello(Experiment):
         title="Launch test",
         subject="node",
         method="The ranks start, report where they run and verify one Allreduce.",
-        metrics=(Metric(name="ranks_reached", unit="count", better="neither", title="Ranks reached"),),
+        metrics=(
+            Metric(name="ranks_reached", unit="count", better="neither", title="Ranks reached", role="ranks_reached"),
+        ),
     )
     software = kernel("hello")
 

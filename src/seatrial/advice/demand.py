@@ -9,7 +9,7 @@ from typing import Literal
 from seatrial.advice.links import Pattern
 from seatrial.advice.prediction import Layout
 from seatrial.analyse.profile import Collective, Profile
-from seatrial.system.suite import Scaling
+from seatrial.system.axes import Scaling
 from seatrial.util.errors import UsageError
 
 _OPERATION = re.compile(

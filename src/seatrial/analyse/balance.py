@@ -148,7 +148,7 @@ def _measured(series: pd.DataFrame, systems: Mapping[str, System]) -> pd.DataFra
 
 
 def _node_figures(rates: pd.DataFrame, systems: Mapping[str, System]) -> pd.DataFrame:
-    places, figures, remarks = [], [], []
+    places, figures, remarks = [], [], list[str]()
     for place, rate in enumerate(rows_of(rates)):
         cores = systems[rate.system].node.cores if rate.system in systems else None
         kinds = {} if rate.is_loaded else {"alone": ""}

@@ -59,7 +59,7 @@ class Profile:
     busiest_outside_seconds: float | None = None
     steps: int | None = None
     includes_setup: bool = True
-    """The window holds more than the steps. It does not where the program marks them, as lbm, md and zones do."""
+    """The window holds more than the steps. It does not where the program marks them."""
     own_seconds: float | None = None
     """The time of all steps by the application's own timer, in the same run. It leaves out the set-up."""
     functions: tuple[Function, ...] = ()

@@ -40,10 +40,9 @@ def sustained(series: pd.DataFrame) -> pd.DataFrame:
     """
     rates = core_rates(series)
     busy = rates["busy"].to_numpy(int, na_value=0)
-    # NumPy sorts by the last of these first.
-    order = np.lexsort(
-        [rates["precedence"], -rates["value"], (rates["variant"] != "").to_numpy(bool), -busy, busy != 1]
-    )
+    # The last of these counts most.
+    demerits = [rates["precedence"], -rates["value"], rates["variant"] != "", -busy, busy != 1]
+    order = np.lexsort(np.array(demerits, float))
     return rates.assign(is_loaded=busy != 1).take(order).drop_duplicates(["system", "role", "is_loaded"])
 
 

@@ -16,6 +16,7 @@ from seatrial.plan.point import CannotRun, Point
 from seatrial.plan.staging import Staging
 from seatrial.plan.templates import evaluate, render, typed
 from seatrial.system.application import Application
+from seatrial.system.axes import POINT_COLUMNS
 from seatrial.system.loading import Location, problem_in
 from seatrial.system.suite import Sweep
 from seatrial.util.errors import unknown
@@ -23,6 +24,8 @@ from seatrial.util.errors import unknown
 Result = TypeVar("Result")
 LAYOUT_NAMES = ("case", "scaling", "nodes", "ppn", "ranks", "threads", "cores", "memory_gib")
 SIZE_NAMES = ("size", "total_size")
+# A parameter may have one of these names, and then hides the axis.
+OTHER_AXES = tuple(name for name in POINT_COLUMNS if name not in (*LAYOUT_NAMES, *SIZE_NAMES))
 
 
 class DeclaredExperiment(ParsedExperiment):
@@ -69,7 +72,7 @@ class DeclaredExperiment(ParsedExperiment):
                 raise CannotRun(f"its rank rule does not hold for {point.ranks} ranks: {rule}")
         # A mistake in this expression must show before the job has run.
         self._expected_answer(point)
-        if point.profiled:
+        if not point.is_timed:
             self.step_count(point, Output([]))
 
     def input_files(self, point: Point) -> Mapping[str, str]:
@@ -151,9 +154,13 @@ class DeclaredExperiment(ParsedExperiment):
         values = {name: getattr(point, name, None) for name in (*LAYOUT_NAMES, "size")}
         values |= {"scaling": point.scaling or "strong", "total_size": _total_size(point)}
         values |= {"memory_gib": self.system.node.memory_gib}
-        return {name: typed(text) for name, text in texts.items()} | {
-            name: value for name, value in values.items() if value is not None
-        }
+        axes = {name: getattr(point, name) for name in OTHER_AXES}
+        parameters = {name: typed(text) for name, text in texts.items()}
+        return _known(axes) | parameters | _known(values)
+
+
+def _known(values: Mapping[str, object]) -> dict[str, object]:
+    return {name: value for name, value in values.items() if value is not None}
 
 
 def _total_size(point: Point) -> int | None:

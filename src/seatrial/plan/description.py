@@ -1,14 +1,17 @@
 """What an experiment says about itself. A run stores this, so that its report needs no check."""
 
-from typing import Any, Literal, Self
+from typing import Any, Self
 
-from pydantic import model_validator
+from pydantic import field_validator, model_validator
 
+from seatrial.system.axes import AXES, CORES, axis_of
 from seatrial.system.roles import Pattern, Per, Roles, misfit
 from seatrial.system.schema import Model, Name
+from seatrial.util.errors import unknown
 from seatrial.util.units import Better
 
-_AXES = {"bytes": "Message size (B)", "ppn": "Ranks per node"}
+_NUMERIC_AXES = (*(name for name, axis in AXES.items() if axis.column_type in (int, float)), CORES.name)
+_TITLES = {"bytes": "Message size (B)"}
 # In the order of a report. A project's own subjects come before the last.
 SUBJECTS = ("node", "network", "collectives", "noise", "applications")
 _ALONE_BY_DEFAULT = ("network", "collectives", "noise")
@@ -59,7 +62,7 @@ class Plot(Model):
     """One figure: a metric's medians along one column, with a line for each series that differs in the others."""
 
     metric: str
-    along: Literal["bytes", "x", "nodes", "ppn", "threads", "ranks", "cores"]
+    along: str
     axis: str = ""
     """The title of that axis, with its unit. The column's usual one by default."""
 
@@ -68,7 +71,14 @@ class Plot(Model):
     def _usual_axis(cls, fields: Any) -> Any:
         if not isinstance(fields, dict) or not isinstance(along := fields.get("along"), str):
             return fields
-        return {"axis": _AXES.get(along, along.capitalize()), **fields}
+        return {"axis": _TITLES.get(along, axis_of(along).title), **fields}
+
+    @field_validator("along")
+    @classmethod
+    def _is_numeric(cls, along: str) -> str:
+        if along not in _NUMERIC_AXES:
+            raise ValueError(unknown("numeric axis", along, _NUMERIC_AXES))
+        return along
 
 
 class Survey(Model):

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, zip_longest
 
-from seatrial.analyse.series import Key, Result
+from seatrial.analyse.roles import known_descriptions
 from seatrial.judge.references import Comparison, PointVerdict, tally
 from seatrial.plan.point import BASELINE
 from seatrial.report import profiles, wording
@@ -13,6 +13,7 @@ from seatrial.report.analyses import shown_name
 from seatrial.report.document import Block, Cell, Column, Finding, Findings, Outcome, Table, Tone
 from seatrial.report.experiment import Experiment, point_of
 from seatrial.report.first_page import fits
+from seatrial.report.series import Key, Result
 from seatrial.report.tables import median_text
 from seatrial.results.store.formats import DISTURBED
 from seatrial.results.verdicts import Verdict, severity, worst
@@ -24,7 +25,8 @@ _MOST_TOOLCHAINS = 3
 _MOST_VERDICT_ROWS = 6
 # The numbers of headlines and findings to try.
 _SIZES = ((MOST_HEADLINES, MOST_FINDINGS), (5, 6), (4, 6), (4, 5), (4, 4), (3, 4), (3, 3), (3, 2), (2, 2))
-_BEST_KNOWN = ("dgemm", "stream", "pingpong", "hpl", "hpcc", "hpcg")
+# What a reader looks for first.
+_LEADING_ROLES = ("compute_rate", "memory_bandwidth", "message_latency", "dense_solver_rate", "sparse_solver_rate")
 _MARKS = {
     "simulated": "These results are made up, in whole or in part, and say nothing about a real machine.",
     "oversubscribed": "Ranks shared their cores, so these results do not show what the hardware can do.",
@@ -92,12 +94,12 @@ class Contents:
     findings: Mapping[str, Sequence[Finding]]
     """By experiment, the most telling first."""
     advice: Table
-    profiled: Sequence[PointVerdict] = ()
+    untimed: Sequence[PointVerdict] = ()
 
 
 def first_page(contents: Contents, opening: Sequence[str], outcome: Outcome) -> list[Block]:
     """As much as fits. Headlines and findings give way first, since the sections hold them; verdicts never do."""
-    advice, verdicts = contents.advice, verdict_table(contents.experiments, contents.profiled)
+    advice, verdicts = contents.advice, verdict_table(contents.experiments, contents.untimed)
     sizes = [(headlines, findings, len(advice.rows)) for headlines, findings in _SIZES]
     sizes += [(*_SIZES[-1], rows) for rows in reversed(range(1, len(advice.rows)))]
     for headlines, findings, rows in sizes:
@@ -114,10 +116,10 @@ def first_page(contents: Contents, opening: Sequence[str], outcome: Outcome) -> 
     return page
 
 
-def verdict_table(experiments: Sequence[Experiment], profiled: Sequence[PointVerdict] = ()) -> Table:
+def verdict_table(experiments: Sequence[Experiment], untimed: Sequence[PointVerdict] = ()) -> Table:
     """Many experiments share a row per verdict, so that the summary keeps to its page."""
     parts = [(shown_name(each.name), each.description.title, each.anchor, each.points) for each in experiments]
-    parts += [("profiles", "Profiles", profiles.ANCHOR, profiled)] if profiled else []
+    parts += [("profiles", "Profiles", profiles.ANCHOR, untimed)] if untimed else []
     judged = [(worst(point.verdict for point in part[-1]), *part) for part in parts]
     if len(judged) > _MOST_VERDICT_ROWS:
         by_verdict = grouped(sorted(judged, key=lambda each: severity(each[0])), lambda each: each[0])
@@ -135,7 +137,8 @@ def verdict_table(experiments: Sequence[Experiment], profiled: Sequence[PointVer
 def headline_table(experiments: Sequence[Experiment], toolchains: Sequence[str], most: int = MOST_HEADLINES) -> Table:
     candidates = [[(experiment, result) for result in _headlines(experiment)] for experiment in experiments]
     everything = list(chain.from_iterable(candidates))
-    candidates = sorted(filter(None, candidates), key=lambda own: _obscurity(own[0][0]))
+    leading = _leading(experiment for experiment, _ in everything)
+    candidates = sorted(filter(None, candidates), key=lambda own: _prominence(own[0][0], leading))
     # Each experiment gets a row before any gets a second, but a reference that is not met comes before all.
     turns = in_turns(sorted(own, key=lambda row: row[1].key not in row[0].comparisons) for own in candidates)
     ranked = sorted(turns, key=lambda row: min(_rank(*row), severity(Verdict.NO_REFERENCE)))
@@ -153,10 +156,23 @@ def headline_table(experiments: Sequence[Experiment], toolchains: Sequence[str],
     return Table("Headline figures", [Column(title, "prose") for title in titles], rows, " ".join(notes))
 
 
-def _obscurity(experiment: Experiment) -> tuple[int, bool, bool]:
-    """Sorts first what a reader looks for first, and then whatever has a reference."""
-    fame = _BEST_KNOWN.index(experiment.name) if experiment.name in _BEST_KNOWN else len(_BEST_KNOWN)
-    return fame, not experiment.comparisons, experiment.headline.better == "neither"
+def _leading(experiments: Iterable[Experiment]) -> dict[str, int]:
+    """For each of the leading roles, the experiments whose first metric it prefers, with the role's place."""
+    known = known_descriptions()
+    stated = [
+        (_LEADING_ROLES.index(role.name), role.precedence, name)
+        for name in {experiment.name for experiment in experiments} & known.keys()
+        for role in known[name].metrics[0].role
+        if role.name in _LEADING_ROLES
+    ]
+    lowest = {place: precedence for place, precedence, _ in sorted(stated, reverse=True)}
+    return {name: place for place, precedence, name in sorted(stated, reverse=True) if precedence == lowest[place]}
+
+
+def _prominence(experiment: Experiment, leading: Mapping[str, int]) -> tuple[int, bool, bool]:
+    """Sorts the leading roles first, and then whatever has a reference."""
+    place = leading.get(experiment.name, len(_LEADING_ROLES))
+    return place, not experiment.comparisons, experiment.headline.better == "neither"
 
 
 def _headline_row(experiment: Experiment, result: Result, toolchains: Sequence[str]) -> list[Cell]:

@@ -8,9 +8,9 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
+from seatrial.system.axes import Scaling
 from seatrial.system.roles import Per, Roles, misfit
 from seatrial.system.schema import Line, Many, Model, Name, Positive, Variables, Version
-from seatrial.system.suite import Scaling
 
 _TIMES = ("time", "time_per_step")
 _PHASE = "phase_"

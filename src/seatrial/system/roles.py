@@ -13,12 +13,13 @@ Per = Literal["job", "node", "rank", "core"]
 
 
 class Meaning(NamedTuple):
-    part: Literal["node", "network", "application"]
+    part: Literal["launcher", "node", "network", "application"]
     unit: str
     text: str
 
 
 ROLES = {
+    "ranks_reached": Meaning("launcher", "count", "The ranks that started and answered, which `doctor` tries."),
     "compute_rate": Meaning("node", "Gflop/s", "The rate of dense double-precision arithmetic."),
     "memory_bandwidth": Meaning("node", "GB/s", "The bandwidth of main memory, as a triad counts it."),
     "noise_loss": Meaning("node", "%", "The share of its time that a rank loses to other work."),

@@ -5,10 +5,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from operator import attrgetter
 
+from seatrial.advice.machine import SUITE
 from seatrial.analyse.estimates import LEAST_EFFECT, ratio
 from seatrial.analyse.profile import Profile
 from seatrial.analyse.profile_parts import Messages
-from seatrial.analyse.roles import provider
+from seatrial.analyse.roles import benchmark_for, provider
 from seatrial.report import charts, drawing, marks, wording
 from seatrial.report.analyses.application import profile_name
 from seatrial.report.document import Block, Figure, Finding, Findings
@@ -220,5 +221,6 @@ def _without_curves(study: Study, shown: Sequence[Profile], curves: Sequence[Seq
     }
     for is_between, own in grouped(absent, lambda pair: pair[0]).items():
         where, names = "between nodes" if is_between else "within a node", wording.listed(name for _, name in own)
-        text = f"There is no latency curve {where} for {names}. The suite machine-choice measures it, with pingpong."
+        remedy = f"The suite {SUITE} measures it, with {benchmark_for('message_latency')}."
+        text = f"There is no latency curve {where} for {names}. {remedy}"
         yield Finding(text, "caution", "No curve")
