@@ -6,8 +6,9 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from seatrial.parsers.measurement import Measurement, Output, OutputError, Place, RankCountError
+from seatrial.parsers.measurement import Measurement, Output, OutputError, RankCountError
 from seatrial.parsers.split_lines import possible_splits
+from seatrial.system.placement import Place
 from seatrial.util.cpusets import parse_cpus
 
 _PREFIX = "@kernel "

@@ -16,6 +16,7 @@ from seatrial.util.errors import UsageError
 from seatrial.util.files import digest
 
 DEFAULT_REPEATS = 3
+_PLAIN = Variant()
 _JOB_START_SECONDS = 60
 _LAUNCH_START_SECONDS = 10
 _RANKS_STARTED_PER_SECOND = 2000
@@ -26,7 +27,7 @@ def plan_point(
 ) -> PlannedPoint:
     axes, misfit = combination
     point = Point.model_validate(axes)
-    variant = sourced.suite.variants.get(point.variant, Variant())
+    variant = sourced.suite.variants.get(point.variant, _PLAIN)
     try:
         if misfit:
             raise CannotRun(misfit)

@@ -35,7 +35,7 @@ class Point(PointAxes, Model):
     @property
     def modifiers(self) -> tuple[str, ...]:
         """The names of those that it runs under, which are also flags of its rows."""
-        return tuple(name for name in MODIFIER_AXES if getattr(self, name))
+        return tuple([name for name in MODIFIER_AXES if getattr(self, name)])
 
     @property
     def is_timed(self) -> bool:

@@ -1,11 +1,13 @@
 """A point's references: the experiment's own, overridden by those in the system file."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from operator import attrgetter, itemgetter
 
 from seatrial.plan.experiment import Experiment
 from seatrial.plan.point import SITE, Point, Reference, Series
 from seatrial.system.axes import AXES
 from seatrial.system.system_file import REFERENCE_AXES, SiteReference
+from seatrial.util.memo import once_per_model
 
 
 def references_for(experiment: Experiment, point: Point, *, oversubscribed: bool) -> tuple[Reference, ...]:
@@ -18,13 +20,17 @@ def references_for(experiment: Experiment, point: Point, *, oversubscribed: bool
 
 
 def applies_to(site: SiteReference, point: Point) -> bool:
-    return point.is_timed and all(wanted_by(site, name) in (None, named(point, name)) for name in REFERENCE_AXES)
+    values_of, wanted = _wanted_by(site)
+    return values_of(point) == wanted and point.is_timed
 
 
-def wanted_by(site: SiteReference, axis: str) -> object:
-    """None where any value will do."""
-    stated = getattr(site, axis)
-    return AXES[axis].blank or None if stated is None else stated
+@once_per_model
+def _wanted_by(site: SiteReference) -> tuple[Callable[[Point], object], object]:
+    """How to take the axes that it narrows from a point, and the values that they must have."""
+    stated = {name: getattr(site, name) for name in REFERENCE_AXES}
+    wanted = {name: value for name, value in stated.items() if value is not None}
+    wanted |= {name: "" for name, value in stated.items() if AXES[name].blank and value in (None, AXES[name].blank)}
+    return attrgetter(*wanted), itemgetter(*wanted)(wanted)
 
 
 def named(point: Point, axis: str) -> object:
