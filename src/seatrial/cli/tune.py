@@ -6,19 +6,18 @@ from collections.abc import Iterator, Sequence
 
 import yaml
 
-from seatrial.analyse.compare import Contrast
-from seatrial.analyse.estimates import LEAST_REPEATS
-from seatrial.analyse.reductions import duel, is_testable, size_of, switched_sizes, winning_ranges
-from seatrial.analyse.series import summarise
+from seatrial.analyse.findings import CannotTune
+from seatrial.analyse.folders import Folder, folder_of
+from seatrial.analyse.summary import summarise
 from seatrial.cli.selection import stored_systems
-from seatrial.plan.tuning import RULES_VARIABLE, library_rules, tuning_file
+from seatrial.plan.modifiers.tuning import RULES_VARIABLE, library_rules, tuning_file
 from seatrial.project import Project
 from seatrial.results.store.export import records_table
 from seatrial.results.store.formats import Record, Run
 from seatrial.results.store.store import Store
 from seatrial.system.loading import load
 from seatrial.system.schema import CONFIG_VERSION
-from seatrial.system.tuning import OPERATIONS, SizeRange, TunedLayout, Tuning
+from seatrial.system.tuning import OPERATIONS, TUNED_AXES, SizeRange, TunedLayout, Tuning
 from seatrial.util.errors import UsageError
 from seatrial.util.files import write_atomically
 from seatrial.util.grouping import grouped
@@ -26,7 +25,7 @@ from seatrial.util.messages import print_table
 
 log = logging.getLogger(__name__)
 _COLUMNS = (
-    *("system", "toolchain", "nodes", "ppn", "threads", "binding"),
+    *("system", *TUNED_AXES),
     *("operation", "algorithm", "from_bytes", "to_bytes", "least_speedup", "most_speedup"),
 )
 _HEADING = """\
@@ -38,11 +37,13 @@ _HEADING = """\
 def run(arguments: Namespace) -> int:
     project = Project.here()
     store = Store(project.results)
-    found = (_latest_results(store, system, arguments) for system in stored_systems(project, arguments))
+    found = (_latest_results(project, store, system, arguments) for system in stored_systems(project, arguments))
     if not (measured := list(filter(None, found))):
         asked = " with that suite and label" if arguments.suite or arguments.label else ""
-        raise UsageError(f"results/ holds no allreduce result of the plain variant{asked}; run a suite that has one")
-    tuned = {source.system.name: own for source, records in measured if (own := list(_layouts(source, records)))}
+        raise UsageError(
+            f"results/ holds no {' or '.join(OPERATIONS)} result of the plain variant{asked}; run a suite that has one"
+        )
+    tuned = {each[0].system.name: own for each in measured if (own := list(_layouts(*each)))}
     if not tuned:
         raise UsageError("no layout could be tuned")
     for system, layouts in tuned.items():
@@ -51,42 +52,39 @@ def run(arguments: Namespace) -> int:
     return 0
 
 
-def _latest_results(store: Store, system: str, arguments: Namespace) -> tuple[Run, list[Record]] | None:
-    """From one run alone, since the software may have changed between two."""
+def _latest_results(
+    project: Project, store: Store, system: str, arguments: Namespace
+) -> tuple[Run, Folder, list[Record]] | None:
+    """Of an experiment whose analysis defines `tuning`. From one run alone, since the software may have changed."""
     for candidate in store.newest_first(system):
-        is_asked = arguments.suite in (None, candidate.suite.name) and arguments.label in (None, candidate.label)
-        if is_asked and "allreduce" in candidate.experiments:
-            valid = (record for record in store.records(system, candidate.id) if record.status == "ok")
-            valid = (record for record in valid if not record.point.profiled)
-            if records := [each for each in valid if (each.point.benchmark, each.point.variant) == ("allreduce", "")]:
-                return candidate, records
+        if arguments.suite in (None, candidate.suite.name) and arguments.label in (None, candidate.label):
+            for name in candidate.experiments:
+                if (folder := folder_of(project, name)) and hasattr(folder.analysis, "tuning"):
+                    own = (each for each in store.records(system, candidate.id) if each.point.benchmark == name)
+                    timed = (each for each in own if each.status == "ok" and each.point.is_timed)
+                    if records := [each for each in timed if not each.point.variant]:
+                        return candidate, folder, records
     return None
 
 
-def _layouts(source: Run, records: Sequence[Record]) -> Iterator[TunedLayout]:
+def _layouts(source: Run, folder: Folder, records: Sequence[Record]) -> Iterator[TunedLayout]:
+    assert folder.analysis
     if any("oversubscribed" in record.flags for record in records):
         log.warning("%s: measured on shared cores, so the ranges may not hold on free ones", source.system.name)
-    for point, jobs in grouped(records, lambda record: record.point.model_copy(update={"job": 0})).items():
-        results = summarise(records_table(jobs))
-        duels = {operation: duel(results, operation) for operation in OPERATIONS}
-        if not all(map(is_testable, duels.values())):
-            log.warning("%s is left out: it takes %d repeats to tell a gain from noise", point, LEAST_REPEATS)
-            continue
-        if any(switched_sizes(results, operation) for operation in OPERATIONS):
-            log.warning("%s is left out: the tuning library was preloaded, and hid the MPI's own times", point)
-            continue
-        yield TunedLayout.model_validate(
-            point.model_dump(include={"toolchain", "nodes", "ppn", "threads", "binding"})
-            | {"run": source.id, "mpi": " ".join(jobs[-1].provenance.mpi.split())}
-            | {operation: list(map(_size_range, winning_ranges(own))) for operation, own in duels.items()}
-        )
-
-
-def _size_range(wins: Sequence[Contrast]) -> SizeRange:
-    speedups = [round(win.speedup.value, 2) for win in wins]
-    return SizeRange(
-        from_bytes=size_of(wins[0]), to_bytes=size_of(wins[-1]), least_speedup=min(speedups), most_speedup=max(speedups)
-    )
+    for point, jobs in grouped(records, lambda record: record.point.first_job).items():
+        with folder.blamed(str(folder.analysis.__file__)):
+            try:
+                ranges = folder.analysis.tuning(summarise(records_table(jobs))).round(2)
+            except CannotTune as reason:
+                log.warning("%s is left out: %s", point, reason)
+                continue
+            sizes = {name: ranges[ranges["operation"] == name][list(SizeRange.model_fields)] for name in OPERATIONS}
+            layout = TunedLayout.model_validate(
+                point.model_dump(include=set(TUNED_AXES))
+                | {"run": source.id, "mpi": " ".join(jobs[-1].provenance.mpi.split())}
+                | {name: own.to_dict("records") for name, own in sizes.items()}
+            )
+        yield layout
 
 
 def _save(project: Project, system: str, layouts: Sequence[TunedLayout]) -> None:

@@ -5,21 +5,29 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from seatrial.analyse.profile import Profile
-from seatrial.analyse.series import select
-from seatrial.report import analyses
+from seatrial.project import BUNDLE, Project
+from seatrial.report import analyses, own_findings
 from seatrial.report.document import Block, Figure, Finding, Findings, Paragraph, Section
 from seatrial.report.experiment import Experiment
 from seatrial.report.figures import colour, figures
-from seatrial.report.findings import own_blocks, own_findings
 from seatrial.report.judgement import failure_findings, noise_findings, reference_findings, skip_findings
 from seatrial.report.rivals import rival_findings
+from seatrial.report.series import select
 from seatrial.report.tables import results_tables
+
+INSTALLED = Project(BUNDLE)
 
 
 @dataclass(frozen=True)
 class Chapter:
     experiment: Experiment
     profiles: Sequence[Profile] = ()
+    project: Project = INSTALLED
+
+    @cached_property
+    def own(self) -> tuple[list[Finding], list[Block]]:
+        """What the experiment's folder has to say."""
+        return own_findings.of_run(self.project, self.experiment)
 
     @cached_property
     def application(self) -> analyses.Application | None:
@@ -49,7 +57,7 @@ class Chapter:
             analysed = [*analyses.anomaly_findings(experiment.anomalies, experiment.label), *rival_findings(experiment)]
         findings = [
             *failure_findings(experiment.points),
-            *own_findings(experiment),
+            *self.own[0],
             *analyses.standard_findings(experiment.name, experiment.machine, experiment.system),
             *analysed,
             *reference_findings(experiment),
@@ -69,5 +77,5 @@ class Chapter:
         blocks: list[Block] = [Paragraph(experiment.description.method), *plots, *drawn, Findings(self.findings)]
         if experiment.all_results:
             tables = [block for block in analysed if not isinstance(block, Figure)]
-            blocks += [*tables, *results_tables(experiment), *own_blocks(experiment)]
+            blocks += [*tables, *results_tables(experiment), *self.own[1]]
         return Section(experiment.anchor, experiment.description.title, blocks, verdict=experiment.verdict)
