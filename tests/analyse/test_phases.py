@@ -1,8 +1,8 @@
 import pytest
 
-from report.made_up_results import result
-from seatrial.analyse.ppn_gap import packings
-from seatrial.report.analyses import Application
+from analyse.made_up_series import summary
+from seatrial.analyse.phases import phases as phases_of
+from seatrial.analyse.ppn_gap import ppn_gap
 from seatrial.util.percent import percent_text, signed
 
 
@@ -18,16 +18,21 @@ from seatrial.util.percent import percent_text, signed
         ((10, 1), (15, 5), None),
     ],
 )
-def test_the_gap_and_the_report_set_phases_against_the_same_time(times, phases, whole):
+def test_phases_and_their_growth_belong_to_the_time_nearest_to_their_sum(times, phases, whole):
     values = dict(zip(("time", "time_per_step", "phase_a", "phase_b"), (*times, *phases), strict=True))
-    results = [
-        result("app", metric, value * ppn, nodes=2 // ppn, ppn=ppn)
+    rows = (
+        {"metric": metric, "value": value * ppn, "nodes": 2 // ppn, "ppn": ppn}
         for ppn in (1, 2)
         for metric, value in values.items()
-    ]
-    found = Application(results).breakdown(results[0])
-    assert (found and found.whole.key.metric) == whole
-    assert [each.baseline.key.metric for each in packings(results) if each.fullest.phases] == [whole] * bool(whole)
+    )
+    series = summary(*rows)
+    assert series.loc[phases_of(series)["whole_row"], "metric"].tolist() == [whole] * 4 * bool(whole)
+    assert ppn_gap(series).dropna(subset="phase_share")["metric"].tolist() == [whole] * bool(whole)
+
+
+def test_a_phase_takes_the_unit_of_its_whole():
+    (row,) = phases_of(summary({"value": 2}, {"metric": "comm_time", "value": 500, "unit": "ms"})).itertuples()
+    assert (row.phase, row.value, row.unit, row.share) == ("communication", 0.5, "s", 0.25)
 
 
 def test_nearly_all_does_not_read_as_all():

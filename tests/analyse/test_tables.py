@@ -69,7 +69,7 @@ def test_threads_add_no_work_to_a_size_per_rank():
 @pytest.mark.parametrize("analysis", [tables.scaling, tables.ppn_gap])
 def test_a_series_without_a_figure_is_kept_and_explained(analysis, monkeypatch):
     said = []
-    monkeypatch.setattr("seatrial.analyse._selection.log.warning", lambda text, *parts: said.append(text % parts))
+    monkeypatch.setattr("seatrial.analyse.selection.log.warning", lambda text, *parts: said.append(text % parts))
     layout = {"nodes": 1, "ppn": 1}
     found = analysis(table({"value": 1}, {"value": 0} | layout, {"value": 1, "unit": "%", "metric": "m"} | layout))
     assert found.filter(["speedup", "gap_pct"]).isna().to_numpy().tolist() == [[True]] * 3

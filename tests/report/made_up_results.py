@@ -1,8 +1,8 @@
 """Made-up results, and what the analyses say of them."""
 
 from seatrial.analyse.estimates import Estimate
-from seatrial.analyse.series import Key, Result
 from seatrial.report import analyses
+from seatrial.report.series import Key, Result
 from seatrial.util.units import better_of
 
 NOISY = 0.3

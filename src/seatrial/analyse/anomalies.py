@@ -1,110 +1,109 @@
 """Points that lie far off their neighbours. They are flagged, and stay in every figure."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from typing import Literal
+import numpy as np
+import pandas as pd
 
+from seatrial.analyse.comparison import differences
 from seatrial.analyse.crossovers import message_time
-from seatrial.analyse.series import LAYOUT, Key, Result, select
-from seatrial.util.grouping import grouped
+from seatrial.analyse.pairs import both_flags
+from seatrial.analyse.summary import counts_of, group_numbers, keys_without
+from seatrial.results.table import of_whole_jobs
+from seatrial.system.axes import LAYOUT
 
 FAR_OFF = 3
 # With neighbours on one side only, a change of protocol or a full cache looks the same, so it takes more.
 FAR_OFF_AT_AN_END = 10
 _NEAREST_LAYOUTS = 4
 
-Axis = Literal["layout", "bytes"]
+
+def anomalies(series: pd.DataFrame) -> pd.DataFrame:
+    """Among the layouts of a series, and among its message sizes. Each point is named once, the farthest off first.
+
+    `along` is `layout` or `bytes`, and `verdict` is `too slow` or `too fast`. `neighbour_row` is the nearest of those
+    that it lies far off, and `factor` says how many times its value is above or below that one's.
+    """
+    usable = of_whole_jobs(series[(series["better"] != "neither") & (series["value"] > 0)])
+    laid_out, sized = usable[usable["cores"].notna()], usable[usable["bytes"].notna()]
+    sized = sized.iloc[np.argsort(np.maximum(counts_of(sized, "bytes"), 1), kind="stable")]
+    by_layout = _far_off(laid_out, _nearest_layouts(laid_out)).assign(along="layout")
+    by_size = _far_off(sized, _next_sizes(sized)).assign(along="bytes")
+    found = pd.concat([by_layout, by_size]).groupby("row", sort=False).last().rename_axis(None)
+
+    own, neighbours = series.loc[found.index], series.loc[found["neighbour_row"]]
+    values = own["value"].to_numpy(), neighbours["value"].to_numpy()
+    return (
+        own.join(found)
+        .assign(
+            factor=np.maximum(*values) / np.minimum(*values),
+            neighbour=differences(own, neighbours),
+            neighbour_value=values[1],
+            flags=both_flags(own["flags"], neighbours["flags"]),
+        )
+        .sort_values("factor", ascending=False, kind="stable")
+    )
 
 
-@dataclass(frozen=True)
-class Anomaly:
-    result: Result
-    along: Axis
-    is_worse: bool
-    """Otherwise it is too good."""
-    neighbours: tuple[Result, ...]
-    """Those that it lies far off, the nearest first."""
+def _far_off(series: pd.DataFrame, pairs: pd.DataFrame) -> pd.DataFrame:
+    """`pairs` has the places of each series (`own`) and of its neighbours (`other`), the nearest first.
 
-    @property
-    def factor(self) -> float:
-        """How many times its value is above or below the nearest of those; at least 1."""
-        values = self.result.median, self.neighbours[0].median
-        return max(values) / min(values)
-
-
-@dataclass(frozen=True)
-class _View:
-    """A point among its neighbours."""
-
-    result: Result
-    excesses: list[tuple[Result, float]]
-    """The nearest first, each with the factor by which the point is slower than it can explain; below 1 if faster."""
-    is_enclosed: bool
-
-
-def anomalies(results: Sequence[Result]) -> list[Anomaly]:
-    """Among the layouts of a series, and among its message sizes. Each point is named once, the farthest off first."""
-    usable = [each for each in select(results, host="", peer="") if each.better != "neither" and each.median]
-    found: dict[Key, Anomaly] = {}
-    laid_out = (result for result in usable if result.key.cores)
-    # The step from one node to the network is no anomaly.
-    for curve in grouped(laid_out, lambda result: (result.key.without(*LAYOUT), result.key.nodes == 1)).values():
-        found |= {each.result.key: each for each in _far_off([_by_layout(one, curve) for one in curve], "layout")}
-    sized = sorted((result for result in usable if result.key.bytes is not None), key=_size)
-    for curve in grouped(sized, lambda result: result.key.without("bytes")).values():
-        views = [_by_size(curve, index) for index in range(len(curve))]
-        found |= {each.result.key: each for each in _far_off(views, "bytes")}
-    return sorted(found.values(), key=lambda anomaly: -anomaly.factor)
-
-
-def _far_off(views: Sequence[_View], along: Axis) -> Iterator[Anomaly]:
-    slow = set()
-    for view in views:
-        least = FAR_OFF if view.is_enclosed else FAR_OFF_AT_AN_END
-        far = tuple(neighbour for neighbour, excess in view.excesses if excess >= least)
-        if 2 * len(far) > len(view.excesses):
-            slow.add(view.result.key)
-            yield Anomaly(view.result, along, True, far)
+    Ordinarily, a series takes from `least` to `most` times as long as its neighbour.
+    """
+    time, own, other = message_time(series), pairs["own"].to_numpy(), pairs["other"].to_numpy()
+    change, is_enclosed = time[own] / time[other], pairs["is_enclosed"].to_numpy(bool)
+    excess = change / np.clip(change, pairs["least"].to_numpy(), pairs["most"].to_numpy())
+    is_far = excess >= np.where(is_enclosed, FAR_OFF, FAR_OFF_AT_AN_END)
+    neighbours = np.bincount(own, minlength=len(series))
+    is_slow = 2 * np.bincount(own, is_far, len(series)) > neighbours
     # Machines go slow far more often than fast, so a slow neighbour is no evidence against a point.
-    for view in views:
-        far = tuple(neighbour for neighbour, excess in view.excesses if excess <= 1 / FAR_OFF)
-        if view.is_enclosed and len(far) == len(view.excesses) > 1 and not any(each.key in slow for each in far):
-            yield Anomaly(view.result, along, False, far)
+    is_beyond = is_enclosed & (excess <= 1 / FAR_OFF) & ~is_slow[other]
+    is_fast = (np.bincount(own, is_beyond, len(series)) == neighbours) & (neighbours > 1)
+    far = pairs.assign(is_fast=is_fast[own])[(is_far & is_slow[own]) | is_fast[own]]
+    far = far.drop_duplicates("own").sort_values(["curve", "is_fast", "own"])
+    verdict = np.where(far["is_fast"], "too fast", "too slow")
+    return pd.DataFrame(
+        {"row": series.index[far["own"]], "neighbour_row": series.index[far["other"]], "verdict": verdict}
+    )
 
 
-def _excess(change: float, least: float, most: float) -> float:
-    return change / min(max(change, least), most)
-
-
-def _by_layout(result: Result, curve: Sequence[Result]) -> _View:
+def _nearest_layouts(series: pd.DataFrame) -> pd.DataFrame:
     """With twice the cores, nodes or ranks per node, anything from half the time to twice the time is ordinary."""
+    # The step from one node to the network is no anomaly.
+    keys = series.assign(is_one_node=counts_of(series, "nodes") == 1)
+    curve = group_numbers(keys, [*keys_without(*LAYOUT), "is_one_node"])
+    counts = np.array([series[name].to_numpy(float, na_value=np.nan) for name in ("cores", *LAYOUT)])
+    sizes, by_curve = np.bincount(curve)[curve], np.argsort(curve, kind="stable")
+    found = [pd.DataFrame({"own": [], "other": [], "most": [], "is_enclosed": []}, dtype=int)]
+    # Curves with as many layouts are the rows of one matrix.
+    for size in np.unique(sizes[sizes > 1]):
+        members = by_curve[sizes[by_curve] == size].reshape(-1, size)
+        for position, own in enumerate(members.T):
+            others = np.delete(members, position, axis=1)
+            ends = counts[:, own, None], counts[:, others]
+            distance = np.nanmax(np.maximum(*ends) / np.minimum(*ends), axis=0)
+            order = np.argsort(distance, axis=1, kind="stable")[:, :_NEAREST_LAYOUTS]
+            nearest, most = np.take_along_axis(others, order, 1), np.take_along_axis(distance, order, 1)
+            cores, near_cores = counts[0, own, None], counts[0, nearest]
+            is_between = (near_cores <= cores).any(axis=1) & (near_cores >= cores).any(axis=1)
+            columns = {"own": own[:, None], "other": nearest, "most": most}
+            columns["is_enclosed"] = (is_between & (size > 2))[:, None]
+            # Of two points at different counts, either may be the odd one.
+            keep = (size > 2) | (near_cores == cores)
+            found.append(
+                pd.DataFrame({name: np.broadcast_to(cells, keep.shape)[keep] for name, cells in columns.items()})
+            )
+    pairs = pd.concat(found, ignore_index=True)
+    return pairs.assign(least=1 / pairs["most"], curve=curve[pairs["own"]])
 
-    def distance(other: Result) -> float:
-        counts = (each.key.pick(("cores", *LAYOUT)) for each in (result, other))
-        return float(max(max(pair) / min(pair) for pair in zip(*counts, strict=True) if all(pair)))
 
-    nearest = sorted((other for other in curve if other is not result), key=distance)[:_NEAREST_LAYOUTS]
-    cores = [other.key.cores for other in nearest]
-    # Of two points at different counts, either may be the odd one.
-    if len(nearest) == 1 and cores != [result.key.cores]:
-        return _View(result, [], False)
-    excesses = [
-        (other, _excess(message_time(result) / message_time(other), 1 / distance(other), distance(other)))
-        for other in nearest
-    ]
-    return _View(result, excesses, len(cores) > 1 and min(cores) <= result.key.cores <= max(cores))
-
-
-def _size(result: Result) -> int:
-    return max(result.key.bytes or 0, 1)
-
-
-def _by_size(curve: Sequence[Result], index: int) -> _View:
+def _next_sizes(series: pd.DataFrame) -> pd.DataFrame:
     """A message of twice the size ordinarily takes from the same time to twice as long. A step is off one side only."""
-    result, is_enclosed = curve[index], 0 < index < len(curve) - 1
-    places = (index - 1, index + 1) if is_enclosed else (1, 2) if index == 0 else (index - 1, index - 2)
-    excesses = [
-        (other, _excess(message_time(result) / message_time(other), *sorted([1, _size(result) / _size(other)])))
-        for other in (curve[place] for place in places if len(curve) > 2)
-    ]
-    return _View(result, excesses, is_enclosed)
+    curve = group_numbers(series, keys_without("bytes"))
+    places = pd.Series(np.arange(len(series))).groupby(curve)
+    before, after = places.shift(1), places.shift(-1)
+    # At an end, the two neighbours lie on the same side.
+    nearer, further = before.fillna(after), after.fillna(places.shift(2)).where(before.notna(), places.shift(-2))
+    points = pd.DataFrame({"own": before.index, "curve": curve, "is_enclosed": before.notna() & after.notna()})
+    pairs = pd.concat([points.assign(other=each)[further.notna()] for each in (nearer, further)]).astype({"other": int})
+    size = np.maximum(counts_of(series, "bytes"), 1)
+    growth = size[pairs["own"]] / size[pairs["other"]]
+    return pairs.assign(least=np.minimum(growth, 1), most=np.maximum(growth, 1)).reset_index(drop=True)

@@ -105,7 +105,7 @@ def _is_fair(by: str, moving: tuple[str, ...], base: Key, other: Key) -> bool:
     if by == "threads" and moving:
         return base.cores == other.cores
     if by == "benchmark" and moving:
-        # As wicon, on every core, is divided by wocon, with one rank on each of the same nodes.
+        # As messages from every core are set against those from one rank on each of the same nodes.
         return other.bytes is not None and other.nodes > 1
     if by not in ("system", "case"):
         return True

@@ -1,90 +1,86 @@
 """The message sizes at which one machine overtakes another."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import combinations, pairwise
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
 
-from seatrial.analyse.compare import Contrast, compare, field_of
+from seatrial.analyse.comparison import contrasts, differences, with_baselines
 from seatrial.analyse.estimates import LEAST_EFFECT
-from seatrial.analyse.series import Result
-from seatrial.util.grouping import grouped
+from seatrial.analyse.pairs import both_flags
+from seatrial.analyse.summary import by_value, column_of, counts_of, group_numbers, keys_without, matches
+from seatrial.results.table import of_whole_jobs
 from seatrial.util.units import unit_of
 
 
-@dataclass(frozen=True)
-class Crossover:
-    below: Contrast
-    above: Contrast
-    """The nearest sizes on either side at which one of the two leads."""
-    bytes: float
-    """Between those, where straight lines through the times meet."""
+def crossovers(series: pd.DataFrame, by: str = "system") -> pd.DataFrame:
+    """For every two systems, or values of another column, on the sizes that both measured of like curves.
 
-    @property
-    def overtaken(self) -> Result:
-        """The leader below, with its result there."""
-        return _leader(self.below)
-
-    @property
-    def overtaker(self) -> Result:
-        """The leader above, with its result there."""
-        return _leader(self.above)
-
-    @property
-    def is_clear(self) -> bool:
-        """Whether both leads exceed the noise. If not, there are too few repeats to tell."""
-        return bool(self.below.winner and self.above.winner)
-
-
-def crossovers(results: Sequence[Result], by: str = "system") -> list[Crossover]:
-    """For every two systems, or values of another column, on the sizes that both measured of like curves."""
-    sized = [result for result in results if result.key.bytes is not None and not (result.key.host or result.key.peer)]
-    sides = grouped(sized, lambda result: getattr(result.key, field_of(by)))
+    A row is the overtaker's series above the crossover, with the columns of `crossings` and the names of both sides.
+    """
+    column, sized = column_of(by), of_whole_jobs(series[series["bytes"].notna()])
+    sized = sized.assign(side=group_numbers(sized, [column]), curve=group_numbers(sized, keys_without("bytes")))
     found = []
-    for first, second in combinations(sides, 2):
-        duels = compare([*sides[first], *sides[second]], by, first, second)
-        pairs = grouped(duels, lambda duel: (duel.baseline.key.without("bytes"), duel.other.key.without("bytes")))
-        for curve in pairs.values():
-            found += crossings(curve)
-    return found
-
-
-def crossings(duels: Sequence[Contrast]) -> list[Crossover]:
-    """For the contrasts of two curves, one per size. Curves that wander within the noise do not cross."""
-    ordered = sorted(duels, key=_size)
-    leads = [index for index, duel in enumerate(ordered) if _has_lead(duel)]
-    return [
-        Crossover(ordered[below], ordered[above], _meeting(ordered[below : above + 1]))
-        for below, above in pairwise(leads)
-        if (ordered[below].speedup.value > 1) != (ordered[above].speedup.value > 1)
-    ]
-
-
-def _size(duel: Contrast) -> int:
-    return duel.other.key.bytes or 0
-
-
-def _leader(duel: Contrast) -> Result:
-    return duel.other if duel.speedup.value > 1 else duel.baseline
-
-
-def _has_lead(duel: Contrast) -> bool:
-    if duel.speedup.interval:
-        return duel.winner is not None
-    return max(duel.speedup.value, 1 / duel.speedup.value) >= 1 + LEAST_EFFECT
-
-
-def message_time(result: Result) -> float:
-    """In proportion to the time that one message takes. The median must not be zero."""
-    if result.better == "lower":
-        return result.median
-    moves_bytes = unit_of(result.key.unit).kind.startswith(("B/", "bit/"))
-    return (max(result.key.bytes or 0, 1) if moves_bytes else 1) / result.median
-
-
-def _meeting(duels: Sequence[Contrast]) -> float:
-    margins = [(_size(duel), message_time(duel.other) - message_time(duel.baseline)) for duel in duels]
-    return next(
-        small + (large - small) * before / (before - after)
-        for (small, before), (large, after) in pairwise(margins)
-        if before and before * after <= 0
+    for side, value in list(enumerate(sized[column].drop_duplicates()))[:-1]:
+        own, bases = with_baselines(sized[sized["side"] >= side], by, value)
+        is_other = (own["side"] > side).to_numpy()
+        pairs = contrasts(own[is_other], bases[is_other], own.loc[is_other, "side"]).dropna(subset="speedup")
+        pairs = pairs.assign(base_curve=sized.loc[pairs["baseline_row"], "curve"].to_numpy())
+        pairs = pairs.sort_values("side", kind="stable")
+        found.append(crossings(pairs, group_numbers(pairs, ["curve", "base_curve"])))
+    changes = pd.concat(found or [crossings(contrasts(sized[:0], sized[:0]), 0)], ignore_index=True)
+    rising, falling = (series.loc[changes[name]].reset_index(drop=True) for name in ("overtaker_row", "overtaken_row"))
+    return (
+        rising.drop(columns=["repeats", "flags"])
+        .join(changes)
+        .assign(
+            overtaker=rising[column].astype("string"),
+            overtaken=falling[column].astype("string"),
+            overtaken_differs=differences(rising, falling, by, "bytes"),
+        )
     )
+
+
+def crossings(pairs: pd.DataFrame, curves: ArrayLike) -> pd.DataFrame:
+    """A row for each change of the leader. `pairs` are `contrasts`, and `curves` numbers those of the same two curves.
+
+    `below_bytes` and `above_bytes` are the nearest sizes at which one of the two leads, since curves that wander within
+    the noise do not cross. `overtaken_row` and `overtaker_row` are the leaders there, and the speedups the overtaker's.
+    `crossover_bytes` is where straight lines through the times meet.
+    """
+    curve = np.broadcast_to(curves, len(pairs))
+    order = np.lexsort((counts_of(pairs, "bytes"), curve))
+    pairs, curve = pairs.iloc[order], curve[order]
+    size, speedup = counts_of(pairs, "bytes"), pairs["speedup"].to_numpy()
+    lead, is_clear = np.maximum(speedup, 1 / speedup), pairs["verdict"].isin(["better", "worse"]).to_numpy()
+    leads = np.flatnonzero(np.where(pairs["speedup_low"].isna(), lead >= 1 + LEAST_EFFECT, is_clear))
+    below, above = leads[:-1], leads[1:]
+    changes = (curve[below] == curve[above]) & ((speedup[below] > 1) != (speedup[above] > 1))
+    below, above = below[changes], above[changes]
+
+    margin = message_time(pairs) - message_time(pairs, "baseline")
+    meetings = np.flatnonzero((margin[:-1] != 0) & (margin[:-1] * margin[1:] <= 0))
+    small = meetings[np.searchsorted(meetings, below)]
+    width, fall = size[small + 1] - size[small], margin[small] - margin[small + 1]
+    leader = np.where(speedup > 1, pairs.index, pairs["baseline_row"])
+    repeats = np.minimum(pairs["repeats"].to_numpy(), pairs["baseline_repeats"].to_numpy())
+    return pd.DataFrame(
+        {
+            "overtaker_row": leader[above],
+            "overtaken_row": leader[below],
+            "crossover_bytes": size[small] + width * margin[small] / fall,
+            "below_bytes": size[below],
+            "above_bytes": size[above],
+            "below_speedup": 1 / lead[below],
+            "above_speedup": lead[above],
+            "repeats": np.minimum(repeats[below], repeats[above]),
+            "verdict": np.where(is_clear[below] & is_clear[above], "clear", "too few repeats"),
+            "flags": both_flags(pairs["flags"].iloc[below], pairs["flags"].iloc[above]).array,
+        }
+    )
+
+
+def message_time(series: pd.DataFrame, column: str = "value") -> NDArray[np.float64]:
+    """In proportion to the time that one message takes. No median may be zero."""
+    moves_bytes = by_value(series, "unit", lambda unit: unit_of(unit).kind.startswith(("B/", "bit/")))
+    amount, median = np.where(moves_bytes, np.maximum(counts_of(series, "bytes"), 1), 1), series[column].to_numpy()
+    return np.where(matches(series, "better", "lower"), median, amount / median)

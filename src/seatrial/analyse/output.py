@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
+from seatrial.analyse.pairs import with_ends
 from seatrial.results.table import KEY_DTYPES
 from seatrial.system.axes import KEY_COLUMNS
 
@@ -17,6 +18,12 @@ _NUMBERS = (
 )
 _NUMBER_ENDINGS = ("_per_rank", "_pct", "_low", "_high", "_speedup")
 _TYPES = KEY_DTYPES | dict.fromkeys(_COUNTS, "Int64") | dict.fromkeys(_NUMBERS, "Float64")
+
+
+def in_percent(frame: pd.DataFrame, ratio: str, name: str, less: float = 0) -> pd.DataFrame:
+    """Adds a ratio and its interval under another name, in per cent. With a `less` of 1, that is the change."""
+    columns = zip(with_ends(name), with_ends(ratio), strict=True)
+    return frame.assign(**{shown: 100 * (frame[own] - less) for shown, own in columns})
 
 
 def typed(frame: pd.DataFrame, columns: Sequence[str]) -> pd.DataFrame:

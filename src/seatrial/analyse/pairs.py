@@ -11,6 +11,12 @@ from seatrial.analyse.estimates import CONFIDENCE, LEAST_EFFECT, welch
 from seatrial.analyse.summary import joined_flags, keys_without
 
 
+def with_ends(name: str) -> list[str]:
+    """A column, and the two for its interval."""
+    stem, percent, _ = name.partition("_pct")
+    return [name, f"{stem}_low{percent}", f"{stem}_high{percent}"]
+
+
 def paired(top: pd.DataFrame, bottom: pd.DataFrame, differing: Sequence[str]) -> pd.DataFrame:
     """Each row of `top` beside each row of `bottom` that agrees with it in all keys but `differing`.
 
@@ -19,8 +25,12 @@ def paired(top: pd.DataFrame, bottom: pd.DataFrame, differing: Sequence[str]) ->
     """
     pairs = top.merge(bottom, on=keys_without(*differing), suffixes=("", "_base"))
     found = ratios(pairs["estimate"], pairs["estimate_base"])
-    flags = pd.array(list(map(joined_flags, pairs["flags"], pairs["flags_base"])), dtype="string")
-    return pairs.assign(**{str(name): found[name] for name in found}, flags=flags, is_clear=beyond_noise(found))
+    return pairs.join(found).assign(flags=both_flags(pairs["flags"], pairs["flags_base"]), is_clear=beyond_noise(found))
+
+
+def both_flags(*columns: "pd.Series[str]") -> "pd.Series[str]":
+    """Row by row, since a figure shows the flags of all that it comes from."""
+    return pd.Series(map(joined_flags, *(column.tolist() for column in columns)), columns[0].index, "string")
 
 
 def ratios(top: pd.Series, bottom: pd.Series) -> pd.DataFrame:
@@ -28,8 +38,33 @@ def ratios(top: pd.Series, bottom: pd.Series) -> pd.DataFrame:
 
     The ratio is NaN if a median is zero, and so is its interval with too few repeats.
     """
-    columns = ["ratio", "ratio_low", "ratio_high", "p_value"]
-    return pd.DataFrame(welch(top.tolist(), bottom.tolist()), top.index, columns)
+    return pd.DataFrame(welch(top.tolist(), bottom.tolist()), top.index, [*with_ends("ratio"), "p_value"])
+
+
+def speedups(series: pd.DataFrame, baselines: pd.DataFrame) -> pd.DataFrame:
+    """The `ratios` of two summaries in the same units, row by row, turned so that above 1 the series is the better.
+
+    They are NaN unless both agree on what is better.
+    """
+    better, own, base = series["better"].to_numpy(), series["estimate"].to_numpy(), baselines["estimate"].to_numpy()
+    top, bottom = np.where(better == "higher", [own, base], [base, own])
+    found = ratios(pd.Series(top, series.index), pd.Series(bottom, series.index))
+    found[(better == "neither") | (better != baselines["better"].to_numpy())] = [np.nan, np.nan, np.nan, 1.0]
+    return found
+
+
+def ratio_columns(found: pd.DataFrame, name: str, *, inverse: ArrayLike = False) -> dict[str, NDArray[np.float64]]:
+    """The value and the interval of `ratios`, to be assigned under another name. `inverse` may differ by row."""
+    columns = np.array([found[column].to_numpy() for column in with_ends("ratio")])
+    np.divide(1, columns[[0, 2, 1]], out=columns, where=np.asarray(inverse))
+    return dict(zip(with_ends(name), columns, strict=True))
+
+
+def verdicts(found: pd.DataFrame, is_clear: NDArray[np.bool_]) -> NDArray[np.str_]:
+    """For `speedups`."""
+    value, low = found["ratio"].to_numpy(), found["ratio_low"].to_numpy()
+    cases = {"not judged": np.isnan(value), "too few repeats": np.isnan(low), "within noise": ~is_clear}
+    return np.select([*cases.values(), value > 1], [*cases, "better"], "worse")
 
 
 def beyond_noise(found: pd.DataFrame, families: ArrayLike | None = None) -> NDArray[np.bool_]:

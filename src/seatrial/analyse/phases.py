@@ -1,10 +1,9 @@
 """A point's phases, and the time that they make up."""
 
-import math
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+import numpy as np
+import pandas as pd
 
-from seatrial.analyse.series import Key, Result
+from seatrial.analyse.summary import by_value, group_numbers, keys_without, scaled
 from seatrial.util.units import is_time, unit_of
 
 PHASE = "phase_"
@@ -14,44 +13,41 @@ _COMMUNICATION_TIMES = ("comm_time", "comm_time_per_step")
 _LONGEST_PHASE = 1.1
 
 
-@dataclass(frozen=True)
-class Breakdown:
-    """A point's time and its phases by name, all in one unit."""
-
-    whole: Result
-    phases: Mapping[str, Result]
-
-    def share(self, name: str) -> float:
-        return self.phases[name].median / self.whole.median
-
-
-def phase_name(key: Key) -> str:
+def phase_name(metric: str) -> str:
     """Empty if it is no phase."""
-    if key.metric in _COMMUNICATION_TIMES:
+    if metric in _COMMUNICATION_TIMES:
         return "communication"
-    return key.metric.removeprefix(PHASE).replace("_", " ") if key.metric.startswith(PHASE) else ""
+    return metric.removeprefix(PHASE).replace("_", " ") if metric.startswith(PHASE) else ""
 
 
-def breakdown(point: Sequence[Result]) -> Breakdown | None:
-    """Phases are per step or in total. Of the times that hold each of them, theirs is the nearest to their sum."""
-    times = [each for each in point if is_time(each.key.unit)]
-    found = []
-    for whole in (each for each in times if each.key.metric in WHOLE_TIMES and each.median):
-        unit = unit_of(whole.key.unit)
-        phases = {
-            name: each.scaled(unit_of(each.key.unit).factor / unit.factor, whole.key.unit)
-            for each in times
-            if (name := phase_name(each.key)) and _may_belong(each.key, whole.key)
+def phases(series: pd.DataFrame) -> pd.DataFrame:
+    """The series that are phases, in the unit of the time that they make up: with `phase`, `whole_row` and `share`.
+
+    Phases are per step or in total. Of a point's times that hold each of them, theirs is the nearest to their sum.
+    """
+    times = series[by_value(series, "unit", is_time)]
+    is_per_step = by_value(times, "unit", lambda unit: unit_of(unit).kind.endswith("/step"))
+    timers = pd.DataFrame(
+        {
+            "row": times.index,
+            "point": group_numbers(times, keys_without("metric", "unit")),
+            "phase": by_value(times, "metric", phase_name).astype(str),
+            "value": times["value"].to_numpy(),
+            "factor": by_value(times, "unit", lambda unit: unit_of(unit).factor).astype(float),
+            "is_per_step": is_per_step | times["metric"].str.endswith("per_step").to_numpy(bool),
         }
-        if 0 < max((phase.median for phase in phases.values()), default=0) <= _LONGEST_PHASE * whole.median:
-            found.append(Breakdown(whole, phases))
-    return min(found, key=lambda each: abs(math.log(sum(map(each.share, each.phases)))), default=None)
+    )
+    wholes = timers[times["metric"].isin(WHOLE_TIMES).to_numpy() & (timers["value"] > 0)]
+    pairs = wholes.merge(timers[timers["phase"] != ""], on="point", suffixes=("_whole", ""))
+    # What says that it is per step is no part of the total.
+    pairs = pairs[pairs["is_per_step_whole"] | ~pairs["is_per_step"]]
+    pairs = pairs.drop_duplicates(["row_whole", "phase"], keep="last")
+    factor = pairs["factor"] / pairs["factor_whole"]
+    pairs = pairs.assign(factor=factor, share=pairs["value"] * factor / pairs["value_whole"])
 
-
-def _may_belong(phase: Key, whole: Key) -> bool:
-    """What says that it is per step is no part of the total."""
-    return _is_per_step(whole) or not _is_per_step(phase)
-
-
-def _is_per_step(key: Key) -> bool:
-    return key.metric.endswith("per_step") or unit_of(key.unit).kind.endswith("/step")
+    fits = pairs.groupby(["point", "row_whole"], sort=False)["share"].agg(["max", "sum"]).reset_index()
+    fits = fits[(fits["max"] > 0) & (fits["max"] <= _LONGEST_PHASE)]
+    nearest = fits.iloc[np.argsort(np.abs(np.log(fits["sum"].to_numpy())), kind="stable")].drop_duplicates("point")
+    pairs = pairs[pairs["row_whole"].isin(nearest["row_whole"])].set_index("row").rename_axis(None)
+    found = scaled(series.loc[pairs.index], pairs["factor"], series.loc[pairs["row_whole"], "unit"].tolist())
+    return found.assign(phase=pairs["phase"], whole_row=pairs["row_whole"], share=pairs["share"])

@@ -1,132 +1,83 @@
 """The ppn gap: what the same ranks lose by sharing fewer nodes, where they lose it, and what it saves."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+import numpy as np
+import pandas as pd
 
-from seatrial.analyse.compare import Ranking, beyond_noise, rank, speedup
-from seatrial.analyse.estimates import Ratio, ratio
-from seatrial.analyse.phases import PHASE, breakdown
-from seatrial.analyse.series import Key, Result
-from seatrial.analyse.totals import in_total, is_rankable
-from seatrial.util.grouping import grouped
+from seatrial.analyse.pairs import beyond_noise, both_flags, ratio_columns, ratios, speedups, verdicts
+from seatrial.analyse.phases import PHASE, phases
+from seatrial.analyse.ranking import rank
+from seatrial.analyse.summary import by_value, counts_of, first_of_each, group_numbers, keys_without, matches, scaled
+from seatrial.analyse.totals import rankable
 from seatrial.util.units import is_time, unit_of
 
-
-@dataclass(frozen=True)
-class PhaseGrowth:
-    name: str
-    baseline: Result
-    result: Result
-    """Both in the unit of the whole time."""
-    factor: Ratio | None
-    """None where the phase took no time."""
-    is_clear: bool
-    """Whether its change exceeds the noise."""
-    share: float
-    """Of the whole time's growth. It exceeds 1 where other phases shrink."""
+_SECONDS_PER_HOUR = 3600
 
 
-@dataclass(frozen=True)
-class Gap:
-    result: Result
-    slowdown: Ratio
-    """t ÷ t₀, or r₀ ÷ r. Its `percent` is the gap."""
-    is_clear: bool
-    """Whether the gap exceeds the noise."""
-    cost: Ratio | None
-    """Its node-hours ÷ the baseline's; None where the nodes are unknown."""
-    phases: tuple[PhaseGrowth, ...]
-    """Where the whole time grows: the phases that grow, the most first."""
+def ppn_gap(series: pd.DataFrame) -> pd.DataFrame:
+    """The series by `packing`, and in each by ranks per node. The first of a packing is its baseline.
 
-    @property
-    def growing_phase(self) -> PhaseGrowth | None:
-        """The phase that adds most, unless repeats show the gap or that phase's growth to be noise."""
-        if not self.phases or (self.slowdown.interval and not (self.is_clear and self.phases[0].is_clear)):
-            return None
-        return self.phases[0]
+    A packing is the series that differ only in how their ranks are spread over nodes. `slowdown` is t ÷ t₀, or r₀ ÷ r.
+    `cost` is the same for node-hours, by which a packing whose nodes are all known has the columns of `rank`, with
+    `cheapest` for `standing`. A series is left out if its ppn or ranks are unknown, or if it is not `rankable`.
+    """
+    rows = rankable(series[series["ppn"].notna() & series["ranks"].notna()])
+    rows = rows.assign(packing=group_numbers(rows, [*keys_without("nodes", "ppn"), "better"]))
+    costs = _charged(rows)
+    ranks = rank(costs, rows.loc[costs.index, "packing"]).rename(columns={"standing": "cheapest"})
+    rows = rows.join(ranks)
+    rows = rows.sort_values(["packing", "ppn", "nodes"], ascending=[True, True, False], kind="stable")
 
-    @property
-    def node_hours(self) -> float | None:
-        """For a time: of the run or of one step, as the time is."""
-        key = self.result.key
-        if not (key.nodes and is_time(key.unit)):
-            return None
-        return key.nodes * self.result.median * unit_of(key.unit).factor / 3600
-
-
-@dataclass(frozen=True)
-class Packing:
-    """The series that differ only in how their ranks are spread over nodes."""
-
-    gaps: tuple[Gap, ...]
-    """By ranks per node. The first is the baseline, and may be the only one."""
-    fastest: Ranking
-    cheapest: Ranking | None
-    """In node-hours, since idle cores are charged too; None where the nodes are unknown."""
-
-    @property
-    def baseline(self) -> Result:
-        return self.gaps[0].result
-
-    @property
-    def fullest(self) -> Gap:
-        return self.gaps[-1]
-
-
-def packings(results: Sequence[Result]) -> list[Packing]:
-    """A series is in none if its ppn or ranks are unknown, its median is zero, or neither is better."""
-    phases = _phases(results)
-    usable = (result for result in results if result.key.ppn and result.key.ranks and is_rankable(result))
-    alike = grouped(usable, lambda result: (result.key.without("nodes", "ppn"), result.better))
-    return [_packing(own, phases) for own in alike.values()]
-
-
-def _packing(results: Sequence[Result], phases: Mapping[Key, Mapping[str, Result]]) -> Packing:
-    baseline, *others = sorted(results, key=lambda result: (result.key.ppn, -result.key.nodes))
-    slowdowns = [_loss(in_total(baseline), in_total(other)) for other in others]
-    has_nodes = all(result.key.nodes for result in results)
-    gaps = [Gap(baseline, Ratio(1.0), False, Ratio(1.0) if has_nodes else None, ())]
-    for other, slowdown, is_clear in zip(others, slowdowns, beyond_noise(slowdowns), strict=True):
-        cost = _loss(_charged(baseline), _charged(other)) if has_nodes else None
-        gaps.append(Gap(other, slowdown, is_clear, cost, _growths(baseline, other, phases)))
-    return Packing(tuple(gaps), rank(results, in_total), rank(results, _charged) if has_nodes else None)
-
-
-def _loss(baseline: Result, other: Result) -> Ratio:
-    gain = speedup(baseline, other)
-    assert gain
-    return gain.inverse
-
-
-def _charged(result: Result) -> Result:
-    nodes = result.key.nodes
-    return in_total(result).scaled(nodes if result.better == "lower" else 1 / nodes, result.key.unit)
-
-
-def _phases(results: Sequence[Result]) -> dict[Key, dict[str, Result]]:
-    """By the key of the time that they make up, and by name; in that time's unit."""
-    points = grouped(results, lambda result: result.key.without("metric", "unit")).values()
-    # A lone timer of communication would be named as the phase that grows most, however little it adds.
-    return {
-        found.whole.key: {
-            part.key.metric.removeprefix(PHASE): part
-            for part in found.phases.values()
-            if part.key.metric.startswith(PHASE)
-        }
-        for found in filter(None, map(breakdown, points))
-    }
-
-
-def _growths(baseline: Result, other: Result, phases: Mapping[Key, Mapping[str, Result]]) -> tuple[PhaseGrowth, ...]:
-    before, after = phases.get(baseline.key, {}), phases.get(other.key, {})
-    if (added := other.median - baseline.median) <= 0:
-        return ()
-    factors = {name: ratio(after[name].estimate, before[name].estimate) for name in after if name in before}
-    clear = beyond_noise([factor or Ratio(1.0) for factor in factors.values()])
-    growths = (
-        PhaseGrowth(
-            name, before[name], after[name], factor, is_clear, (after[name].median - before[name].median) / added
-        )
-        for (name, factor), is_clear in zip(factors.items(), clear, strict=True)
+    bases = first_of_each(rows, "packing")
+    rows = rows.assign(baseline_row=bases.index)
+    gains = _against_baselines(scaled(rows, rows["sharers"]), rows)
+    is_clear = beyond_noise(gains, rows["packing"])
+    seconds = by_value(rows, "unit", lambda unit: unit_of(unit).factor if is_time(unit) else np.nan)
+    rows = rows.assign(
+        **ratio_columns(gains, "slowdown", inverse=True),
+        **ratio_columns(_against_baselines(costs, rows), "cost", inverse=True),
+        is_clear=is_clear,
+        verdict=np.where(rows.index == bases.index, "baseline", verdicts(gains, is_clear)),
+        node_hours=rows["nodes"].to_numpy(float, na_value=np.nan) * rows["value"] * seconds / _SECONDS_PER_HOUR,
+        flags=both_flags(rows["flags"], bases["flags"]),
     )
-    return tuple(sorted((growth for growth in growths if growth.share > 0), key=lambda growth: -growth.share))
+    return rows.join(_growing_phases(rows, series))
+
+
+def _charged(rows: pd.DataFrame) -> pd.DataFrame:
+    """In proportion to node-hours, since idle cores are charged too. Only for packings whose nodes are all known."""
+    known = rows[rows["nodes"].notna().groupby(rows["packing"]).transform("all").astype(bool)]
+    nodes = counts_of(known, "nodes")
+    return scaled(scaled(known, known["sharers"]), np.where(matches(known, "better", "lower"), nodes, 1 / nodes))
+
+
+def _against_baselines(merits: pd.DataFrame, rows: pd.DataFrame) -> pd.DataFrame:
+    """The `speedups` for each of the rows; NaN for those that `merits` lacks."""
+    bases = rows.loc[merits.index, "baseline_row"]
+    found = speedups(merits, merits.loc[bases])
+    found[bases == merits.index] = [1.0, np.nan, np.nan, 1.0]
+    return found.reindex(rows.index)
+
+
+def _growing_phases(gaps: pd.DataFrame, series: pd.DataFrame) -> pd.DataFrame:
+    """For each time that grows and has a phase that does: the one that adds most, and its `phase_share` of the growth.
+
+    `growing_phase` is empty where repeats show the gap or that phase's growth to be noise.
+    """
+    # A lone timer of communication would be named as the phase that grows most, however little it adds.
+    parts = phases(series)
+    parts = parts.loc[parts["metric"].str.startswith(PHASE), ["whole_row", "metric", "value", "estimate"]]
+    added = gaps["value"] - gaps.loc[gaps["baseline_row"], "value"].to_numpy()
+    is_noise = gaps["slowdown_low"].notna() & ~gaps["is_clear"]
+    wholes = gaps[["baseline_row", "slowdown_low"]].assign(added=added, is_noise=is_noise)[added > 0]
+    before = parts.rename(columns={"whole_row": "baseline_row"})
+    pairs = parts.join(wholes, on="whole_row", how="inner")
+    pairs = pairs.merge(before, on=["baseline_row", "metric"], suffixes=("", "_base"))
+    is_clear = beyond_noise(ratios(pairs["estimate"], pairs["estimate_base"]), pairs["whole_row"])
+    pairs = pairs.assign(
+        phase_share=(pairs["value"] - pairs["value_base"]) / pairs["added"],
+        growing_phase=pairs["metric"]
+        .str.removeprefix(PHASE)
+        .where(pairs["slowdown_low"].isna() | (is_clear & ~pairs["is_noise"]), ""),
+    )
+    most = pairs[pairs["phase_share"] > 0].sort_values("phase_share", ascending=False, kind="stable")
+    return most.drop_duplicates("whole_row").set_index("whole_row")[["growing_phase", "phase_share"]]

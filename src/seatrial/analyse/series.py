@@ -1,9 +1,10 @@
 """From a results table to one result per series."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, make_dataclass, replace
+from functools import partial
 from operator import attrgetter, itemgetter
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
@@ -11,42 +12,63 @@ from seatrial.analyse import summary
 from seatrial.analyse.estimates import Estimate
 from seatrial.analyse.summary import common_units as common_units
 from seatrial.analyse.summary import flag_words as flag_words
+from seatrial.results.table import KEY_DTYPES
+from seatrial.system.axes import AXES, KEY_COLUMNS, MODIFIER_AXES, PARTS, SETTINGS, SITE_SPECIFIC, Axis
+from seatrial.system.axes import LAYOUT as LAYOUT
 from seatrial.util.units import factor_between
 
 UNKNOWN = 0
-LAYOUT = ("nodes", "ppn", "ranks", "threads")
+# The settings that mean the same on every machine, as a variant does.
+PORTABLE = tuple(name for name in SETTINGS if name not in SITE_SPECIFIC)
 
 
-@dataclass(frozen=True)
-class Key:
-    """What the rows of one series agree in. The unit is part of it, so that no median spans two.
+def _default(axis: Axis) -> Any:
+    if axis.column_type is str:
+        return ""
+    return UNKNOWN if axis.name in LAYOUT and (axis.can_be_unknown or not axis.default) else axis.default
 
-    `nodes`, `ppn` and `ranks` are UNKNOWN, which is 0, where the rows do not say, and `cores` is then too.
-    Test them for truth before you show one, divide by it or put it on an axis.
+
+_COLUMNS = {name: _default(AXES[name]) for name in KEY_COLUMNS}
+_DEFAULTS = dict.fromkeys(["system", "benchmark", "metric", "unit"], "") | _COLUMNS
+_DEFAULTS |= dict.fromkeys(MODIFIER_AXES, False) | {"note": ""}
+KEY_FIELDS = tuple(_DEFAULTS)
+
+if TYPE_CHECKING:
+
+    @dataclass(frozen=True)
+    class _Cells:
+        """What type checkers know of them. The real fields follow the declared axes."""
+
+        system: str = ""
+        benchmark: str = ""
+        metric: str = ""
+        unit: str = ""
+        case: str = ""
+        size: str = ""
+        scaling: str = ""
+        variant: str = ""
+        toolchain: str = ""
+        binding: str = ""
+        nodes: int = UNKNOWN
+        ppn: int = UNKNOWN
+        ranks: int = UNKNOWN
+        threads: int = 1
+        bytes: int | None = None
+        x: float | None = None
+        host: str = ""
+        peer: str = ""
+        profiled: bool = False
+
+else:
+    _Cells = make_dataclass("_Cells", [(name, object, value) for name, value in _DEFAULTS.items()], frozen=True)
+
+
+class Key(_Cells):
+    """The key columns of a row, with a field for each modifier.
+
+    A count of the layout is UNKNOWN, which is 0, where the rows do not say, and `cores` is then too.
+    Test it for truth before you show it, divide by it or put it on an axis.
     """
-
-    system: str = ""
-    benchmark: str = ""
-    metric: str = ""
-    unit: str = ""
-    case: str = ""
-    size: str = ""
-    scaling: str = ""
-    variant: str = ""
-    toolchain: str = ""
-    binding: str = ""
-    nodes: int = UNKNOWN
-    ppn: int = UNKNOWN
-    ranks: int = UNKNOWN
-    threads: int = 1
-    bytes: int | None = None
-    x: float | None = None
-    host: str = ""
-    peer: str = ""
-    profiled: bool = False
-    """A profiler slows what it watches, so such rows form series of their own."""
-    note: str = ""
-    """The value of the column that `summarise` was told to keep apart, such as the run."""
 
     @property
     def cores(self) -> int:
@@ -64,10 +86,6 @@ class Key:
         key = object.__new__(Key)
         vars(key).update(vars(self), **cells)
         return key
-
-
-_DEFAULTS = {each.name: each.default for each in fields(Key)}
-KEY_FIELDS = tuple(_DEFAULTS)
 
 
 @dataclass(frozen=True)
@@ -101,32 +119,28 @@ def summarise(table: pd.DataFrame, apart: str = "") -> list[Result]:
 
 def as_results(series: pd.DataFrame) -> list[Result]:
     """The rows of a summary frame."""
-    keys = series.assign(profiled=series["modifier"] != "")[list(KEY_FIELDS)].astype(object)
-    cells = (keys[name].where(keys[name].notna(), _DEFAULTS[name]).tolist() for name in KEY_FIELDS)
-    rest = (series[name].tolist() for name in ("better", "estimate", "flags", "job_runs"))
-    return [
-        Result(Key(*key), better, estimate, flag_words(flags), runs)
-        for key, better, estimate, flags, runs in zip(zip(*cells, strict=True), *rest, strict=True)
-    ]
+    columns = {name: series[name].to_numpy(object, na_value=_DEFAULTS[name]) for name in KEY_FIELDS if name in series}
+    columns |= {name: summary.by_value(series, "modifier", partial(_has, name)) for name in MODIFIER_AXES}
+    keys = map(Key, *(columns[name].tolist() for name in KEY_FIELDS))
+    better, estimates, flags, runs = (series[name].tolist() for name in ("better", "estimate", "flags", "job_runs"))
+    return list(map(Result, keys, better, estimates, map(flag_words, flags), runs))
+
+
+def _has(word: str, words: str) -> bool:
+    return word in words.split()
 
 
 def as_frame(results: Iterable[Result]) -> pd.DataFrame:
-    """The summary frame that has these rows, indexed by their places."""
+    """The summary frame that has these rows, labelled by their places."""
     rows = list(results)
-    columns = {}
-    for name in KEY_FIELDS:
-        cells = [getattr(each.key, name) for each in rows]
-        if name in LAYOUT:
-            cells = [cell or None for cell in cells]
-        kind = "Int64" if name in (*LAYOUT, "bytes") else {"x": "Float64", "profiled": "bool"}.get(name, "string")
-        columns[name] = pd.Series(cells, dtype=kind)
-    series = pd.DataFrame(columns)
-    series["modifier"] = pd.array(["profiled" * each for each in series.pop("profiled")], dtype="string")
-    series = series.assign(
-        cores=series["ranks"] * series["threads"],
-        better=pd.array([each.better for each in rows], dtype="string"),
-        flags=pd.array([" ".join(sorted(each.flags)) for each in rows], dtype="string"),
-    )
+    keys = [each.key for each in rows]
+    cells = {name: list(map(attrgetter(name), keys)) for name in (*KEY_COLUMNS, "unit", "note", "cores")}
+    cells |= {name: [cell or None for cell in cells[name]] for name in (*LAYOUT, "cores")}
+    cells["modifier"] = [" ".join(name for name in MODIFIER_AXES if getattr(key, name)) for key in keys]
+    cells["better"] = [each.better for each in rows]
+    cells["flags"] = [" ".join(sorted(each.flags)) for each in rows]
+    types: dict[str, Any] = dict.fromkeys(cells, "string") | KEY_DTYPES | {"cores": "Int64"}
+    series = pd.DataFrame({name: pd.array(own, dtype=types[name]) for name, own in cells.items()}, copy=False)
     return summary.with_estimates(series, (each.estimate for each in rows), (each.runs for each in rows))
 
 
@@ -142,15 +156,11 @@ def select(results: Iterable[Result], **wanted: object) -> list[Result]:
     return [result for result in results if pick(result.key) == cells]
 
 
+def timings(results: Iterable[Result]) -> list[Result]:
+    """Of whole jobs, not of single hosts, and without a modifier such as a profiler."""
+    return select(results, **{name: _DEFAULTS[name] for name in (*PARTS, *MODIFIER_AXES)})
+
+
 def telling_columns(keys: Iterable[Key], columns: Sequence[str]) -> list[str]:
     """As few of the columns as tell the keys apart. One that follows from earlier ones is left out."""
-    distinct = {key.pick(columns) for key in keys}
-
-    def count(chosen: Sequence[str]) -> int:
-        return len(set(map(itemgetter(*map(columns.index, chosen)), distinct))) if chosen else min(len(distinct), 1)
-
-    kept, needed = list(columns), count(columns)
-    for column in reversed(columns):
-        if count(fewer := [other for other in kept if other != column]) == needed:
-            kept = fewer
-    return kept
+    return summary.fewest_columns({key.pick(columns) for key in keys}, columns)

@@ -10,11 +10,14 @@
 | `repeats`, `runs` | how many it rests on |
 | `flags` | those of any of its rows, sorted and joined by spaces |
 | `estimate`, `job_runs` | the repeats by job, as an `Estimate`, and the run of each job |
+
+An analysis takes such a frame, whose index must be unique, and gives some of its rows with more columns. The rows
+keep their labels, and a column that ends in `_row` holds the label of another.
 """
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from itertools import pairwise
 from typing import Any
@@ -120,10 +123,13 @@ def with_estimates(
     return series.assign(**columns)
 
 
-def scaled(series: pd.DataFrame, factor: ArrayLike, unit: "str | pd.Series[str] | None" = None) -> pd.DataFrame:
-    """Every repeat times a factor, which may differ from row to row."""
-    factors = np.broadcast_to(np.asarray(factor, float), len(series)).tolist()
-    found = with_estimates(series, map(Estimate.times, series["estimate"], factors))
+def scaled(
+    series: pd.DataFrame, factor: ArrayLike, unit: "str | list[str] | pd.Series[str] | None" = None
+) -> pd.DataFrame:
+    """Every repeat times a factor. The factor and the new unit may differ from row to row."""
+    factors = np.broadcast_to(np.asarray(factor, float), len(series))
+    estimates = map(Estimate.times, series["estimate"].tolist(), factors.tolist())
+    found = series if (factors == 1).all() else with_estimates(series, estimates)
     return found if unit is None else found.assign(unit=pd.Series(unit, found.index, "string"))
 
 
@@ -137,9 +143,25 @@ def select(series: pd.DataFrame, **wanted: object) -> pd.DataFrame:
     """The rows with these values. None or NA asks for an empty number."""
     keep = np.ones(len(series), bool)
     for name, value in wanted.items():
-        matches = series[name].isna() if value is None or value is pd.NA else series[name] == value
-        keep &= matches.to_numpy(bool, na_value=False)
+        keep &= matches(series, name, value)
     return series[keep]
+
+
+def matches(series: pd.DataFrame, name: str, value: object) -> NDArray[np.bool_]:
+    """Where that column has this value, as `select` takes it."""
+    found = series[name].isna() if value is None or value is pd.NA else series[name] == value
+    return found.to_numpy(bool, na_value=False)
+
+
+def counts_of(series: pd.DataFrame, name: str) -> NDArray[np.float64]:
+    """A column of counts to compute with: 0 where it is unknown."""
+    return series[name].to_numpy(float, na_value=0)
+
+
+def by_value(series: pd.DataFrame, name: str, function: Callable[[str], object]) -> NDArray[Any]:
+    """A function of each cell of a text column, which is called once for each distinct text."""
+    codes, texts = pd.factorize(series[name])
+    return np.array([function(text) for text in texts])[codes] if len(texts) else np.zeros(0, bool)
 
 
 def column_of(name: str) -> str:
@@ -160,6 +182,12 @@ def groups(series: pd.DataFrame, columns: Sequence[str]) -> "pd.api.typing.DataF
 def group_numbers(series: pd.DataFrame, columns: Sequence[str]) -> NDArray[np.intp]:
     """For each row, the number of its group: 0, 1, 2 in order of appearance."""
     return np.asarray(groups(series, columns).ngroup() if columns else np.zeros(len(series)), np.intp)
+
+
+def first_of_each(series: pd.DataFrame, column: str) -> pd.DataFrame:
+    """For each row, the first row that has the same value in that column."""
+    codes = pd.factorize(series[column])[0]
+    return series.iloc[_firsts(codes)[codes]]
 
 
 def telling_columns(series: pd.DataFrame, columns: Sequence[str]) -> list[str]:

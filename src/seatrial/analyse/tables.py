@@ -9,21 +9,22 @@ from pathlib import Path
 
 import pandas as pd
 
-from seatrial.analyse import _host_rows as host_rows
-from seatrial.analyse import _series_rows as series_rows
+from seatrial.analyse import anomalies as _anomalies
 from seatrial.analyse import balance as _balance
+from seatrial.analyse import comparison
+from seatrial.analyse import crossovers as _crossovers
+from seatrial.analyse import outliers as _outliers
+from seatrial.analyse import ppn_gap as _ppn_gap
 from seatrial.analyse import roofline as _roofline
-from seatrial.analyse._rows import SERIES, frame, series_row
-from seatrial.analyse._selection import results_of, side_named, timings_of
-from seatrial.analyse.output import typed
-from seatrial.analyse.profile import point_of_profile
+from seatrial.analyse import scaling as _scaling
+from seatrial.analyse.output import SERIES, in_percent, typed
+from seatrial.analyse.pairs import with_ends
 from seatrial.analyse.profile_table import RATES, cache_rates, profile_table
-from seatrial.analyse.regression.directions import require_directions
 from seatrial.analyse.regression.regress import regression
-from seatrial.analyse.row_tuples import rows_of
-from seatrial.analyse.selection import series_of
-from seatrial.analyse.summary import summarise
-from seatrial.results.table import as_table, make_table, read_table
+from seatrial.analyse.selection import log, named, series_of, timings_of, value_named, warn_of_gaps
+from seatrial.analyse.summary import column_of, summarise
+from seatrial.results.table import as_table, make_table, of_whole_jobs, read_table
+from seatrial.system.axes import KEY_COLUMNS, PARTS, POINT_KEY
 from seatrial.system.loading import load
 from seatrial.system.system_file import System
 from seatrial.util.errors import UsageError
@@ -45,6 +46,21 @@ __all__ = [
     "summary",
 ]
 
+_SCALING = (*SERIES, "cores", *with_ends("speedup"), *with_ends("efficiency_pct"), "fastest", "below_half_at")
+_PPN_GAP = (
+    *(*SERIES, "cores", *with_ends("gap_pct"), "verdict", "growing_phase", "phase_share_pct"),
+    *("node_hours", "cost_pct", "cheapest", *RATES),
+)
+_COMPARE = (
+    *("baseline", "baseline_repeats", *with_ends("change_pct"), *with_ends("speedup")),
+    *("verdict", "baseline_differs"),
+)
+_CROSSOVERS = (
+    *("overtaker", "overtaken", "crossover_bytes", "below_bytes", "above_bytes", "below_speedup", "above_speedup"),
+    *("repeats", "verdict", "overtaken_differs", "flags"),
+)
+_ANOMALIES = (*SERIES, "along", "verdict", "factor", "neighbour", "neighbour_value")
+
 
 def read_system(path: Path | str) -> System:
     """A system file, for `balance` and `roofline`."""
@@ -53,46 +69,61 @@ def read_system(path: Path | str) -> System:
 
 def summary(table: pd.DataFrame) -> pd.DataFrame:
     """A row per series, with its median, interval and repeats."""
-    return frame(map(series_row, results_of(table)), SERIES)
+    return typed(series_of(table), SERIES)
 
 
 def scaling(table: pd.DataFrame, *, weak: bool = False) -> pd.DataFrame:
     """A row per series, with `cores`, `speedup` and `efficiency_pct`. `weak` is for rows that do not say."""
-    return frame(series_rows.scaling(timings_of(table), weak), series_rows.SCALING)
+    series = timings_of(table)
+    found = in_percent(_scaling.scaling(series, weak=weak), "efficiency", "efficiency_pct")
+    return typed(_with_rest(found, series, "the cores are unknown; give ranks, or nodes and ppn"), _SCALING)
 
 
 def ppn_gap(table: pd.DataFrame) -> pd.DataFrame:
     """A row per series, with `cores` and `gap_pct`: how much longer it takes than with the fewest ranks per node."""
-    known = rows_of(cache_rates(as_table(table)))
-    rates = {point_of_profile(row): {name: getattr(row, name) for name in RATES} for row in known}
-    return frame(series_rows.ppn_gap(timings_of(table), rates), series_rows.PPN_GAP)
+    series = timings_of(table)
+    found = in_percent(_ppn_gap.ppn_gap(series), "slowdown", "gap_pct", less=1)
+    share = found["phase_share"].where(found["growing_phase"] != "")
+    found = found.assign(cost_pct=100 * found["cost"], phase_share_pct=100 * share)
+    points = of_whole_jobs(found)[list(POINT_KEY)].reset_index(names="row")
+    found = found.join(points.merge(cache_rates(as_table(table))).set_index("row")[list(RATES)])
+    return typed(_with_rest(found, series, "the layout is unknown; give two of nodes, ppn and ranks"), _PPN_GAP)
+
+
+def _with_rest(found: pd.DataFrame, series: pd.DataFrame, lacking: str) -> pd.DataFrame:
+    """No series is dropped: those without a figure come last."""
+    warn_of_gaps(rest := series.drop(found.index), lacking)
+    return pd.concat([found, rest])
 
 
 def compare(table: pd.DataFrame, by: str, baseline: object) -> pd.DataFrame:
     """A row per series, with `change_pct` and `speedup` against the like series whose column `by` is `baseline`."""
     by = by.strip().lower()
-    results = timings_of(table, by)
-    rows = series_rows.compare(results, by, side_named(results, by, baseline)) if results else ()
-    return frame(rows, list(dict.fromkeys([*SERIES, by, *series_rows.COMPARE])), by)
+    series = timings_of(table, by)
+    found = comparison.compare(series, by, value_named(series, by, baseline) if len(series) else None)
+    if len(alone := found[found["verdict"] == "no baseline"]):
+        log.warning("%s: no like series has %s '%s'", named(alone), by, baseline)
+    warn_of_gaps(found[found["verdict"] == "not judged"], "the baseline is zero, or differs in `better`")
+    shown = typed(in_percent(found, "change", "change_pct", less=1), list(dict.fromkeys([*SERIES, by, *_COMPARE])))
+    return shown if by in _COMPARE else shown.assign(**{by: found[column_of(by)].array})
 
 
 def crossovers(table: pd.DataFrame, by: str = "system") -> pd.DataFrame:
     """A row for each message size at which one system, or value of another column, overtakes another."""
     by = by.strip().lower()
-    return frame(series_rows.crossovers(timings_of(table, by), by), series_rows.crossover_columns(by))
+    keys = [name for name in KEY_COLUMNS if name not in (by, "bytes", *PARTS)]
+    return typed(_crossovers.crossovers(timings_of(table, by), by), [*keys, *_CROSSOVERS])
 
 
 def anomalies(table: pd.DataFrame) -> pd.DataFrame:
     """A row for each series that lies far off its neighbours."""
-    return frame(series_rows.anomalies(timings_of(table)), series_rows.ANOMALIES)
+    return typed(_anomalies.anomalies(timings_of(table)), _ANOMALIES)
 
 
 def outliers(table: pd.DataFrame) -> pd.DataFrame:
     """A row per host and series, with `verdict`: `ok` or `slow` among the other hosts, or else `inconclusive`."""
-    rows = as_table(table)
-    is_judged = (rows["host"] != "") & (rows["status"] == "ok") & ~rows["flags"].str.contains("profiled")
-    require_directions(rows[is_judged & (rows["better"] == "")])
-    return frame(host_rows.outliers(timings_of(table)), host_rows.OUTLIERS)
+    _outliers.require_host_directions(as_table(table))
+    return _outliers.outliers(timings_of(table))
 
 
 def profiles(table: pd.DataFrame) -> pd.DataFrame:

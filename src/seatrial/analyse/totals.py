@@ -2,29 +2,40 @@
 
 import re
 
-from seatrial.analyse.series import Key, Result
+import numpy as np
+import pandas as pd
+
+from seatrial.analyse.roles import rate_per
+from seatrial.analyse.summary import counts_of
 from seatrial.util.units import is_throughput, unit_of
 
 _SHARE = re.compile(r"(?:_per_|/)(core|cpu|thread|rank|process|node)$")
+_COUNTED_BY = {"rank": "ranks", "process": "ranks", "node": "nodes", "job": ""}
+_OF_MESSAGES = re.compile(r"ring|ping-?pong")
 
 
-def sharers(key: Key) -> int:
-    """How many cores, ranks or nodes each have this rate: 1 for a total or a time, and 0 if the layout is unknown."""
-    if not is_throughput(key.unit):
-        return 1
-    if share := _SHARE.search(unit_of(key.unit).kind) or _SHARE.search(key.metric):
-        return {"rank": key.ranks, "process": key.ranks, "node": key.nodes}.get(share[1], key.cores)
-    words = {key.benchmark, *re.split(r"[\W_]", f"{key.case} {key.metric}")}
-    is_copy = key.benchmark == "dgemm" or (key.benchmark == "hpcc" and words & {"star", "single"})
-    is_message = (key.bytes is not None or words & {"ring", "pingpong"}) and "total" not in words
-    return key.ranks if is_copy or is_message else 1
+def rankable(series: pd.DataFrame) -> pd.DataFrame:
+    """The series that can be set against the same in another layout: with a direction, and a total above zero.
+
+    The column `sharers` says how many cores, ranks or nodes each have the rate, and is 1 for a total or a time.
+    """
+    names = (series[name].tolist() for name in ("benchmark", "metric", "case", "unit"))
+    kinds = list(zip(*names, series["bytes"].notna().tolist(), strict=True))
+    known = {kind: shared_by(*kind) for kind in set(kinds)}
+    columns, sharers = np.array([known[kind] for kind in kinds], str), np.ones(len(series))
+    for name in set(known.values()) - {""}:
+        sharers = np.where(columns == name, counts_of(series, name), sharers)
+    return series.assign(sharers=sharers)[(series["better"] != "neither") & (series["value"] * sharers > 0)]
 
 
-def in_total(result: Result) -> Result:
-    """With the same key, so only for comparing layouts."""
-    return result.scaled(sharers(result.key), result.key.unit)
-
-
-def is_rankable(result: Result) -> bool:
-    """Whether it can be set against the same series in another layout."""
-    return result.better != "neither" and result.median * sharers(result.key) > 0
+def shared_by(benchmark: str, metric: str, case: str, unit: str, has_bytes: bool) -> str:
+    """The column that counts those who each have this rate; empty for a total or a time."""
+    if not is_throughput(unit):
+        return ""
+    if share := _SHARE.search(unit_of(unit).kind) or _SHARE.search(metric):
+        return _COUNTED_BY.get(share[1], "cores")
+    if per := rate_per(benchmark, metric, case):
+        return _COUNTED_BY.get(per, "cores")
+    words = {benchmark, *re.split(r"[\W_]", f"{case} {metric}")}
+    is_message = (has_bytes or any(map(_OF_MESSAGES.fullmatch, words))) and "total" not in words
+    return "ranks" if is_message else ""

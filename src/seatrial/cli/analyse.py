@@ -85,7 +85,7 @@ def _of_machines(arguments: Namespace, wanted: list[str]) -> pd.DataFrame:
 def _show(found: pd.DataFrame) -> None:
     """A terminal is narrow: empty columns go, and what all rows share is said once."""
     if found.empty:
-        print("Nothing found.")
+        write_output("Nothing found.\n")
         return
     text = found.astype(object).map(_cell)
     text = text.loc[:, (text != "").any()]

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Mapping
 
 import pandas as pd
 
-from seatrial.analyse.series import LAYOUT, Result
 from seatrial.report.document import Download
 from seatrial.report.experiment import Experiment
+from seatrial.report.series import LAYOUT, Result
 from seatrial.results.table import csv_text
 
 

@@ -6,22 +6,22 @@ from functools import cached_property
 
 import pandas as pd
 
-from seatrial.analyse.anomalies import Anomaly, anomalies
 from seatrial.analyse.phases import WHOLE_TIMES
-from seatrial.analyse.series import LAYOUT, Key, Result, select, summarise
+from seatrial.analyse.summary import by_value, summarise
 from seatrial.plan.description import Description, Metric
 from seatrial.report import marks, wording
 from seatrial.report.analyses.application import disturbance
 from seatrial.report.profiles.study import OTHER_RUNS, Study
-from seatrial.results.table import with_defaults
-from seatrial.system.axes import KEY_COLUMNS
+from seatrial.report.series import Key, Result, as_results, select, timings
+from seatrial.report.views import Anomaly, anomalies
+from seatrial.results.table import of_whole_jobs, with_defaults
+from seatrial.system.axes import KEY_COLUMNS, POINT_KEY, modifier_of
 from seatrial.system.system_file import System
 from seatrial.util.grouping import grouped
 
 CREDIT = "credit"
 TABLE = "table_file"
 UNNAMED = "unnamed"
-_POINT = ["system", "benchmark", "case", "size", "scaling", "variant", "toolchain", "binding", *LAYOUT]
 # Runs of no suite are single launches, such as imported files. Those of one day are repeats, not history.
 _REPEATS_WITHIN = pd.Timedelta(days=1)
 
@@ -52,12 +52,12 @@ class Evidence:
 
     @cached_property
     def _of_jobs(self) -> list[Result]:
-        return select(summarise(self.table), host="", peer="")
+        return as_results(of_whole_jobs(summarise(self.table)))
 
     @cached_property
     def results(self) -> list[Result]:
         """Of whole jobs, not of single hosts, and without a profiler."""
-        return select(self._of_jobs, profiled=False)
+        return timings(self._of_jobs)
 
     @cached_property
     def study(self) -> Study:
@@ -81,7 +81,7 @@ class Evidence:
     @cached_property
     def problems(self) -> pd.DataFrame:
         """The failed and skipped rows, each once."""
-        return self.table[self.table["status"] != "ok"].drop_duplicates([*_POINT, "status", "reason"])
+        return self.table[self.table["status"] != "ok"].drop_duplicates([*POINT_KEY, "status", "reason"])
 
     @cached_property
     def disturbed(self) -> list[str]:
@@ -158,9 +158,9 @@ def latest(table: pd.DataFrame) -> pd.DataFrame:
     started = times.groupby([table["system"], table["run"]]).transform("min").fillna(never)
     is_ok, has_suite = table["status"] == "ok", table["suite"] != ""
 
-    is_profiled = table["flags"].str.contains("profiled")
+    modifier = by_value(table, "flags", modifier_of)
     series, point = (
-        table.groupby([*columns, is_profiled], sort=False, dropna=False).ngroup() for columns in (KEY_COLUMNS, _POINT)
+        table.groupby([*columns, modifier], sort=False, dropna=False).ngroup() for columns in (KEY_COLUMNS, POINT_KEY)
     )
 
     def newest(groups: "pd.Series[int]", counts: "pd.Series[bool]") -> "pd.Series[pd.Timestamp]":

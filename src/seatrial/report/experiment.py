@@ -6,32 +6,33 @@ from functools import cache, cached_property
 
 import pandas as pd
 
-from seatrial.analyse.anomalies import Anomaly, anomalies
 from seatrial.analyse.summary import summarise
 from seatrial.judge.references import Comparison, PointVerdict, Verdict, severity, telling_first, worst
-from seatrial.plan.description import SUBJECTS, Description, Metric
+from seatrial.plan.description import Description, Metric, subject_order
 from seatrial.plan.point import Point
 from seatrial.report import wording
-from seatrial.report.series import Key, Result, as_frame, as_results, select, telling_columns
+from seatrial.report.series import Key, Result, as_frame, as_results, telling_columns, timings
+from seatrial.report.views import Anomaly, anomalies
 from seatrial.results.store.export import records_table
 from seatrial.results.store.formats import Run
+from seatrial.system import axes
 from seatrial.system.system_file import System
 from seatrial.util.grouping import grouped
 
 # A column that follows from earlier ones, as a binding may from the case, stays out of labels.
-POINT_COLUMNS = ("toolchain", "case", "variant", "nodes", "ppn", "threads", "binding", "scaling", "size")
+POINT_COLUMNS = ("toolchain", *(name for name in axes.POINT_COLUMNS if name not in ("benchmark", "toolchain")))
 
 
 @cache
 def point_key(point: Point) -> Key:
     """The same for each job of a point."""
     columns = point.model_dump(include={"benchmark", *POINT_COLUMNS})
-    columns.update(size=str(point.size or ""), scaling=point.scaling or "", ranks=point.ranks)
-    return Key(**columns)
+    texts = {name: str(value or "") for name, value in columns.items() if axes.AXES[name].column_type is str}
+    return Key().changed(**columns | texts, ranks=point.ranks)
 
 
 def point_of(key: Key) -> Key:
-    return key.without("system", "metric", "unit", "bytes", "x", "host", "peer")
+    return key.without("system", "unit", *axes.WITHIN_JOB)
 
 
 @dataclass(frozen=True)
@@ -85,7 +86,7 @@ class Experiment:
     @cached_property
     def results(self) -> list[Result]:
         """The points' own series, in the metrics and units that the experiment declares."""
-        return [found for each in select(self.all_results, host="", peer="") if (found := self.as_declared(each))]
+        return [found for each in timings(self.all_results) if (found := self.as_declared(each))]
 
     @cached_property
     def point_results(self) -> dict[Key, list[Result]]:
@@ -180,7 +181,8 @@ class Experiment:
 
     def layout(self, key: Key) -> str:
         """What the label leaves unsaid of how the point ran."""
-        usual = [column for column in ("variant", "threads") if getattr(key, column) == getattr(Key, column)]
+        always = ("nodes", "ppn", "binding")
+        usual = [name for name in POINT_COLUMNS if name not in always and getattr(key, name) == getattr(Key, name)]
         return wording.label(key, (column for column in POINT_COLUMNS[1:] if column not in (*self.columns, *usual)))
 
     def title(self, key: Key) -> str:
@@ -200,11 +202,11 @@ def _telling_end(curve: Sequence[Result]) -> Result:
 
 def experiments_of(run: Run, points: Sequence[PointVerdict]) -> list[Experiment]:
     """By subject, and within one in the order of the plan. Profiled points are no part of them."""
-    timed = (point for point in points if not point.planned.point.profiled)
+    timed = (point for point in points if point.planned.point.is_timed)
     by_benchmark = grouped(timed, lambda point: point.planned.point.benchmark)
     study: list[Experiment] = []
     study += (Experiment(run, run.experiments[name], own, study) for name, own in by_benchmark.items())
-    return sorted(study, key=lambda experiment: SUBJECTS.index(experiment.description.subject))
+    return sorted(study, key=lambda experiment: subject_order(experiment.description.subject))
 
 
 def toolchains_of(run: Run) -> list[str]:

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from seatrial.analyse.series import Result
 from seatrial.judge.references import Verdict
 from seatrial.report import analyses, listings, profiles, wording
 from seatrial.report.analyses.application import layout
@@ -24,11 +23,13 @@ from seatrial.report.evidence import Evidence
 from seatrial.report.figures import spread
 from seatrial.report.predictions import Forecasts, prediction_sections
 from seatrial.report.probes import probe_figures, probe_findings, telling_result
+from seatrial.report.series import PORTABLE, Result
 from seatrial.report.values import value_cell
+from seatrial.system.axes import SITE_SPECIFIC
 
 MOST_ROWS = 24
 MOST_FINDINGS = 6
-_SERIES = ("case", "variant", "size", "toolchain", "binding", "bytes", "x")
+_SERIES = ("case", *PORTABLE, "size", *SITE_SPECIFIC, "bytes", "x")
 
 
 def compose_from_table(evidence: Evidence, name: str) -> Document:

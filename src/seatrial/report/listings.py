@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from seatrial import __version__
-from seatrial.analyse.series import KEY_FIELDS, Key
 from seatrial.judge.references import Verdict
-from seatrial.plan.description import SUBJECTS
+from seatrial.plan.description import SUBJECTS, subject_order
 from seatrial.report import wording
 from seatrial.report.analyses.application import layout, shown_name
 from seatrial.report.document import Block, Cell, Column, Download, Finding, Findings, Paragraph, Section, Table
 from seatrial.report.evidence import CREDIT, Evidence
+from seatrial.report.series import KEY_FIELDS, PORTABLE, Key
 from seatrial.results.table import csv_text
 from seatrial.util.files import digest
 from seatrial.util.grouping import grouped
@@ -34,7 +34,7 @@ def anchor(benchmark: str) -> str:
     return f"benchmark-{benchmark if re.fullmatch('[a-z0-9_-]+', benchmark) else digest(benchmark)}"
 
 
-def problem_label(evidence: Evidence, key: Key, columns: Iterable[str] = ("case", "variant", "size")) -> str:
+def problem_label(evidence: Evidence, key: Key, columns: Iterable[str] = ("case", *PORTABLE, "size")) -> str:
     x_title = wording.in_sentence(evidence.x_title(key.benchmark))
     stated = [column for column in columns if getattr(key, column) not in ("", None)]
     label = wording.label(key, stated, x_title)
@@ -44,11 +44,14 @@ def problem_label(evidence: Evidence, key: Key, columns: Iterable[str] = ("case"
 def by_subject(evidence: Evidence, sections: dict[str, Section]) -> list[Section]:
     """From the sections by benchmark."""
     subjects = grouped(sections, evidence.subject)
-    return [
-        Section(subject, subject.capitalize(), sections=[sections[name] for name in subjects[subject]])
-        for subject in SUBJECTS
-        if subject in subjects
-    ]
+    ordered = sorted(subjects, key=subject_order)
+    return [subject_section(subject, [], [sections[name] for name in subjects[subject]]) for subject in ordered]
+
+
+def subject_section(subject: str, blocks: list[Block], sections: list[Section]) -> Section:
+    # A project's own subject may have the name of another section, such as `system`.
+    anchor = subject if subject in SUBJECTS else f"subject-{subject}"
+    return Section(anchor, wording.capitalized(subject.replace("-", " ").replace("_", " ")), blocks, sections)
 
 
 def marks_of(evidence: Evidence) -> dict[str, str]:
@@ -88,7 +91,7 @@ def problems_sections(evidence: Evidence) -> Iterator[Section]:
     rows = []
     for (system, benchmark, status, reason), own in list(causes.items())[:MOST_PROBLEMS]:
         key = Key(**{name: own[0][name] for name in KEY_FIELDS if name != "note" and own[0].get(name) is not None})
-        point = ", ".join(filter(None, [problem_label(evidence, key, ["case", "variant", "toolchain"]), layout(key)]))
+        point = ", ".join(filter(None, [problem_label(evidence, key, ["case", *PORTABLE, "toolchain"]), layout(key)]))
         more = f"and {wording.counted(len(own) - 1, 'more point')}" if len(own) > 1 else ""
         why = Cell(wording.shortened(reason, 400) or "No reason is given.")
         rows.append([Cell(system), Cell(shown_name(benchmark)), Cell(point, more), Cell(verdict=Verdict(status)), why])

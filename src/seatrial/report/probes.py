@@ -2,9 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from seatrial.analyse.compare import speedup
 from seatrial.analyse.estimates import LEAST_EFFECT
-from seatrial.analyse.series import LAYOUT, UNKNOWN, Key, Result, telling_columns
 from seatrial.judge.references import SMALL_MESSAGE
 from seatrial.report import charts, marks, wording
 from seatrial.report.analyses import anomaly_findings
@@ -13,13 +11,16 @@ from seatrial.report.document import Figure, Finding
 from seatrial.report.evidence import Evidence
 from seatrial.report.figures import spread
 from seatrial.report.listings import problem_label
+from seatrial.report.series import LAYOUT, UNKNOWN, Key, Result, telling_columns
 from seatrial.report.values import measured
+from seatrial.report.views import speedups
+from seatrial.system.axes import SETTINGS
 from seatrial.util.grouping import grouped
 
 MOST_METRICS = 2
 MOST_LINES = 6
 MOST_BARS = 12
-_NAMED = ("case", "variant", "toolchain", "binding", "bytes", "x")
+_NAMED = ("case", *SETTINGS, "bytes", "x")
 
 
 def telling_result(evidence: Evidence, results: Sequence[Result]) -> Result:
@@ -102,17 +103,17 @@ def probe_findings(evidence: Evidence, results: Sequence[Result]) -> Iterator[Fi
 
 def _cases(evidence: Evidence, results: Sequence[Result]) -> Iterator[Finding]:
     """The best case against the worst, where the two differ most among those of equal ranks and size."""
-    found = []
+    pairs = []
     for alike in grouped(results, lambda each: each.key.without("case", "binding", "nodes", "ppn")).values():
         best, *others = sorted(alike, key=lambda each: each.median, reverse=alike[0].better == "higher")
-        if others and others[-1].key.case != best.key.case and (gain := speedup(others[-1], best)):
-            found.append((gain, best, others[-1]))
-    if found:
+        if others and others[-1].key.case != best.key.case:
+            pairs.append((others[-1], best))
+    if found := [(gain, best, worst) for (worst, best), gain in zip(pairs, speedups(pairs), strict=True) if gain]:
         gain, best, worst = max(found, key=lambda each: each[0].value)
         is_clear = gain.exceeds_noise if gain.interval else gain.value >= 1 + LEAST_EFFECT
         interval = f" ({wording.ratio_uncertainty(gain)})" if gain.interval else ""
         verdict = f"a factor of {wording.number(gain.value)}{interval}" if is_clear else "no clear difference"
         text = f"Case {best.key.case} gives {measured(best)}, and {worst.key.case} {measured(worst)}: {verdict}."
-        scope = problem_label(evidence, best.key, ["variant", "toolchain", "bytes", "x"])
+        scope = problem_label(evidence, best.key, [name for name in _NAMED if name not in ("case", "binding")])
         ranks = wording.label(best.key, ["ranks"]) if best.key.ranks else ""
         yield Finding(text, topic=evidence.metric_title(best.key), scope=", ".join(filter(None, [scope, ranks])))

@@ -4,12 +4,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
-from seatrial.analyse.compare import Contrast, compare
 from seatrial.analyse.estimates import LEAST_EFFECT, LEAST_REPEATS, Ratio
-from seatrial.analyse.series import select
 from seatrial.report import wording
 from seatrial.report.document import Finding
 from seatrial.report.experiment import Experiment, toolchains_of
+from seatrial.report.series import select
+from seatrial.report.views import Contrast, compare
 
 RIVAL_COLUMNS = ("toolchain", "binding", "variant")
 FEW_JOBS = "The noise between jobs is not known, and could account for some or all of a win."

@@ -3,6 +3,7 @@
 from seatrial.analyse.series import (
     KEY_FIELDS,
     LAYOUT,
+    PORTABLE,
     UNKNOWN,
     Key,
     Result,
@@ -12,11 +13,13 @@ from seatrial.analyse.series import (
     select,
     summarise,
     telling_columns,
+    timings,
 )
 
 __all__ = [
     "KEY_FIELDS",
     "LAYOUT",
+    "PORTABLE",
     "UNKNOWN",
     "Key",
     "Result",
@@ -26,4 +29,5 @@ __all__ = [
     "select",
     "summarise",
     "telling_columns",
+    "timings",
 ]

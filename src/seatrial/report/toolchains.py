@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from seatrial.analyse.compare import Contrast
 from seatrial.report import drawing, wording
 from seatrial.report.analyses import shown_name
 from seatrial.report.document import Block, Cell, Column, Figure, Finding, Findings, Paragraph, Section, Table
@@ -13,6 +12,7 @@ from seatrial.report.experiment import Experiment, toolchains_of
 from seatrial.report.figures import colour, spread
 from seatrial.report.rivals import FEW_JOBS, Rivalry, pairs_of, rivalry
 from seatrial.report.values import value_cell
+from seatrial.report.views import Contrast
 from seatrial.results.store.formats import Run
 from seatrial.util.grouping import grouped
 

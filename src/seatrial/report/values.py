@@ -1,8 +1,8 @@
 """A result's value with its uncertainty, in a sentence or in a table."""
 
-from seatrial.analyse.series import Result
 from seatrial.report import wording
 from seatrial.report.document import Cell
+from seatrial.report.series import Result
 
 
 def measured(result: Result) -> str:

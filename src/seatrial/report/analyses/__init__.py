@@ -10,16 +10,16 @@
 from collections.abc import Mapping, Sequence
 
 from seatrial.analyse.profile import Profile
-from seatrial.analyse.series import Result, select
 from seatrial.plan.description import Description
 from seatrial.report.analyses import advice, blocking, links, packing, phases, scaling
 from seatrial.report.analyses.advice import recommendations
 from seatrial.report.analyses.anomalies import anomaly_findings
-from seatrial.report.analyses.application import STAND_INS, Application, disturbance, is_application, shown_name
+from seatrial.report.analyses.application import Application, disturbance, is_application, shown_name, stands_in_for
 from seatrial.report.analyses.hardware import hardware_sections
 from seatrial.report.analyses.scaling import has_scaling
 from seatrial.report.analyses.standard import standard_findings
 from seatrial.report.document import Block, Figure, Finding, Findings, Paragraph, Section
+from seatrial.report.series import Result, timings
 from seatrial.system.system_file import System
 from seatrial.util.grouping import grouped
 
@@ -47,7 +47,7 @@ def applications(
     profiles: Sequence[Profile] = (),
 ) -> list[Application]:
     """Those among the results of one system that have a time or a rate. `colours` is by toolchain, or "" for none."""
-    machine = select(results, host="", peer="", profiled=False)
+    machine = timings(results)
     found = []
     for name, own in grouped(machine, lambda result: result.key.benchmark).items():
         if is_application(name, described := descriptions or {}):
@@ -76,7 +76,8 @@ def application_blocks(application: Application) -> list[Block]:
 def application_section(application: Application, anchor: str = "", title: str = "") -> Section:
     """Its method if that is known, its figures, its findings and its tables. The anchor defaults to SYSTEM-NAME."""
     description, name = application.description, application.name
-    method = description.method if description else f"A stand-in for {STAND_INS[name]}." if name in STAND_INS else ""
+    codes = stands_in_for(name)
+    method = description.method if description else f"A stand-in for {codes}." if codes else ""
     findings = [*standard_findings(name, application.machine, application.system), *application_findings(application)]
     parts = grouped(application_blocks(application), lambda block: isinstance(block, Figure))
     blocks: list[Block] = [Paragraph(method)] if method else []

@@ -4,14 +4,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from seatrial.analyse.estimates import LEAST_EFFECT, LEAST_REPEATS
-from seatrial.analyse.series import Result
 from seatrial.report import charts, wording
-from seatrial.report.analyses import packing
 from seatrial.report.analyses.application import Application
 from seatrial.report.analyses.comparisons import CHOICES, HYBRID, PPN, TOOLCHAIN, VARIANT, Choice, Contest
 from seatrial.report.document import Block, Cell, Column, Finding, Table
 from seatrial.report.marks import Look
 from seatrial.report.rivals import FEW_JOBS
+from seatrial.report.series import Result
 from seatrial.util.grouping import grouped
 
 NOT_SWEPT = "not swept"
@@ -98,7 +97,7 @@ def _is_said(application: Application, advice: Advice, main: Contest) -> bool:
     if advice.choice is not PPN:
         return False
     is_fullest = main.key.ppn == max(each.key.ppn for each in main.ranking.results)
-    return bool(packing.swept(application)) or (main.key.nodes == 1 and is_fullest)
+    return bool(application.packings) or (main.key.nodes == 1 and is_fullest)
 
 
 def _where(application: Application, choice: Choice, contest: Contest) -> str:

@@ -2,20 +2,20 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
-from seatrial.analyse.anomalies import Anomaly
-from seatrial.analyse.series import Key
 from seatrial.report import wording
 from seatrial.report.analyses.application import layout
 from seatrial.report.document import Finding
+from seatrial.report.series import Key
 from seatrial.report.values import measured
+from seatrial.report.views import Anomaly
 
 _MOST_NAMED = 3
 
 
 def anomaly_findings(found: Sequence[Anomaly], name: Callable[[Key], str]) -> Iterator[Finding]:
-    """For what `analyse.anomalies.anomalies` found. `name` tells a series from the others."""
+    """`name` tells a series from the others."""
     for anomaly in found[:_MOST_NAMED]:
-        near = anomaly.neighbours[0]
+        near = anomaly.neighbour
         where = wording.label(near.key, ["bytes"]) if anomaly.along == "bytes" else layout(near.key)
         text = (
             f"{measured(anomaly.result)} is {wording.number(anomaly.factor)} times "

@@ -5,27 +5,21 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from seatrial.analyse.anomalies import Anomaly, anomalies
-from seatrial.analyse.phases import WHOLE_TIMES, Breakdown, breakdown, phase_name
+from seatrial.analyse.phases import WHOLE_TIMES, phase_name
 from seatrial.analyse.profile import Profile, point_of_profile
-from seatrial.analyse.series import LAYOUT, Key, Result, flags_of, select, telling_columns
-from seatrial.analyse.totals import is_rankable
+from seatrial.analyse.roles import known_descriptions, provider
 from seatrial.plan.description import Description
 from seatrial.report import marks, wording
+from seatrial.report.series import LAYOUT, Key, Result, flags_of, select, telling_columns
+from seatrial.report.views import Anomaly, Breakdown, Curve, Packing, anomalies, breakdowns, curves, packings, rankable
+from seatrial.system import axes
 from seatrial.system.system_file import System
 from seatrial.util.grouping import Item, grouped
 
-PROBLEM = ("case", "size", "scaling")
-SETTINGS = ("toolchain", "variant", "binding")
-STAND_INS = {"zones": "INS3D and OVERFLOW-D"}
+PROBLEM = axes.PROBLEM
+# In the order of labels.
+SETTINGS = tuple(name for name in axes.POINT_COLUMNS if name in axes.SETTINGS)
 DISTURBED_PCT = 10
-# Their problems grow with the machine, so their times compare nothing.
-_RATED = {"hpl": ["flop_rate"], "hpcg": ["flop_rate"]}
-# These measure the machine itself. Where no description says otherwise, any other benchmark is an application.
-_PROBES = frozenset(
-    "hello dgemm stream stream-mccalpin hpcc osu imb pingpong wocon wicon wicon2 exchange rings overlap halo "  # noqa: SIM905
-    "barrier collectives allreduce noise".split()
-)
 _COMMUNICATES = re.compile(r"comm|mpi|halo|exchange|transpose|reduce|shift")
 
 
@@ -64,9 +58,9 @@ class Application:
     @cached_property
     def headlines(self) -> list[Result]:
         """The series of its main metric: the first that it declares, or else its time, or else its first rate."""
-        usable = [each for each in self.results if is_rankable(each) and (each.key.bytes, each.key.x) == (None, None)]
-        declared = [self.description.metrics[0].name] if self.description else _RATED.get(self.name, [])
-        names = [*declared, *WHOLE_TIMES, *(each.key.metric for each in usable if not phase_name(each.key))]
+        usable = rankable(select(self.results, bytes=None, x=None))
+        declared = [self.description.metrics[0].name] if self.description else _solver_rates(usable)
+        names = [*declared, *WHOLE_TIMES, *(each.key.metric for each in usable if not phase_name(each.key.metric))]
         found = next((own for name in names if (own := select(usable, metric=name))), [])
         return max(grouped(found, lambda each: (each.key.unit, each.better)).values(), key=len, default=[])
 
@@ -84,6 +78,25 @@ class Application:
         return [result for result in self.headlines if result.key not in self.anomalous]
 
     @cached_property
+    def curves(self) -> list[Curve]:
+        """Those with more than one core count."""
+        is_swept = len({result.key.cores for result in self.sound}) > 1
+        return [curve for curve in curves(self.sound) if len(curve.best) > 1] if is_swept else []
+
+    @cached_property
+    def packings(self) -> list[Packing]:
+        """Those with more than one number of ranks per node."""
+        is_swept = len({result.key.pick(["ranks", "ppn"]) for result in self.sound}) > len(
+            {result.key.ranks for result in self.sound}
+        )
+        found = packings(self.sound) if is_swept else []
+        return [each for each in found if each.fullest.result.key.ppn > each.baseline.key.ppn]
+
+    @cached_property
+    def _breakdowns(self) -> dict[Key, Breakdown]:
+        return {each.whole.key.without("metric", "unit"): each for each in breakdowns(self.results)}
+
+    @cached_property
     def _points(self) -> dict[Key, list[Result]]:
         return grouped(self.results, lambda result: result.key.without("metric", "unit"))
 
@@ -97,7 +110,7 @@ class Application:
         return next((profile for profile in self.profiles if point_of_profile(profile.key) == point), None)
 
     def breakdown(self, result: Result) -> Breakdown | None:
-        return breakdown(self.beside(result))
+        return self._breakdowns.get(result.key.without("metric", "unit"))
 
     @cached_property
     def flags(self) -> frozenset[str]:
@@ -139,14 +152,28 @@ class Application:
 
 
 def disturbance(machine: Sequence[Result]) -> Result | None:
-    """The noise benchmark's largest loss, if every repeat of it shows that the cores had other work to do."""
-    losses = select(machine, benchmark="noise", metric="lost", unit="%", host="")
+    """The largest loss to noise, if every repeat of it shows that the cores had other work to do."""
+    shares = select(machine, unit="%", host="")
+    losses = (each for each in shares if provider(*each.key.pick(("benchmark", "metric", "case")), "noise_loss"))
     heavy = (loss for loss in losses if loss.estimate.values[0] >= DISTURBED_PCT and "oversubscribed" not in loss.flags)
     return max(heavy, key=lambda loss: loss.median, default=None)
 
 
 def is_application(benchmark: str, descriptions: Mapping[str, Description]) -> bool:
-    return descriptions[benchmark].subject == "applications" if benchmark in descriptions else benchmark not in _PROBES
+    """A benchmark that no check describes is taken for one."""
+    description = descriptions.get(benchmark) or known_descriptions().get(benchmark)
+    return description is None or description.subject == "applications"
+
+
+def _solver_rates(results: Sequence[Result]) -> list[str]:
+    """These problems grow with the machine, so their times compare nothing."""
+    kinds = dict.fromkeys(each.key.pick(("benchmark", "metric", "case")) for each in results)
+    return [kind[1] for kind in kinds if provider(*kind, "dense_solver_rate", "sparse_solver_rate")]
+
+
+def stands_in_for(benchmark: str) -> str:
+    description = known_descriptions().get(benchmark)
+    return description.stands_in_for if description else ""
 
 
 def profile_name(profile: Profile) -> str:
@@ -154,7 +181,7 @@ def profile_name(profile: Profile) -> str:
 
 
 def shown_name(benchmark: str) -> str:
-    return f"{benchmark} (a stand-in)" if benchmark in STAND_INS else benchmark
+    return f"{benchmark} (a stand-in)" if stands_in_for(benchmark) else benchmark
 
 
 def layout(key: Key) -> str:

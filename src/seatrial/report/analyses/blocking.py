@@ -4,14 +4,14 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from seatrial.analyse.compare import contrasts
-from seatrial.analyse.series import Result
 from seatrial.report import wording
 from seatrial.report.analyses import packing
 from seatrial.report.analyses.advice import NO_DIFFERENCE, ON_SHARED_CORES, Advice, advise
 from seatrial.report.analyses.application import Application, layout
 from seatrial.report.analyses.comparisons import VARIANT, Contest
 from seatrial.report.document import Finding
+from seatrial.report.series import Result
+from seatrial.report.views import contrasts
 
 _BLOCKED = re.compile(r"block-\d+")
 

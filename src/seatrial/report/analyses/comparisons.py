@@ -3,21 +3,21 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
-from seatrial.analyse.compare import Ranking, contrasts, rank, speedup
 from seatrial.analyse.estimates import Ratio
-from seatrial.analyse.scaling import curves
-from seatrial.analyse.series import Key, Result, select
 from seatrial.report import wording
-from seatrial.report.analyses import packing
 from seatrial.report.analyses.application import Application
+from seatrial.report.series import Key, Result, select
+from seatrial.report.views import Ranking, curves, rankings
 from seatrial.util.grouping import grouped
 
 
 @dataclass(frozen=True)
 class Contest:
     ranking: Ranking
-    leads: Mapping[Key, Ratio]
-    """How many times better the best is than each of the others."""
+
+    @property
+    def leads(self) -> Mapping[Key, Ratio]:
+        return self.ranking.leads
 
     @property
     def key(self) -> Key:
@@ -42,6 +42,8 @@ class Choice:
 
     def contests(self, application: Application) -> list[Contest]:
         """Those with the most rivals first, and of those the largest."""
+        if len({getattr(result.key, self.column) for result in application.sound}) < 2:
+            return []
         found = self.find(application, self.column)
         return sorted(found, key=lambda each: (-len(each.leads), bool(each.key.variant), -each.key.cores))
 
@@ -57,40 +59,30 @@ def _settings(application: Application, column: str) -> list[Contest]:
     # No variant is the plain one, but a binding or toolchain that is not stated cannot be chosen.
     stated = (result for result in application.sound if getattr(result.key, column) or column == "variant")
     groups = grouped(stated, lambda result: result.key.without(column)).values()
-    orders = [rank(own).results for own in groups if len(own) > 1]
-    judged = {each.baseline.key: each for each in contrasts([(one, best) for best, *rest in orders for one in rest])}
-    return [
-        Contest(
-            Ranking((best, *rest), (best, *(one for one in rest if judged[one.key].winner is not best))),
-            {one.key: judged[one.key].speedup for one in rest},
-        )
-        for best, *rest in orders
-    ]
+    return list(map(Contest, rankings([own for own in groups if len(own) > 1], as_one_family=True)))
 
 
-def _by_gain(gains: Sequence[tuple[Result, float]]) -> Contest:
+def _by_gains(contests: Sequence[Sequence[tuple[Result, float]]]) -> list[Contest]:
     """Each result comes with how many times better it is than some baseline, and keeps its own noise."""
-    merits = {
-        result.key: result.scaled((gain if result.better == "higher" else 1 / gain) / result.median, result.key.unit)
-        for result, gain in gains
-    }
-    ranking = rank([result for result, _ in gains], lambda result: merits[result.key])
-    best, *others = (merits[each.key] for each in ranking.results)
-    return Contest(ranking, {other.key: lead for other in others if (lead := speedup(other, best))})
+    gains = (pair for own in contests for pair in own)
+    factors = [(gain if result.better == "higher" else 1 / gain) / result.median for result, gain in gains]
+    return list(map(Contest, rankings([[result for result, _ in own] for own in contests], factors)))
 
 
-def _same_nodes(results: Sequence[Result], alike: Sequence[str], column: str) -> list[Contest]:
+def _same_nodes(results: Sequence[Result], alike: tuple[str, ...], column: str) -> list[Contest]:
     """On the same nodes, the fastest is the cheapest too. The speed-up allows for weak scaling."""
-    return [
-        _by_gain([(point.result, point.speedup.value) for point in curve.points])
-        for own in grouped(results, lambda result: result.key.pick(alike)).values()
-        for curve in curves(own)
-        if len({getattr(point.result.key, column) for point in curve.points}) > 1
-    ]
+    return _by_gains(
+        [
+            [(point.result, point.speedup.value) for point in curve.points]
+            for own in grouped(curves(results, alike), lambda curve: curve.baseline.key.pick(alike)).values()
+            for curve in own
+            if len({getattr(point.result.key, column) for point in curve.points}) > 1
+        ]
+    )
 
 
 def _hybrids(application: Application, column: str) -> list[Contest]:
-    return _same_nodes(application.sound, ["nodes", "cores"], column)
+    return _same_nodes(application.sound, ("nodes", "cores"), column)
 
 
 def _ranks_per_node(application: Application, column: str) -> list[Contest]:
@@ -98,10 +90,11 @@ def _ranks_per_node(application: Application, column: str) -> list[Contest]:
     placed = [result for result in application.sound if result.key.nodes and result.key.ppn]
     # With more threads, fewer ranks fill a node, and the recommendations would be unlike.
     threads = min((result.key.threads for result in placed), default=1)
-    charged = (each for each in packing.swept(application) if each.cheapest and each.baseline.key.threads == threads)
-    found = [_by_gain([(gap.result, 1 / gap.cost.value) for gap in each.gaps if gap.cost]) for each in charged]
-    filling = _same_nodes(select(placed, threads=threads), ["nodes"], column)
-    return found or [contest for contest in filling if not _is_outrun(contest, placed)]
+    charged = (each for each in application.packings if each.cheapest and each.baseline.key.threads == threads)
+    if found := _by_gains([[(gap.result, 1 / gap.cost.value) for gap in each.gaps if gap.cost] for each in charged]):
+        return found
+    filling = _same_nodes(select(placed, threads=threads), ("nodes",), column)
+    return [contest for contest in filling if not _is_outrun(contest, placed)]
 
 
 def _is_outrun(contest: Contest, results: Sequence[Result]) -> bool:
@@ -111,7 +104,8 @@ def _is_outrun(contest: Contest, results: Sequence[Result]) -> bool:
     fuller = [
         each for each in results if each.key.cores > most and each.key.without("ppn", "ranks", "threads") == alike
     ]
-    return any(point.speedup.value > 1 for curve in curves([best, *fuller]) for point in curve.points)
+    found = curves([best, *fuller]) if fuller else []
+    return any(point.speedup.value > 1 for curve in found for point in curve.points)
 
 
 PPN = Choice("ppn", "ppn", _ranks_per_node)

@@ -6,9 +6,7 @@ from dataclasses import dataclass
 from seatrial.analyse.contention import crowding
 from seatrial.analyse.estimates import LEAST_REPEATS, ratio
 from seatrial.analyse.noise import HARMFUL_PCT
-from seatrial.analyse.ppn_gap import Gap
 from seatrial.analyse.roles import benchmark_for, provider
-from seatrial.analyse.scaling import Curve
 from seatrial.analyse.sustained import core_rates
 from seatrial.judge.references import SMALL_MESSAGE
 from seatrial.report import wording
@@ -16,6 +14,7 @@ from seatrial.report.analyses.application import Application, communicates, comm
 from seatrial.report.document import Finding
 from seatrial.report.series import Key, Result, as_frame, as_results, select
 from seatrial.report.values import measured
+from seatrial.report.views import Curve, Gap
 from seatrial.util.grouping import grouped
 from seatrial.util.units import is_time, unit_of
 

@@ -2,19 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 
-from seatrial.analyse.ppn_gap import Gap, Packing, PhaseGrowth, packings
-from seatrial.analyse.series import Key
 from seatrial.report import wording
 from seatrial.report.analyses import counters, links
 from seatrial.report.analyses.application import Application, layout, leading
 from seatrial.report.analyses.scaling import MOST_PROBLEMS
 from seatrial.report.document import Block, Cell, Column, Finding, Table
+from seatrial.report.series import Key
 from seatrial.report.tables import without_empty_columns
 from seatrial.report.values import value_cell
-
-
-def swept(application: Application) -> list[Packing]:
-    return [each for each in packings(application.sound) if each.fullest.result.key.ppn > each.baseline.key.ppn]
+from seatrial.report.views import Gap, Packing, PhaseGrowth, packings
 
 
 def _weight(packing: Packing) -> tuple[float, ...]:
@@ -23,12 +19,12 @@ def _weight(packing: Packing) -> tuple[float, ...]:
 
 
 def widest_first(application: Application) -> list[Packing]:
-    return sorted(swept(application), key=_weight, reverse=True)
+    return sorted(application.packings, key=_weight, reverse=True)
 
 
 def featured(application: Application) -> list[Packing]:
     """For each problem, the widest sweep on the most ranks."""
-    return leading(swept(application), lambda packing: packing.baseline.key, _weight)[:MOST_PROBLEMS]
+    return leading(application.packings, lambda packing: packing.baseline.key, _weight)[:MOST_PROBLEMS]
 
 
 def findings(application: Application) -> Iterator[Finding]:
@@ -63,10 +59,11 @@ def _gap(application: Application, packing: Packing) -> str:
 
 def _growing_phase(application: Application, packing: Packing, gap: Gap) -> PhaseGrowth | None:
     """The phases make up a time, which the headline need not be."""
-    for timed in packings([*application.beside(packing.baseline), *application.beside(gap.result)]):
-        if timed.fullest.phases:
-            return timed.fullest.growing_phase
-    return None
+    if not application.breakdown(gap.result):
+        return None
+    timed = packings([*application.beside(packing.baseline), *application.beside(gap.result)])
+    phase = next((each.fullest.phase for each in timed if each.fullest.phase), None)
+    return phase if phase and phase.name else None
 
 
 def _part(phase: PhaseGrowth) -> str:

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 
-from seatrial.analyse.phases import Breakdown
-from seatrial.analyse.series import Result, select
 from seatrial.report import charts, wording
 from seatrial.report.analyses import packing
 from seatrial.report.analyses.application import PROBLEM, SETTINGS, Application, layout
 from seatrial.report.document import Block, Finding
 from seatrial.report.figures import spread
+from seatrial.report.series import Result, select
 from seatrial.report.values import measured
+from seatrial.report.views import Breakdown
 
 _MOST_BARS = 12
 _MOST_NAMED, _LEAST_NAMED = 4, 0.01

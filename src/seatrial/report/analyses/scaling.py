@@ -2,15 +2,16 @@
 
 from collections.abc import Iterator, Sequence
 
-from seatrial.analyse.scaling import HALF, Curve, Scaled, curves
-from seatrial.analyse.series import LAYOUT
+from seatrial.analyse.scaling import HALF
 from seatrial.report import charts, wording
 from seatrial.report.analyses import links
-from seatrial.report.analyses.application import PROBLEM, Application, layout, leading
+from seatrial.report.analyses.application import PROBLEM, SETTINGS, Application, layout, leading
 from seatrial.report.document import Block, Cell, Column, Figure, Finding, Table
 from seatrial.report.figures import MOST_PANELS, spread
 from seatrial.report.marks import Look
+from seatrial.report.series import LAYOUT
 from seatrial.report.values import measured, value_cell
+from seatrial.report.views import Curve, Scaled
 from seatrial.util.grouping import grouped
 
 MOST_PROBLEMS = 3
@@ -18,16 +19,12 @@ _MOST_LINES = 4
 _MOST_ROWS = 10
 
 
-def _curves(application: Application) -> list[Curve]:
-    return [curve for curve in curves(application.sound) if len(curve.rankings) > 1]
-
-
 def has_scaling(application: Application) -> bool:
-    return bool(_curves(application))
+    return bool(application.curves)
 
 
 def _featured(application: Application) -> list[Curve]:
-    return leading(_curves(application), lambda curve: curve.baseline.key, lambda curve: (len(curve.rankings),))
+    return leading(application.curves, lambda curve: curve.baseline.key, lambda curve: (len(curve.best),))
 
 
 def _kind(curve: Curve) -> str:
@@ -90,14 +87,14 @@ def blocks(application: Application) -> Iterator[Block]:
 
 
 def _figure(application: Application, featured: Sequence[Curve]) -> Figure:
-    by_problem = grouped(_curves(application), lambda curve: curve.baseline.key.pick(PROBLEM))
+    by_problem = grouped(application.curves, lambda curve: curve.baseline.key.pick(PROBLEM))
     styles: dict[str, int] = {}
     panels, drawn = [], 0
     plain = "variant plain" if any(result.key.variant for result in application.headlines) else ""
     for main in featured[:MOST_PANELS]:
         others = [curve for curve in by_problem[main.baseline.key.pick(PROBLEM)] if curve.baseline != main.baseline]
         lines = []
-        for curve in [main, *sorted(others, key=lambda curve: -len(curve.rankings))][:_MOST_LINES]:
+        for curve in [main, *sorted(others, key=lambda curve: -len(curve.best))][:_MOST_LINES]:
             key = curve.baseline.key
             style = styles.setdefault(application.scope(key, [*PROBLEM, "toolchain"]), len(styles))
             look, best = Look(application.colour(key), style), [point.result for point in curve.best]
@@ -108,7 +105,7 @@ def _figure(application: Application, featured: Sequence[Curve]) -> Figure:
                 charts.Curve("", look, [each]) for each in odd if each.key.without(*LAYOUT) == key.without(*LAYOUT)
             ]
             drawn += 1
-        problem = application.scope(main.baseline.key, ["toolchain", "variant", "binding", "scaling"])
+        problem = application.scope(main.baseline.key, [*SETTINGS, "scaling"])
         panels.append(charts.Panel(", ".join(filter(None, [_kind(main), problem])), lines))
     left_out = sum(map(len, by_problem.values())) - drawn
     caption = "At each count, the layout with the best median."
@@ -133,12 +130,12 @@ def _ideal(point: Scaled) -> float:
 def _table(application: Application, curve: Curve) -> Table:
     rows = []
     for point in spread(curve.best, _MOST_ROWS):
-        ranking, interval = curve.rankings[point.cores], point.efficiency.interval
-        among = f"of {len(ranking.results)} layouts" + ("" if ranking.winner else ", with no clear lead")
+        layouts, interval = sum(each.cores == point.cores for each in curve.points), point.efficiency.interval
+        among = f"of {layouts} layouts" + ("" if point.cores in curve.clear_wins else ", with no clear lead")
         rows.append(
             [
                 Cell(f"{point.cores:,}"),
-                Cell(layout(point.result.key), among if len(ranking.results) > 1 else ""),
+                Cell(layout(point.result.key), among if layouts > 1 else ""),
                 value_cell(point.result),
                 Cell(wording.number(point.speedup.value)),
                 Cell(wording.percent(point.efficiency.value), wording.interval_in_percent(interval)),

@@ -8,16 +8,17 @@ from statistics import geometric_mean
 import numpy as np
 
 from seatrial.analyse.phases import PHASE
-from seatrial.analyse.series import Key, Result
+from seatrial.analyse.roles import measures
 from seatrial.report import charts, wording
 from seatrial.report.analyses import anomaly_findings
-from seatrial.report.analyses.application import STAND_INS
+from seatrial.report.analyses.application import stands_in_for
 from seatrial.report.comparison import findings, trends
 from seatrial.report.comparison.matching import Match, matches, ppn_lines
 from seatrial.report.comparison.ratios import ratio_table
 from seatrial.report.document import Block, Figure, Finding, Findings, Paragraph, Section
 from seatrial.report.evidence import Evidence
 from seatrial.report.listings import anchor, credit_sentence
+from seatrial.report.series import Key, Result
 from seatrial.util.grouping import grouped
 
 MOST_METRICS = 2
@@ -45,7 +46,8 @@ class Benchmark:
         return [own for own in found if own]
 
     def _times_messages(self, key: Key) -> bool:
-        if self.name == "hpcc":
+        # A suite of benchmarks may time both the node and the network.
+        if measures(self.name, "node") and measures(self.name, "network"):
             return "latency" in key.metric or "bandwidth" in key.metric
         return self.evidence.subject(self.name) in ("network", "collectives")
 
@@ -73,7 +75,7 @@ class Benchmark:
         found: list[Finding] = []
         for match in (match for own in self.featured for match in own):
             # A crossover speaks of the other end of a curve.
-            rankings = match.rankings[:1] if trends.overtakings(match) else match.rankings
+            rankings = match.rankings[:1] if match.overtakings else match.rankings
             found += [findings.standing(self.evidence, match, ranking) for ranking in rankings]
             for source in (trends.crossover_findings, trends.scaling_findings, trends.ppn_findings):
                 found += source(self.evidence, match)
@@ -90,7 +92,8 @@ class Benchmark:
         description = self.evidence.descriptions.get(self.name)
         names = sorted({name for match in self.matches for name in match.rivals})
         method = description.method if description else ""
-        stand_in = f"It is a stand-in for {STAND_INS[self.name]}." if self.name in STAND_INS and not method else ""
+        codes = stands_in_for(self.name)
+        stand_in = f"It is a stand-in for {codes}." if codes and not method else ""
         shown = sum(map(len, self.featured))
         rest = f"Figures and findings cover {shown} of its {len(self.matches):,} comparisons; the table has more."
         return wording.sentences(
@@ -110,7 +113,7 @@ class Benchmark:
             if along:
                 across = self.evidence.x_title(self.name) if along == "x" else charts.AXES[along]
                 caption = _FULLEST if along == alike[0].basis else ""
-                caption += _CROSSOVER if any(map(trends.overtakings, alike)) else ""
+                caption += _CROSSOVER if any(match.overtakings for match in alike) else ""
                 yield charts.curve_figure(
                     f"{title}, by {wording.in_sentence(across)}",
                     [self._overlay(match) for match in alike],
@@ -144,7 +147,7 @@ class Benchmark:
 
     def _overlay(self, match: Match) -> charts.Panel:
         crossovers = []
-        for each in trends.overtakings(match):
+        for each in match.overtakings:
             lines = (match.lines[side.key.system] for side in (each.overtaker, each.overtaken))
             crossovers.append((each.bytes, geometric_mean(_height(line, each.bytes) for line in lines)))
         scale = "" if match.along == match.basis else match.scale

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from seatrial.analyse.estimates import LEAST_REPEATS
 from seatrial.judge.references import Verdict
-from seatrial.plan.description import SUBJECTS
+from seatrial.plan.description import subject_order
 from seatrial.report import listings, wording
 from seatrial.report.analyses import shown_name
 from seatrial.report.cards import IndexEntry
@@ -33,9 +33,8 @@ _METHOD = (
 
 def compose_comparison(evidence: Evidence, entries: Sequence[IndexEntry]) -> Document:
     benchmarks = [Benchmark(evidence, name) for name in evidence.by_benchmark]
-    order = SUBJECTS.index
     compared = sorted(
-        (each for each in benchmarks if each.matches), key=lambda each: order(evidence.subject(each.name))
+        (each for each in benchmarks if each.matches), key=lambda each: subject_order(evidence.subject(each.name))
     )
     forecasts = Forecasts(evidence.study)
     hardware = hardware_sections(evidence)

@@ -2,9 +2,7 @@
 
 import math
 
-from seatrial.analyse.compare import Ranking, rank, speedup
 from seatrial.analyse.estimates import LEAST_EFFECT, Ratio
-from seatrial.analyse.series import Result, select
 from seatrial.report import wording
 from seatrial.report.analyses.application import Application, communication, layout
 from seatrial.report.analyses.machine_figures import balance, find
@@ -12,6 +10,8 @@ from seatrial.report.comparison.matching import Match, busy_cores, work_per
 from seatrial.report.document import Finding
 from seatrial.report.evidence import Evidence
 from seatrial.report.listings import problem_label
+from seatrial.report.series import PORTABLE, Result, select
+from seatrial.report.views import Ranking, rank, rankings, speedup
 from seatrial.util.units import is_throughput
 
 # Two figures within this factor are close.
@@ -19,7 +19,7 @@ _NEAR = 1.15
 
 
 def scope(evidence: Evidence, match: Match) -> str:
-    return problem_label(evidence, match.problem, ["case", "variant", "size", "bytes", "x"])
+    return problem_label(evidence, match.problem, ["case", *PORTABLE, "size", "bytes", "x"])
 
 
 def where(evidence: Evidence, match: Match, result: Result) -> str:
@@ -38,7 +38,7 @@ def behind(best: Result, other: Result) -> Ratio:
 
 def leader(ranking: Ranking) -> Result | None:
     """The winner; or else the best, if it is ahead of each rival with which the noise cannot be tested."""
-    gains = [behind(ranking.best, other) for other in ranking.contenders[1:]]
+    gains = [ranking.leads[other.key] for other in ranking.contenders[1:]]
     return None if any(gain.interval or gain.value < 1 + LEAST_EFFECT for gain in gains) else ranking.best
 
 
@@ -47,14 +47,15 @@ def standing(evidence: Evidence, match: Match, ranking: Ranking) -> Finding:
     doubts = doubts_on(evidence, match, ranking)
     value = wording.measured(best.estimate, best.key.unit)
     leads = wording.listed(
-        f"{times(behind(best, other))} as fast as {other.key.system}"
+        f"{times(ranking.leads[other.key])} as fast as {other.key.system}"
         for other in dict.fromkeys([others[0], others[-1]])
     )
     if leader(ranking):
         verb = "leads" if ranking.winner and not doubts else "has the best figure"
         text = f"{best.key.system} {verb}, with {value}: {leads}."
     else:
-        level = [each for each in ranking.contenders if leader(rank([best, each])) is None]
+        duels = rankings([[best, each] for each in ranking.contenders[1:]])
+        level = [best, *(duel.results[1] for duel in duels if leader(duel) is None)]
         values = wording.listed(f"{each.key.system} ({wording.quantity(each.median, each.key.unit)})" for each in level)
         is_close = behind(best, level[-1]).value < _NEAR
         text = (
@@ -63,7 +64,7 @@ def standing(evidence: Evidence, match: Match, ranking: Ranking) -> Finding:
             else f"the repeats vary too much to rank {values}."
         )
         if others[-1] not in level:
-            text += f" The first is {times(behind(best, others[-1]))} as fast as {others[-1].key.system}."
+            text += f" The first is {times(ranking.leads[others[-1].key])} as fast as {others[-1].key.system}."
     is_application = evidence.subject(best.key.benchmark) == "applications"
     reasons = [_unlike_work(ranking), _node_for_node(match, ranking)]
     reasons += [_hardware(evidence, ranking), _communication(evidence, ranking)]
@@ -152,5 +153,5 @@ def _communication(evidence: Evidence, ranking: Ranking) -> str:
 
 
 def point_name(evidence: Evidence, result: Result) -> str:
-    label = problem_label(evidence, result.key, ["case", "variant", "bytes", "x"])
+    label = problem_label(evidence, result.key, ["case", *PORTABLE, "bytes", "x"])
     return ", ".join(filter(None, [result.key.system, label, layout(result.key)]))

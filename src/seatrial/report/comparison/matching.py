@@ -4,13 +4,14 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import combinations, islice
 from statistics import fmean
 from typing import Literal
 
-from seatrial.analyse.compare import Ranking, rank
-from seatrial.analyse.series import LAYOUT, Key, Result
-from seatrial.analyse.totals import sharers
 from seatrial.report import wording
+from seatrial.report.series import LAYOUT, Key, Result
+from seatrial.report.views import Crossover, Ranking, crossovers, rankings, sharers
+from seatrial.system.axes import SITE_SPECIFIC
 from seatrial.system.system_file import System
 from seatrial.util.grouping import grouped
 from seatrial.util.units import is_throughput
@@ -33,6 +34,8 @@ class Match:
     results: Sequence[Result]
     """All that the lines were chosen from."""
     are_messages: bool
+    rankings: Sequence[Ranking] = ()
+    """Of its `contests`."""
 
     def place(self, result: Result) -> float:
         return float(getattr(result.key, self.along) or 0)
@@ -44,15 +47,31 @@ class Match:
         most = max(map(len, places.values()))
         return {place: own for place, own in places.items() if len(own) == most}
 
-    @cached_property
-    def rankings(self) -> list[Ranking]:
+    @property
+    def contests(self) -> list[list[Result]]:
         """At the largest shared place; for a curve over sizes also at a small one. The most telling comes first."""
         places = list(self.shared)
         chosen = [places[-1]]
         if self.along == "bytes":
             chosen.append(min(places, key=lambda size: abs(size - _SMALL_MESSAGE)))
             chosen.sort(reverse=self.results[0].better == "higher")
-        return [rank(self.shared[place]) for place in dict.fromkeys(chosen)]
+        return [self.shared[place] for place in dict.fromkeys(chosen)]
+
+    @cached_property
+    def overtakings(self) -> list[Crossover]:
+        """Among more than three machines, only those in which the lead changes hands."""
+        if self.along != "bytes":
+            return []
+        sized = [{each.key.bytes: each for each in line} for line in self.lines.values()]
+        pairs = combinations(sized, 2)
+        found = crossovers([[(one[size], other[size]) for size in one if size in other] for one, other in pairs])
+
+        def is_best(result: Result) -> bool:
+            medians = [line[result.key.bytes].median for line in sized if result.key.bytes in line]
+            return result.median == (max if result.better == "higher" else min)(medians)
+
+        telling = (each for each in found if len(sized) <= 3 or (is_best(each.overtaker) and is_best(each.overtaken)))
+        return sorted(telling, key=lambda each: each.bytes)
 
     @property
     def rivals(self) -> list[str]:
@@ -90,7 +109,9 @@ def matches(results: Sequence[Result], systems: Mapping[str, System], *, are_mes
         for own in _by(alike, [name for name in ("bytes", "x") if name != axis]):
             bases: tuple[Basis, ...] = ("cores", "nodes")
             tries = [match for basis in bases if (match := _match(own, basis, axis, systems, are_messages))]
-            found += [max(tries, key=lambda match: len(match.rivals))] if tries else []
+            found += [max(tries, key=lambda match: len(match.contests[0]))] if tries else []
+    ranked = iter(rankings([contest for match in found for contest in match.contests]))
+    found = [replace(match, rankings=list(islice(ranked, len(match.contests)))) for match in found]
     return sorted(found, key=lambda match: (-len(match.rivals), bool(match.problem.variant)))
 
 
@@ -105,9 +126,9 @@ def size_matters(key: Key) -> bool:
 
 
 def _problem(key: Key, are_messages: bool) -> tuple[object, ...]:
-    problem = key.without("system", "toolchain", "binding", "bytes", "x", *LAYOUT)
+    problem = key.without("system", *SITE_SPECIFIC, "bytes", "x", *LAYOUT)
     # Where the work or the rate is a rank's, more threads make it another problem.
-    is_per_rank = key.scaling == "weak" or are_messages or sharers(replace(key, nodes=2, ranks=2)) > 1
+    is_per_rank = key.scaling == "weak" or are_messages or sharers(key.changed(nodes=2, ranks=2)) > 1
     threads = key.threads if is_per_rank else 0
     # A message within a node, one between two idle nodes and one among many are three things.
     path = (key.nodes == 1, key.ppn == 1) if are_messages else ()
@@ -137,11 +158,11 @@ def _match(
     along = axis or basis
     machines = grouped(usable, lambda result: result.key.system)
     lines = {name: _line(own, along, None if axis else count) for name, own in machines.items()}
-    problem = usable[0].key.without("system", "toolchain", "binding", *LAYOUT, *filter(None, [axis]))
+    problem = usable[0].key.without("system", *SITE_SPECIFIC, *LAYOUT, *filter(None, [axis]))
     match = Match(
         problem if size_matters(problem) else problem.without("size"), basis, along, lines, results, are_messages
     )
-    return match if len(match.rivals) > 1 else None
+    return match if len(match.contests[0]) > 1 else None
 
 
 def _fills_nodes(result: Result, systems: Mapping[str, System], are_messages: bool) -> bool:
@@ -155,7 +176,7 @@ def _fills_nodes(result: Result, systems: Mapping[str, System], are_messages: bo
 
 def _line(results: Sequence[Result], along: str, needed: int | None) -> list[Result]:
     """The toolchain and binding that cover the most places, then fill the nodes most, then do best."""
-    fixed = ["toolchain", "binding", *(LAYOUT if along in ("bytes", "x") else ())]
+    fixed = [*SITE_SPECIFIC, *(LAYOUT if along in ("bytes", "x") else ())]
     lines = []
     for own in _by(results, fixed):
         places = grouped(own, lambda result: getattr(result.key, along))

@@ -2,17 +2,18 @@
 
 from collections.abc import Mapping, Sequence
 
-from seatrial.analyse.compare import Ranking
 from seatrial.analyse.estimates import Ratio
-from seatrial.analyse.series import Result
 from seatrial.report import wording
 from seatrial.report.analyses.application import layout
-from seatrial.report.comparison.findings import behind, scope, where
+from seatrial.report.comparison.findings import scope, where
 from seatrial.report.comparison.matching import Match, work_per
 from seatrial.report.document import Cell, Column, Table
 from seatrial.report.downloads import as_csv, result_row
 from seatrial.report.evidence import Evidence
+from seatrial.report.series import Result
 from seatrial.report.values import value_cell
+from seatrial.report.views import Ranking, speedups
+from seatrial.system.axes import SITE_SPECIFIC
 
 MOST_ROWS = 24
 SHARES = ("core", "socket", "node")
@@ -27,14 +28,15 @@ def ratio_table(evidence: Evidence, matches: Sequence[Match]) -> Table:
     rankings = [(match, ranking) for match in matches for ranking in match.rankings]
     # What a message takes belongs to no one core or node.
     wanted = SHARES if evidence.subject(benchmark) == "applications" else ()
-    known = {share for _, ranking in rankings for own in _ratios(evidence, ranking, wanted).values() for share in own}
+    every = _ratios(evidence, [ranking for _, ranking in rankings], wanted)
+    known = {share for ratios in every for own in ratios.values() for share in own}
     shares = [share for share in wanted if share in known] or [_AS_MEASURED]
+    every = every if known else _ratios(evidence, [ranking for _, ranking in rankings], shares)
     names = sorted({name for match in matches for name in match.rivals})
     is_side_by_side = not known and len(names) <= _MOST_SIDE_BY_SIDE
     rows: list[list[Cell]] = []
     data, left_out = [], 0
-    for match, ranking in rankings:
-        ratios = _ratios(evidence, ranking, shares)
+    for (match, ranking), ratios in zip(rankings, every, strict=True):
         about = ", ".join(filter(None, [scope(evidence, match), where(evidence, match, ranking.best)]))
         title = Cell(evidence.metric_title(match.problem), about)
         if is_side_by_side:
@@ -63,20 +65,27 @@ def ratio_table(evidence: Evidence, matches: Sequence[Match]) -> Table:
     return Table("Like for like", columns, rows, note, as_csv(f"{benchmark}-compared", data))
 
 
-def _ratios(evidence: Evidence, ranking: Ranking, shares: Sequence[str]) -> Ratios:
-    """By machine and share, where both it and the best are known."""
+def _ratios(evidence: Evidence, rankings: Sequence[Ranking], shares: Sequence[str]) -> list[Ratios]:
+    """For each ranking, by machine and share, where both it and the best are known."""
 
     def work(result: Result, share: str) -> Result | None:
         return result if share == _AS_MEASURED else work_per(result, share, evidence.systems.get(result.key.system))
 
-    return {
-        result.key.system: {
-            share: behind(own, base)
-            for share in shares
-            if (own := work(result, share)) and (base := work(ranking.best, share))
-        }
+    pairs = {
+        (index, result.key.system, share): (base, own)
+        for index, ranking in enumerate(rankings)
         for result in ranking.results
+        for share in shares
+        if (own := work(result, share)) and (base := work(ranking.best, share))
     }
+    gains = dict(zip(pairs, speedups(list(pairs.values())), strict=True))
+    return [
+        {
+            name: {share: gain for share in shares if (gain := gains.get((index, name, share)))}
+            for name in (result.key.system for result in ranking.results)
+        }
+        for index, ranking in enumerate(rankings)
+    ]
 
 
 def _row(evidence: Evidence, result: Result, ratios: Ratios, shares: Sequence[str], ranking: Ranking) -> list[Cell]:
@@ -100,5 +109,5 @@ def _ratio_cell(ratio: Ratio, *, is_base: bool) -> Cell:
 
 
 def _circumstances(evidence: Evidence, result: Result) -> str:
-    settings = wording.label(result.key, ["toolchain", "binding", "size"])
+    settings = wording.label(result.key, [*SITE_SPECIFIC, "size"])
     return ", ".join(filter(None, [layout(result.key), settings, *evidence.remarks(result)]))

@@ -1,48 +1,25 @@
 """What the machines' curves show: crossovers, scaling and the ppn gap."""
 
 from collections.abc import Iterator
-from itertools import combinations
 
-from seatrial.analyse.compare import contrasts, rank
-from seatrial.analyse.crossovers import Crossover, crossings
 from seatrial.analyse.estimates import Ratio
-from seatrial.analyse.ppn_gap import packings
-from seatrial.analyse.scaling import curves
-from seatrial.analyse.series import LAYOUT, Result, select
 from seatrial.report import wording
-from seatrial.report.comparison.findings import behind, doubts_on, leader, scope
+from seatrial.report.comparison.findings import doubts_on, leader, scope
 from seatrial.report.comparison.matching import Match, ppn_lines
 from seatrial.report.document import Finding
 from seatrial.report.evidence import Evidence
+from seatrial.report.series import LAYOUT, Result, select
+from seatrial.report.views import curves, packings, rank
 
 _MOST_CROSSOVERS = 2
 
 
-def overtakings(match: Match) -> list[Crossover]:
-    """Among more than three machines, only those in which the lead changes hands."""
-    if match.along != "bytes":
-        return []
-    sized = {name: {each.key.bytes: each for each in line} for name, line in match.lines.items()}
-    found = [
-        crossover
-        for first, second in combinations(sized.values(), 2)
-        for crossover in crossings(contrasts([(first[size], second[size]) for size in first if size in second]))
-    ]
-
-    def is_best(result: Result) -> bool:
-        rivals = (line[result.key.bytes] for line in sized.values() if result.key.bytes in line)
-        return all(behind(result, rival).value >= 1 for rival in rivals)
-
-    telling = (each for each in found if len(sized) <= 3 or (is_best(each.overtaker) and is_best(each.overtaken)))
-    return sorted(telling, key=lambda each: each.bytes)
-
-
 def crossover_findings(evidence: Evidence, match: Match) -> Iterator[Finding]:
-    found = overtakings(match)
+    found = match.overtakings
     parts = []
     for each in found if len(found) <= _MOST_CROSSOVERS else found[-1:]:
         below, above = (wording.byte_size(side.key.bytes or 0) for side in (each.overtaken, each.overtaker))
-        before, after = (max(side.speedup.value, 1 / side.speedup.value) for side in (each.below, each.above))
+        before, after = 1 / each.below_speedup, each.above_speedup
         parts.append(
             f"{each.overtaker.key.system} overtakes {each.overtaken.key.system} at about "
             f"{wording.byte_size(float(f'{each.bytes:.2g}'))}: it is {wording.number(before)} times as slow at "
@@ -65,12 +42,13 @@ def scaling_findings(evidence: Evidence, match: Match) -> Iterator[Finding]:
     places = list(match.shared)
     if match.along != match.basis or len(places) < 2 or not match.problem.scaling:
         return
-    efficiencies, has_other_layouts = {}, False
-    for name in match.rivals:
-        ends = [each for each in match.lines[name] if match.place(each) in (places[0], places[-1])]
-        if len(found := curves(ends)) == 1 and len(ends) == 2 and not evidence.anomalies.keys() & {e.key for e in ends}:
-            efficiencies[name] = found[0].best[-1].efficiency
-            has_other_layouts |= any(_has_other_layouts(evidence, end) for end in ends)
+    lines = (
+        [each for each in match.lines[name] if match.place(each) in (places[0], places[-1])] for name in match.rivals
+    )
+    ends = [end for line in lines if not any(end.key in evidence.anomalies for end in line) for end in line]
+    whole = [curve for curve in curves(ends) if len(curve.points) == 2]
+    efficiencies = {curve.baseline.key.system: curve.best[-1].efficiency for curve in whole}
+    has_other_layouts = any(_has_other_layouts(evidence, point.result) for curve in whole for point in curve.points)
     if len(efficiencies) < 2:
         return
     text = (
@@ -91,15 +69,15 @@ def _has_other_layouts(evidence: Evidence, result: Result) -> bool:
 
 def ppn_findings(evidence: Evidence, match: Match) -> Iterator[Finding]:
     gaps = {}
-    for name, line in ppn_lines(match).items():
-        sound = [each for each in line if each.key not in evidence.anomalies]
-        for packing in packings(sound) if len(sound) > 1 else ():
-            ranks, fullest = packing.baseline.key.ranks, packing.fullest
-            is_noise = fullest.slowdown.interval and not fullest.is_clear
-            steps = f"{packing.baseline.key.ppn} to {fullest.result.key.ppn}{wording.TIE}ppn"
-            gaps[f"{name} ({steps}{', within the noise' if is_noise else ''})"] = fullest.slowdown
+    lines = ([each for each in line if each.key not in evidence.anomalies] for line in ppn_lines(match).values())
+    sound = [each for line in lines if len(line) > 1 for each in line]
+    for packing in packings(sound) if sound else ():
+        first, fullest = packing.baseline.key, packing.fullest
+        is_noise = fullest.slowdown.interval and not fullest.is_clear
+        steps = f"{first.ppn} to {fullest.result.key.ppn}{wording.TIE}ppn"
+        gaps[f"{first.system} ({steps}{', within the noise' if is_noise else ''})"] = fullest.slowdown
     if len(gaps) > 1:
-        text = f"Packing the same {ranks:,} ranks onto fewer nodes changes their time by {_by_machine(gaps, 1)}."
+        text = f"Packing the same {first.ranks:,} ranks onto fewer nodes changes their time by {_by_machine(gaps, 1)}."
         yield Finding(text, topic="ppn gap", scope=scope(evidence, match))
 
 

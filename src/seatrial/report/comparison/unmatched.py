@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 
-from seatrial.analyse.series import Result
 from seatrial.report import wording
 from seatrial.report.analyses import shown_name
 from seatrial.report.analyses.application import layout
@@ -11,6 +10,7 @@ from seatrial.report.comparison.matching import size_matters
 from seatrial.report.document import Cell, Column, Paragraph, Section, Table
 from seatrial.report.downloads import as_csv
 from seatrial.report.listings import problem_label
+from seatrial.report.series import PORTABLE, Result
 from seatrial.util.grouping import grouped
 
 MOST_ROWS = 30
@@ -26,7 +26,7 @@ def unmatched(benchmark: Benchmark) -> Iterator[tuple[str, str, str]]:
             yield name, "", "It has no time or rate above zero."
 
     def identity(result: Result) -> tuple[str, str]:
-        return result.key.system, problem_label(evidence, result.key, ["case", "variant"])
+        return result.key.system, problem_label(evidence, result.key, ["case", *PORTABLE])
 
     compared = {identity(result) for match in benchmark.matches for result in match.rankings[0].results}
     reasons = {
@@ -43,7 +43,7 @@ def _reason(own: Sequence[Result], others: Sequence[Result]) -> str:
         return "No other machine has a usable result of this benchmark."
     steps = {
         "case": "No other machine has a result of this case.",
-        "variant": "No other machine has a result of this variant.",
+        **{name: f"No other machine has a result of this {name}." for name in PORTABLE},
         "scaling": "The others state another kind of scaling, or none.",
         "metric": "The others give other metrics.",
         "unit": "The others give it in a unit of another kind.",

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 
 from seatrial.advice import Prediction
-from seatrial.analyse.compare import rank
 from seatrial.analyse.estimates import LEAST_REPEATS
 from seatrial.report import wording
 from seatrial.report.analyses.application import profile_name
@@ -13,6 +12,7 @@ from seatrial.report.predictions.ranking import ANCHOR, MOST_ROWS
 from seatrial.report.profiles.study import MOST_FEATURED
 from seatrial.report.series import Key, Result
 from seatrial.report.tables import without_empty_columns
+from seatrial.report.views import rank
 from seatrial.util.grouping import grouped
 
 

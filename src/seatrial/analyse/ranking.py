@@ -1,0 +1,41 @@
+"""Rivals that measure the same thing, ranked by their medians, and whether the best wins beyond the noise."""
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from seatrial.analyse.estimates import LEAST_REPEATS
+from seatrial.analyse.pairs import beyond_noise, ratio_columns, speedups
+from seatrial.analyse.summary import matches
+
+
+def rank(series: pd.DataFrame, contests: ArrayLike = 0, *, as_one_family: bool = False) -> pd.DataFrame:
+    """For series in which higher or lower is better. `contests` numbers the sets of rivals, each in one unit.
+
+    The frame has their index and only these columns: `place`, which is 0 for the best; `best_row`; `lead`, how many
+    times better the best is, with its interval; `is_beaten`, beyond the noise; and `standing`, which words all that.
+    Each contest is a family for `beyond_noise`, unless all are to be one.
+    """
+    contest = np.broadcast_to(contests, len(series))
+    signed = pd.Series(np.where(matches(series, "better", "higher"), -series["value"], series["value"]))
+    rivals = signed.groupby(contest)
+    place, best = rivals.rank(method="first").to_numpy(int) - 1, rivals.transform("idxmin").to_numpy(int)
+    is_best = place == 0
+
+    compared = series[["better", "estimate"]].reset_index(drop=True)
+    leads = speedups(compared.iloc[best[~is_best]], compared[~is_best])
+    leads = leads.set_axis(np.flatnonzero(~is_best)).reindex(compared.index)
+    is_beaten = beyond_noise(leads, None if as_one_family else contest) & (leads["ratio"] > 1).to_numpy()
+    leads.loc[is_best, "ratio"] = 1.0
+
+    has_repeats = np.array([len(each.samples) >= LEAST_REPEATS for each in series["estimate"].tolist()], bool)
+    contenders = pd.Series(~is_beaten).groupby(contest).transform("sum").to_numpy()
+    standings = {
+        "": rivals.transform("size").to_numpy() == 1,
+        "yes": is_best & (contenders == 1),
+        "by median": is_best,
+        "within noise": ~is_beaten & has_repeats & has_repeats[best],
+    }
+    standing = np.select(list(standings.values()), list(standings), "no")
+    columns = {"place": place, "best_row": series.index[best], "is_beaten": is_beaten, "standing": standing}
+    return pd.DataFrame(columns | ratio_columns(leads, "lead"), series.index)
