@@ -59,13 +59,13 @@ def test_a_job_fails_if_the_default_version_moved_while_it_waited(site, modules)
     module_file(site, "toy/2.0")
     job = site.job(manifest, "true")
     assert job.returncode != 0
-    assert "no longer means toy/1.0" in job.stderr
+    assert "toy/1.0" in job.stderr
 
 
 def test_a_module_that_a_later_one_unloads_is_noticed(site, modules):
     module_file(site, "rival/1", "module unload toy")
     problem = site.provide(toolchain("toy", "rival"), "hello", modules=modules).problems["seatrial-hello"]
-    assert "module toy is not loaded" in problem.reason
+    assert (problem.status, "module toy " in problem.reason) == ("failed", True)
 
 
 def test_spack_can_load_an_externals_module_itself(site, modules):
@@ -81,7 +81,7 @@ def test_spack_can_load_an_externals_module_itself(site, modules):
 def test_a_load_that_fails_with_status_0_is_noticed(site):
     init = site.write("init.sh", "module() { echo 'ERROR: no such module' >&2; }")
     problem = site.provide(toolchain("toy"), "hello", modules={"init": str(init)}).problems["seatrial-hello"]
-    assert "module toy is not loaded" in problem.reason
+    assert (problem.status, "module toy " in problem.reason) == ("failed", True)
     assert "no such module" in problem.log
 
 

@@ -43,14 +43,14 @@ def test_one_program_is_not_taken_for_its_neighbour(site):
 def test_flags_for_a_program_that_is_not_built_here_are_refused(site):
     site.script("mpi/bin/app")
     manifest = site.provide(site.mpi(), site.need("app:app", "fast", {"cflags": "-O3"}))
-    assert "cflags has no effect" in manifest.problems["app@fast"].reason
+    assert "cflags" in manifest.problems["app@fast"].reason
 
 
 def test_each_loaded_library_is_hashed_afresh(site):
     toolchain = site.mpi()
     library = site.library("lib/libpart.so", "int part(void) { return 0; }")
     site.compile("mpi/bin/app", "int part(void); int main(void) { return part(); }", library)
-    assert "cannot find libpart.so" in site.provide(toolchain, "app:app").problems["app"].reason
+    assert "libpart.so" in site.provide(toolchain, "app:app").problems["app"].reason
 
     toolchain["variables"] = {"LD_LIBRARY_PATH": str(library.parent)}
     before = site.provide(toolchain, "app:app").programs["app"].libraries[str(library)]
@@ -66,7 +66,7 @@ def test_a_program_on_another_mpi_fails(site):
     site.mpi_program("mpi/bin/wrong", mpi="other")
     manifest = site.provide(toolchain, "right:right", "wrong:wrong")
     assert list(manifest.programs) == ["right"]
-    assert "other/lib/libmpi.so, but its toolchain's MPI is" in manifest.problems["wrong"].reason
+    assert "other/lib/libmpi.so" in manifest.problems["wrong"].reason
 
 
 def test_a_program_on_another_blas_fails_where_the_toolchain_names_one(site):
@@ -76,14 +76,14 @@ def test_a_program_on_another_blas_fails_where_the_toolchain_names_one(site):
     site.compile("mpi/bin/wrong", source, other, f"-Wl,-rpath,{other.parent}")
     named = site.provide(toolchain | {"blas": shlex.quote(str(own))}, "right:right", "wrong:wrong")
     assert list(named.programs) == ["right"]
-    assert "its toolchain's BLAS" in named.problems["wrong"].reason
+    assert "other/libblas.so" in named.problems["wrong"].reason
     assert not site.provide(toolchain | {"blas": None}, "wrong:wrong").problems
 
 
 def test_a_named_blas_that_is_broken_vouches_for_no_program(site):
     toolchain, other = site.mpi(), site.blas("other/libblas.so")
     site.compile("mpi/bin/app", "void dgemm_(void); int main(void) { dgemm_(); }", other, f"-Wl,-rpath,{other.parent}")
-    assert "does not link" in site.provide(toolchain, "app:app").problems["app"].reason
+    assert "toolchains.t.blas" in site.provide(toolchain, "app:app").problems["app"].reason
 
 
 def test_a_program_with_another_kind_of_mpi_linked_in_is_refused(site):

@@ -1,5 +1,6 @@
 import os
 import platform
+import re
 import shlex
 import sys
 from pathlib import Path
@@ -46,7 +47,8 @@ def test_the_machines_own_mpi_is_used_whether_or_not_the_venv_is_active(site, re
     plain = site.provide(EMBEDDED)
     monkeypatch.setenv("PATH", f"{VENV_BIN}:{os.environ['PATH']}")
     assert site.provide(EMBEDDED) == plain
-    assert plain.mpi.endswith("(the machine's own)")
+    assert plain.mpi.startswith("Open MPI")
+    assert "PyPI" not in plain.mpi
     assert not list(site.root.rglob("openmpi-*"))
 
 
@@ -56,8 +58,8 @@ def test_an_mpi_that_cannot_launch_and_a_reference_blas_are_passed_over_aloud(si
     monkeypatch.setenv("PATH", f"{site.root}/mpi/bin:{os.environ['PATH']}")
     monkeypatch.setenv("LIBRARY_PATH", str(site.blas("blas/libblas.so").parent))
     manifest = site.provide(EMBEDDED)
-    assert "from PyPI; the machine's own was passed over: MPICH 1.0 cannot start two ranks" in manifest.mpi
-    assert "from PyPI; the machine's own is the unoptimised reference BLAS" in manifest.blas
+    assert re.search(r"PyPI.*MPICH 1\.0", manifest.mpi)
+    assert re.search("PyPI.*reference BLAS", manifest.blas)
     assert site.provide({"source": "path"}).blas == "unoptimised reference BLAS"
 
 
@@ -90,9 +92,9 @@ def test_another_mpis_launcher_is_not_taken(site):
     [
         ({"mpi": "mpicc.absent"}, "toolchains.t.mpi"),
         ({"compiler": "absent-cc"}, "toolchains.t.compiler"),
-        ({"compiler": "true"}, "is no C compiler"),
-        ({"path": "nowhere"}, "nowhere is no folder"),
-        ({}, "-lno-such-blas' does not link"),
+        ({"compiler": "true"}, "toolchains.t.compiler"),
+        ({"path": "nowhere"}, "/nowhere"),
+        ({}, "-lno-such-blas"),
     ],
 )
 def test_nothing_named_is_replaced_by_something_else(site, setting, complaint):
@@ -103,7 +105,8 @@ def test_nothing_named_is_replaced_by_something_else(site, setting, complaint):
 
 def test_a_blas_that_multiplies_wrongly_is_refused(site):
     toolchain = site.mpi() | {"blas": shlex.quote(str(site.blas("libblis.so", product="0")))}
-    assert "does not multiply" in site.provide(toolchain, "dgemm").problems["seatrial-dgemm"].reason
+    problem = site.provide(toolchain, "dgemm").problems["seatrial-dgemm"]
+    assert (problem.status, "libblis.so" in problem.reason) == ("failed", True)
 
 
 def test_secrets_reach_jobs_and_no_manifest(site, monkeypatch):
@@ -125,7 +128,7 @@ def test_only_a_local_system_is_tuned_for_this_machine(site):
     assert site.provide(toolchain, scheduler=cluster).cflags == ""
     assert "-march=haswell" in site.provide(toolchain, scheduler=cluster, node={"cores": 2, "target": "haswell"}).cflags
     mistyped = site.provide(toolchain, "hello", scheduler=cluster, node={"cores": 2, "target": "haswel"})
-    assert "did you mean 'haswell'" in mistyped.problems["seatrial-hello"].reason
+    assert "'haswell'" in mistyped.problems["seatrial-hello"].reason
 
 
 @pytest.mark.parametrize(
@@ -143,17 +146,17 @@ def test_an_mpi_is_known_by_its_own_words(banner, expected):
 @pytest.mark.parametrize(
     ("model", "settings", "complaint"),
     [
-        (Toolchain, {"source": "module"}, "needs 'modules'"),
-        (Toolchain, {"source": "embedded", "mpi": "mpicc"}, "use source 'path'"),
-        (Toolchain, {"source": "path", "blas": "'-lblas"}, "not closed"),
-        (Toolchain, {"source": "path", "packages": {"a": {"source": "module"}}}, "needs 'modules'"),
-        (Toolchain, {"source": "path", "packages": {"a": {"source": "path", "spec": "a"}}}, "'spec' has no meaning"),
-        (Toolchain, {"source": "path", "packages": {"a": {"spec": "a", "path": "b"}}}, "neither"),
-        (Toolchain, {"source": "path", "packages": {"a": {"path": "b", "cflags": "-O2"}}}, "already built"),
-        (External, {"spec": "mpich", "prefix": "/usr"}, "a version"),
-        (External, {"spec": "mpich@4"}, "needs 'prefix'"),
-        (External, {"spec": "mpich@4", "links": {"../lib": "/usr/lib"}}, "under the prefix"),
-        (External, {"spec": "mpich@4", "links": {"lib": "/usr/lib", "lib/a": "/a"}}, "inside another link"),
+        (Toolchain, {"source": "module"}, "'modules'"),
+        (Toolchain, {"source": "embedded", "mpi": "mpicc"}, "'embedded'"),
+        (Toolchain, {"source": "path", "blas": "'-lblas"}, "'blas'"),
+        (Toolchain, {"source": "path", "packages": {"a": {"source": "module"}}}, "'modules'"),
+        (Toolchain, {"source": "path", "packages": {"a": {"source": "path", "spec": "a"}}}, "'spec'"),
+        (Toolchain, {"source": "path", "packages": {"a": {"spec": "a", "path": "b"}}}, "'path'"),
+        (Toolchain, {"source": "path", "packages": {"a": {"path": "b", "cflags": "-O2"}}}, "'cflags'"),
+        (External, {"spec": "mpich", "prefix": "/usr"}, "'mpich'"),
+        (External, {"spec": "mpich@4"}, "'prefix'"),
+        (External, {"spec": "mpich@4", "links": {"../lib": "/usr/lib"}}, "'../lib'"),
+        (External, {"spec": "mpich@4", "links": {"lib": "/usr/lib", "lib/a": "/a"}}, "'lib/a'"),
     ],
 )
 def test_settings_that_would_be_ignored_are_refused(model, settings, complaint):

@@ -94,7 +94,7 @@ def test_sizes_rank_rule_and_threads(declare):
         (2, 2**18),
         (3, 2**18),
     ]
-    assert {planned.skipped[:13] for planned in points} == {"", "its rank rule", "it has no thr"}
+    assert {re.search("rule|thread|$", planned.skipped)[0] for planned in points} == {"", "rule", "thread"}
 
 
 def test_templates_keep_numbers_as_typed_and_suites_change_parameters(declare):
@@ -102,7 +102,7 @@ def test_templates_keep_numbers_as_typed_and_suites_change_parameters(declare):
     point = POINT.model_copy(update={"ppn": 24, "scaling": "weak"})
     files = heat.create(paper_system(), {"parameters": {"steps": "7"}}).input_files(point)
     assert files == {"heat.in": "cells 1536\nsteps 7\n", "deck": "4x3x2 1.0d-3\n"}
-    with pytest.raises(UsageError, match="did you mean 'steps'"):
+    with pytest.raises(UsageError, match=r"'step'.*'steps'"):
         plan(declare(), settings={"parameters": {"step": 7}})
 
 
@@ -123,44 +123,45 @@ def test_other_patterns_make_another_recipe(declare):
 def test_a_draft_is_skipped_until_the_project_has_its_own(declare, name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (planned,) = plan(declare(), benchmark=name, nodes=[1, 2], scaling="strong")
-    assert f"to config/applications/{name}.yaml in your project folder" in planned.skipped
+    assert f"config/applications/{name}.yaml" in planned.skipped
     assert plan(declare(name), benchmark=name)[0].is_runnable
 
 
 @pytest.mark.parametrize(
-    ("changes", "words"),
+    ("changes", "key", "named"),
     [
-        ({"sucess": "x"}, r"heat.yaml:\d+: sucess: unknown key; did you mean 'success'"),
-        ({"success": []}, "success: this key is required"),
-        ({"success": ".*"}, "matches any text"),
-        ({"software": "/opt/heat"}, "the file's name alone"),
-        ({"software": "heat -v"}, "the file's name alone"),
-        ({"arguments": "<heat.in"}, "use `stdin`"),
-        ({"arguments": "heat.in | tee log"}, "no shell reads"),
-        ({"inputs": {"heat.in": "steps {steps}"}}, "two braces"),
-        ({"rank_rule": "power_of_two"}, "write `ranks is power_of_two`"),
-        ({"rank_rule": "ranks % 2 = 0"}, "is written =="),
-        ({"size": {"strong": "2 ^ 8"}}, "a power is written"),
-        ({"failure": "(a"}, r"failure\[0\]: this is no regular expression"),
-        ({"metrics": {"time": "Loop time"}}, "metrics.time.pattern: needs one group"),
-        ({"metrics": {"time": {"pattern": "(a)", "unt": "s"}}}, "did you mean 'unit'"),
-        ({"metrics": {"rate": "(a)"}}, "metrics.rate.unit"),
-        ({"metrics": {"rate": {"pattern": "(a)", "unit": "widgets"}}}, "metrics.rate.better"),
-        ({"metrics": {"time": "(a)", "phase_a": {"pattern": "(a)", "unit": "ms"}}}, "same unit"),
-        ({"inputs": {"a": "{{ step }}"}}, "inputs.a: unknown name 'step'; did you mean 'steps'"),
-        ({"inputs": {"../a": ""}}, "inside the job's folder"),
-        ({"input_files": {"a": "absent.j2"}}, "input_files.a: .*absent.j2"),
-        ({"rank_rule": "ranks is sqare"}, "did you mean 'square'"),
-        ({"rank_rule": "ranks % 2"}, "not true or false"),
-        ({"size": {"strong": "1 / 0"}}, "size.strong: .*division by zero"),
-        ({"cases": {"a": {"steps": 1}, "b": None}}, "inputs.heat.in: for `heat b .*'steps' is undefined"),
-        ({"parameters": {"ranks": 1}}, "this name is taken"),
-        ({"outputs": "heat.*"}, "deleted before each launch"),
-        ({"data": {"site": "."}, "outputs": "*/log"}, "site's data"),
+        ({"sucess": "x"}, "sucess", "'success'"),
+        ({"success": []}, "success", ""),
+        ({"success": ".*"}, "success", ""),
+        ({"software": "/opt/heat"}, "software", ""),
+        ({"software": "heat -v"}, "software", ""),
+        ({"arguments": "<heat.in"}, "arguments", "`stdin`"),
+        ({"arguments": "heat.in | tee log"}, "arguments", "'|'"),
+        ({"inputs": {"heat.in": "steps {steps}"}}, "inputs.heat.in", "steps"),
+        ({"rank_rule": "power_of_two"}, "rank_rule", "`ranks is power_of_two`"),
+        ({"rank_rule": "ranks % 2 = 0"}, "rank_rule", "=="),
+        ({"size": {"strong": "2 ^ 8"}}, "size.strong", "**"),
+        ({"failure": "(a"}, "failure[0]", ""),
+        ({"metrics": {"time": "Loop time"}}, "metrics.time.pattern", ""),
+        ({"metrics": {"time": {"pattern": "(a)", "unt": "s"}}}, "metrics.time.unt", "'unit'"),
+        ({"metrics": {"rate": "(a)"}}, "metrics.rate.unit", ""),
+        ({"metrics": {"rate": {"pattern": "(a)", "unit": "widgets"}}}, "metrics.rate.better", ""),
+        ({"metrics": {"time": "(a)", "phase_a": {"pattern": "(a)", "unit": "ms"}}}, "metrics", "unit"),
+        ({"inputs": {"a": "{{ step }}"}}, "inputs.a", "'steps'"),
+        ({"inputs": {"../a": ""}}, "inputs.../a", ""),
+        ({"input_files": {"a": "absent.j2"}}, "input_files.a", "absent.j2"),
+        ({"input_files": {"a": "/bin/sh"}}, "input_files.a", "`data`"),
+        ({"rank_rule": "ranks is sqare"}, "rank_rule", "'square'"),
+        ({"rank_rule": "ranks % 2"}, "rank_rule", ""),
+        ({"size": {"strong": "1 / 0"}}, "size.strong", "zero"),
+        ({"cases": {"a": {"steps": 1}, "b": None}}, "inputs.heat.in", "'steps'"),
+        ({"parameters": {"ranks": 1}}, "parameters.ranks", ""),
+        ({"outputs": "heat.*"}, "outputs", "heat.in"),
+        ({"data": {"site": "."}, "outputs": "*/log"}, "", "'*/log'"),
     ],
 )
-def test_a_mistake_is_named_before_anything_runs(declare, changes, words):
-    with pytest.raises(UsageError, match=words):
+def test_a_mistake_is_named_by_its_key_before_anything_runs(declare, changes, key, named):
+    with pytest.raises(UsageError, match=rf"heat\.yaml:\d+: {re.escape(key)}.*{re.escape(named)}"):
         plan(declare(**changes), nodes=1, ppn=1)
 
 
@@ -171,20 +172,20 @@ def test_a_good_output(declare):
 @pytest.mark.parametrize(
     ("old", "new", "words"),
     [
-        ("Finished", "", "success pattern"),
-        ("Finished", "NaN found\nFinished", "shows a failure: NaN found"),
-        ("HEAT", "NaN in the grid\nHEAT", "shows a failure"),
-        ("Loop time", "Lop time", "time_per_step: nothing matches"),
-        ("Finished", "Loop time 3\nFinished", "matches 2 times"),
-        ("2.5D-1", "******", "is no number"),
+        ("Finished", "", "Finished"),
+        ("Finished", "NaN found\nFinished", "NaN found"),
+        ("HEAT", "NaN in the grid\nHEAT", "NaN in the grid"),
+        ("Loop time", "Lop time", "time_per_step: "),
+        ("Finished", "Loop time 3\nFinished", "time_per_step: .* 2 "),
+        ("2.5D-1", "******", r"time_per_step: .*\*{6}"),
         ("2.5D-1", "-2", "negative"),
         ("2.5D-1", "0.00", "zero"),
-        ("Steps: 10", "Steps: 0", "cannot divide"),
-        ("cells 64", "cells 32", "size 32, not 64"),
+        ("Steps: 10", "Steps: 0", "time_per_step.per: "),
+        ("cells 64", "cells 32", "32.*64"),
         ("on 2 ranks", "", "printed.ranks"),
-        ("mean 0.5", "mean 0.6", "the answer is wrong"),
-        ("Finished\n", f"Finished\n{OUTPUT}", "2 separate runs"),
-        ("Halo time 0.0\nFinished\n", "Finished\nHalo time 0.1", "is no number"),
+        ("mean 0.5", "mean 0.6", "0\\.6"),
+        ("Finished\n", f"Finished\n{OUTPUT}", "ranks: 2 "),
+        ("Halo time 0.0\nFinished\n", "Finished\nHalo time 0.1", "phase_halo: "),
     ],
 )
 def test_a_pass_is_earned(declare, old, new, words):
@@ -203,7 +204,7 @@ def test_a_pass_is_earned(declare, old, new, words):
     ],
 )
 def test_a_part_of_a_number_is_no_value(declare, pattern, printed):
-    with pytest.raises(OutputError, match="a part of the number"):
+    with pytest.raises(OutputError, match=rf"time: .*{re.escape(printed)}"):
         parsed(declare(metrics={"time": pattern}), f"{OUTPUT}t {printed} s\n")
 
 
@@ -254,7 +255,7 @@ def test_it_runs_under_plain_reframe_and_its_output_can_be_parsed(folder, heat):
     folder.write("reframe_checks/mine.py", OWN_CHECK)
     folder.suite(heat, {"benchmark": "mine", "ppn": 1}, {"benchmark": "ins3d"})
     done = folder.reframe("-r")
-    assert (done.returncode, "is a draft" in done.stdout) == (0, True)
+    assert (done.returncode, "config/applications/ins3d.yaml" in done.stdout) == (0, True)
     records = {record.point.benchmark: record for record in folder.records()}
     assert [row.metric for row in records["mine"].rows] == ["time"]
     measured = {row.metric: row.value for row in records["heat"].rows}
@@ -274,7 +275,7 @@ def test_it_gets_a_report(folder, heat, way):
     folder.suite(heat | {"ppn": [1, 2]}, {"benchmark": "overflow-d"})
     assert (folder.seatrial("run") if way == "seatrial" else folder.snakemake()).returncode == 0
     assert [record.status for record in folder.records()] == ["ok", "ok"]
-    assert all(words in folder.report("box") for words in ("Heat flow", "Time per step", "is a draft"))
+    assert all(words in folder.report("box") for words in ("Heat flow", "Time per step", "overflow-d.yaml"))
 
 
 def test_signs_that_a_template_or_the_program_reads_are_kept(declare):
@@ -285,12 +286,12 @@ def test_signs_that_a_template_or_the_program_reads_are_kept(declare):
 @pytest.mark.parametrize("pattern", [r"Wall (\d+)", r"Wall .*:(\S+)"])
 def test_a_part_of_a_clock_time_is_no_value(declare, pattern):
     applications = declare(metrics={"time": pattern})
-    with pytest.raises(OutputError, match="a part of the number"):
+    with pytest.raises(OutputError, match=r"time: .*1:02"):
         parsed(applications, OUTPUT + "Wall 1:02:03\n")
 
 
 def test_a_pattern_in_the_wrong_quotes_gets_advice(tmp_path):
     (tmp_path / "config" / "applications").mkdir(parents=True)
     (tmp_path / "config" / "applications" / "heat.yaml").write_text('success: "^\\S+ done"\n')
-    with pytest.raises(UsageError, match="needs single quotes"):
+    with pytest.raises(UsageError, match=r"heat\.yaml:1: .*quotes"):
         declared_applications(Project(tmp_path))

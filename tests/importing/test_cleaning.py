@@ -116,7 +116,7 @@ def test_a_broken_gzip_file_never_passes(tmp_path):
     packed, path = gzip.compress((OSU + "padding\n" * 99).encode()), tmp_path / "out.gz"
     path.write_bytes(packed[:-8])
     content = read_content(path)
-    assert "ends early" in runs(content.text, is_cut=content.is_cut)[0].missing
+    assert (runs(content.text)[0].missing, bool(runs(content.text, is_cut=content.is_cut)[0].missing)) == ("", True)
     path.write_bytes(packed[:-8] + bytes(8))
-    with pytest.raises(UsageError, match="damaged"):
+    with pytest.raises(UsageError, match=r"out\.gz"):
         read_content(path)

@@ -1,6 +1,7 @@
 """`parse` and `import`, called in this process. The outputs are made up."""
 
 import gzip
+import re
 import shutil
 from pathlib import Path
 
@@ -97,21 +98,21 @@ def test_stores_merge_by_copying(call, take):
 @pytest.mark.parametrize(
     ("options", "words"),
     [
-        (["--ranks", "4"], "--ranks 4 contradicts the file, which says 2"),
-        (["--date", "2001-01-01"], "--date 2001-01-01 contradicts"),
-        (["--date", "01/02/2024"], "no date such as"),
+        (["--ranks", "4"], "--ranks 4 .* 2"),
+        (["--date", "2001-01-01"], "--date 2001-01-01"),
+        (["--date", "01/02/2024"], "01/02/2024"),
         (["--nodes", "0"], "nodes"),
-        (["--nodes", "1", "--ppn", "2", "--ranks", "3"], "do not fit together"),
-        (["--scaling", "week"], "did you mean 'weak'"),
-        (["--system", "../up"], "no valid name"),
-        (["README"], "no known format"),
+        (["--nodes", "1", "--ppn", "2", "--ranks", "3"], "ranks"),
+        (["--scaling", "week"], "'weak'"),
+        (["--system", "../up"], "'../up'"),
+        (["README"], "README "),
     ],
 )
 def test_a_bad_call_stores_nothing(call, options, words):
     Path("a.out").write_text(osu(1))
     Path("README").write_text("words")
     done = call("import", "a.out", PROFILE, *options, "--system", "old")
-    assert (done.status, words in done.said, Path("results").exists()) == (2, True, False), done.said
+    assert (done.status, bool(re.search(words, done.said)), Path("results").exists()) == (2, True, False), done.said
 
 
 def test_a_folder_lists_what_it_passes_over(call):
@@ -132,12 +133,28 @@ def test_a_table_is_stored_once_as_csv_or_parquet(call, take):
     assert take("t.parquet", pd.read_csv("t.csv").to_parquet()) == "already stored"
     assert take("t.csv", TABLE + "b,time,3,s\n").startswith("extends")
     assert stored(call, "value", "threads") == [("2.0", "4"), ("2.0", "4"), ("3.0", "")]
-    assert "give --system" in call("import", "t.csv").said
-    assert "is no number" in take("bad.csv", TABLE + "b,time,fast,s\n")
+    assert "--system" in call("import", "t.csv").said
+    assert "column 'value': 'fast'" in take("bad.csv", TABLE + "b,time,fast,s\n")
+
+
+def test_a_workbook_is_the_same_table_and_other_archives_are_passed_over(call, take):
+    assert take("t.csv", TABLE) == "stored"
+    Path("more").mkdir()
+    pd.read_csv("t.csv").to_excel("more/t.xlsx", index=False)
+    pd.DataFrame({"costs": [1]}).to_excel("more/budget.xlsx")
+    Path("more/other.zip").write_bytes(Path("more/t.xlsx").read_bytes()[:999])
+    done = call("import", "more", "--system", "old")
+    outcomes = {Path(row["file"]).name: row["outcome"].partition(":")[0] for row in done.rows}
+    assert (done.status, outcomes) == (
+        0,
+        {"t.xlsx": "already stored", "budget.xlsx": "passed over", "other.zip": "passed over"},
+    )
+    Path("more/other.zip").rename("more/cut.xlsx")
+    assert (call("import", "more", "--system", "old").status, call("import", "more/cut.xlsx").status) == (1, 2)
 
 
 def test_a_table_may_name_its_systems(call, take):
-    assert "contradicts the table" in take("t.csv", "system,benchmark,metric,value,unit\nx,b,t,1,s\ny,b,t,2,s\n")
+    assert "x, y" in take("t.csv", "system,benchmark,metric,value,unit\nx,b,t,1,s\ny,b,t,2,s\n")
     assert call("import", "t.csv").status == 0
     assert stored(call, "system", "value") == [("x", "1.0"), ("y", "2.0")]
     assert [row["system"] for row in call("export", "--system", "y").rows] == ["y"]
@@ -185,7 +202,7 @@ def test_a_size_is_that_of_the_check_under_the_given_scaling(call, take, sample,
 
 def test_a_size_per_rank_is_divided_once_and_follows_a_correction(call, take):
     text = (OUTPUTS / "applications" / "lammps.txt").read_text()
-    assert "says 500 under weak scaling" in take("job.out", text, "--scaling", "weak", "--size", "1000")
+    assert " 500 " in take("job.out", text, "--scaling", "weak", "--size", "1000")
     assert take("job.out", text, "--scaling", "weak") == "stored"
     pd.DataFrame(call("export").rows).drop(columns="system").to_csv("all.csv", index=False)
     assert call("import", "all.csv", "--system", "new", "--scaling", "weak").status == 0

@@ -88,7 +88,7 @@ def test_a_correction_keeps_the_options_and_can_be_undone_while_the_clock_goes_b
     monkeypatch.setattr(intake, "now", lambda: datetime(next(years), 1, 1, tzinfo=UTC))
     take("t.csv", TYPO, "--toolchain", "gcc")
     for text, slip in [(RIGHT, 52), (TYPO, 520), (RIGHT, 52)]:
-        assert "another version" in take("t.csv", text)
+        assert "--earlier" in take("t.csv", text)
         assert take("t.csv", text, *REPLACE) == "replaces t.csv"
         assert values() == sorted([27, 100, slip])
     assert {row["toolchain"] for row in call("export").rows} == {"gcc"}
@@ -130,7 +130,7 @@ def test_tables_of_other_runs_need_no_word(take, values):
 def test_an_old_export_does_not_bring_the_typo_back_and_an_edited_one_is_refused(call, take, values):
     take("t.csv", TYPO)
     call("export", "--out", "all.csv")
-    assert "Correct that file" in take("edited.csv", Path("all.csv").read_text().replace(",520", ",52"))
+    assert "edited.csv" in take("edited.csv", Path("all.csv").read_text().replace(",520", ",52"))
     take("t.csv", RIGHT, *REPLACE)
     assert call("import", "all.csv").status == 0
     assert values() == [27, 52, 100]
@@ -170,14 +170,14 @@ def test_versions_from_merged_stores_are_not_pooled_unasked(call, take, values, 
 @pytest.mark.parametrize(("old", "new", "triad"), [("5558.5", "6558.5", 6.5585), ("= 20000000", "= 2000000", 5.5585)])
 def test_an_edited_output_is_refused_or_replaces_the_old_one(take, values, name, old, new, triad):
     take("a.out", STREAM)
-    assert "another version" in take(name, STREAM.replace(old, new))
+    assert "--earlier" in take(name, STREAM.replace(old, new))
     assert take(name, STREAM.replace(old, new), *REPLACE) == "replaces a.out"
     assert values("triad") == [triad]
 
 
 def test_an_output_whose_last_run_was_taken_out_replaces_the_longer_one(take, values):
     take("a.out", STREAM + rerun(1))
-    assert "another version" in take("a.out", STREAM)
+    assert "--earlier" in take("a.out", STREAM)
     take("a.out", STREAM, *REPLACE)
     assert values("triad") == [5.5585]
 

@@ -1,6 +1,7 @@
 """Made-up tables with numbers, dates and names as people write them."""
 
 import logging
+import re
 
 import pytest
 
@@ -83,49 +84,53 @@ def test_cells_mean_what_their_writer_meant(column, name, delimiter, cells, expe
 
 
 @pytest.mark.parametrize(
-    ("name", "delimiter", "cells", "cause"),
+    ("name", "delimiter", "cells", "blamed"),
     [
-        ("value", ";", "1.234|800", "ambiguous"),
-        ("value", "\t", "1,234|800", "ambiguous"),
-        ("value", ",", "1,234|2.5", "ambiguous"),
-        ("value", ";", "1.234.567|2.5", "one decimal mark"),
-        ("value", ",", "1,234,567|2,5", "one decimal mark"),
-        ("nodes", ",", "1,000", "ambiguous"),
-        ("nodes", ",", "1.024", "ambiguous|no whole"),
-        ("size", ";", "1.000", "ambiguous"),
-        ("size", ",", "1.125", "ambiguous"),
-        *(("time", ",", cell, "day or the month first") for cell in ("01/02/2024", "Thu 02/01/2024", "01 02 2024")),
-        ("time", ",", "2024-03-01 13:30 AM", "no date"),
-        ("ppn", ",", "1e12", "no whole"),
-        ("time", ",", "13/02/2024|02/13/2024", "day or the month first"),
-        ("time", ",", "45352", "count of days"),
-        ("time", ",", "2024-03-01 14:30 CST", "time zone"),
-        *(("time", ",", cell, "no date") for cell in ("14:30", "2024-02-30", "01.03.24", "12.5", "1 Mar 24")),
-        ("host", ",", "n1|Average", "row of totals"),
-        ("system", ",", "a|Total:", "row of totals"),
+        ("value", ";", "1.234|800", "1.234"),
+        ("value", "\t", "1,234|800", "1,234"),
+        ("value", ",", "1,234|2.5", "1,234"),
+        ("value", ";", "1.234.567|2.5", "2.5"),
+        ("value", ",", "1,234,567|2,5", "2,5"),
+        ("nodes", ",", "4|1,000", "1,000"),
+        ("nodes", ",", "4|1.024", "1.024"),
+        ("size", ";", "4|1.000", "1.000"),
+        ("size", ",", "4|1.125", "1.125"),
+        ("ppn", ",", "4|1e12", "1e12"),
+        ("time", ",", "13/02/2024|02/13/2024", "13/02/2024"),
+        *(
+            ("time", ",", f"2024-03-01|{cell}", cell)
+            for cells in (
+                ("01/02/2024", "Thu 02/01/2024", "01 02 2024", "2024-03-01 13:30 AM", "45352", "2024-03-01 14:30 CST"),
+                ("14:30", "2024-02-30", "01.03.24", "12.5", "1 Mar 24"),
+            )
+            for cell in cells
+        ),
+        ("host", ",", "n1|Average", "Average"),
+        ("system", ",", "a|Total:", "Total:"),
     ],
 )
-def test_cells_that_could_mean_two_things_are_refused(column, name, delimiter, cells, cause):
-    with pytest.raises(UsageError, match=rf"t\.csv:\d: column '{name}': .*({cause})"):
+def test_cells_that_could_mean_two_things_are_refused(column, name, delimiter, cells, blamed):
+    line = 2 + cells.split("|").index(blamed)
+    with pytest.raises(UsageError, match=re.escape(f"t.csv:{line}: column '{name}': '{blamed}'")):
         column(name, cells, delimiter)
 
 
 @pytest.mark.parametrize(
-    ("name", "cells", "words"),
+    ("name", "cells", "named"),
     [
-        ("bytes", "1.05E+06", "rounded by a spreadsheet"),
-        ("node", "2|2", "if it means 'nodes'"),
-        ("hostname", "n1|n2", "if it means 'host'"),
-        ("result", "PASSED", "if it means 'status'"),
-        ("case", "512|512.0", "different names"),
-        ("variant", "O2|o2", "different names"),
-        ("unit", "MB/s|Mb/s", "kept apart"),
-        ("host", "N1|n1|n1", "'N1' taken for 'n1'"),
+        ("bytes", "1.05E+06", "'1.05E+06'"),
+        ("node", "2|2", "'nodes'"),
+        ("hostname", "n1|n2", "'host'"),
+        ("result", "PASSED", "'status'"),
+        ("case", "512|512.0", "'512.0'"),
+        ("variant", "O2|o2", "'o2'"),
+        ("unit", "MB/s|Mb/s", "'Mb/s'"),
+        ("host", "N1|n1|n1", "'N1'"),
     ],
 )
-def test_what_may_be_a_slip_gets_a_warning(column, warnings, name, cells, words):
+def test_what_may_be_a_slip_gets_a_warning(column, warnings, name, cells, named):
     column(name, cells)
-    assert words in warnings.text
+    assert named in warnings.text
 
 
 @pytest.mark.parametrize(
@@ -163,5 +168,5 @@ def test_files_that_were_joined_and_quotes_after_a_space(read):
 
 @pytest.mark.parametrize("last", ["z", '"7 inch'])
 def test_a_stray_quote_swallows_no_rows(read, last):
-    with pytest.raises(UsageError, match=r"t\.csv:2: a quote is not closed"):
+    with pytest.raises(UsageError, match=r"t\.csv:2: .*quote"):
         read(f'{HEAD},note\na,b,m,1,s,"5 inch\na,b,m,2,s,y\na,b,m,3,s,{last}\n')

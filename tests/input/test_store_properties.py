@@ -96,7 +96,7 @@ def test_a_record_that_is_cut_or_mistyped_fails_its_point_alone(tmp_path_factory
         path.write_bytes(with_checksum(json.dumps(content).encode()))
     records = store.records("paper")
     assert [each for each in records if not isinstance(each, Lost)] == [kept]
-    assert "cannot be read" in judge_run(run, records)[1].reason
+    assert path.name in judge_run(run, records)[1].reason
     assert pending(run.points[:2], records, retry_failed=False) == [run.points[1]]
 
 

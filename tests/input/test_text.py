@@ -4,6 +4,7 @@ import base64
 import csv
 import io
 import logging
+import re
 from xml.etree import ElementTree
 
 import pandas as pd
@@ -128,5 +129,5 @@ def test_no_name_steers_the_terminal(monkeypatch):
 
 @pytest.mark.parametrize("sign", '$`"#;\\:\n')
 def test_a_folder_that_the_tools_cannot_take_is_refused(tmp_path, sign):
-    with pytest.raises(UsageError, match="put the project folder elsewhere"):
+    with pytest.raises(UsageError, match=re.escape(str(tmp_path))):
         Project(tmp_path / f"a{sign}b").require_usable_paths()

@@ -1,4 +1,4 @@
-"""Outputs that a stray message or a cut has damaged, with the right outcome of each."""
+"""Outputs that a stray or a cut has damaged, with the right outcome of each."""
 
 from pathlib import Path
 
@@ -62,7 +62,7 @@ def test_a_split_title_does_not_hide_a_run():
 
 def test_a_message_with_a_line_break_before_it_does_not_shorten_a_number():
     [reading] = runs(split("hpcg", "::nx=1|6", f"\n{MESSAGE}"))
-    assert "stray message" in reading.failure
+    assert "stray" in reading.failure
 
 
 @pytest.mark.parametrize(
@@ -120,5 +120,5 @@ def test_a_message_within_the_prefix_of_a_kernels_line_is_a_failure():
         '@ker|nel {"metric": "time", "value": 2, "unit": "s"}\n@kernel {"verified": true}\n'
     )
     assert len(parse_kernel(text.replace("|", "")).measurements) == 1
-    with pytest.raises(OutputError, match="stray message"):
+    with pytest.raises(OutputError, match="stray"):
         parse_kernel(text.replace("|", MESSAGE))

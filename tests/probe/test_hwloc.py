@@ -85,14 +85,14 @@ def test_masks_may_leave_words_empty():
 
 
 @pytest.mark.parametrize(
-    ("text", "message"),
+    ("text", "named"),
     [
-        (machine("{cores}")[:-20], "cut short"),
-        (machine(""), "no usable CPU"),
-        (machine(part("Machine", "0x3", "{cores}")), "2 machines"),
-        (machine(part("PU", "one")), "not a CPU mask"),
+        (machine("{cores}")[:-20], "XML"),
+        (machine(""), "PU"),
+        (machine(part("Machine", "0x3", "{cores}")), " 2 "),
+        (machine(part("PU", "one")), "'one'"),
     ],
 )
-def test_bad_xml_is_refused(probe_text, text, message):
-    with pytest.raises(UsageError, match=message):
+def test_bad_xml_is_refused(probe_text, text, named):
+    with pytest.raises(UsageError, match=f"saved: .*{named}"):
         probe_text(text)

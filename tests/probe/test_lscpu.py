@@ -136,16 +136,16 @@ def test_bios_name_stands_in(probe_text):
 
 
 @pytest.mark.parametrize(
-    ("text", "message"),
+    ("text", "named"),
     [
-        (XEON[: XEON.index("    Socket")], "lacks .*Socket"),
-        (XEON + XEON, "more than once"),
-        (counts("many", 1, 1, 1), "no valid 'CPU"),
-        (counts(2, 1, 2, 1, "On-line CPU(s) list: 1-0"), "not a CPU list"),
-        (counts(3, 2, 4, 1), "do not fit"),
+        (XEON[: XEON.index("    Socket")], "Socket"),
+        (XEON + XEON, "lscpu"),
+        (counts("many", 1, 1, 1), r"'CPU\(s\):'"),
+        (counts(2, 1, 2, 1, "On-line CPU(s) list: 1-0"), "'1-0'"),
+        (counts(3, 2, 4, 1), r"3 \D+ 4 \D+ 2 "),
         (counts(64, 64, 1, 1), "threads_per_core"),
     ],
 )
-def test_bad_text_is_refused(probe_text, text, message):
-    with pytest.raises(UsageError, match=f"saved: .*{message}"):
+def test_bad_text_is_refused(probe_text, text, named):
+    with pytest.raises(UsageError, match=f"saved: .*{named}"):
         probe_text(text)

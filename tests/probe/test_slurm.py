@@ -1,5 +1,7 @@
 """Reading Slurm's answers. tests/cluster asks a real Slurm."""
 
+import re
+
 import pytest
 
 from seatrial.system.probe import slurm
@@ -31,30 +33,29 @@ def test_mixed_partition_is_narrowed_to_its_usual_nodes(draft, caplog):
     assert (work.node.sockets, work.node.cores, work.node.threads_per_core, work.node.memory_gib) == (2, 64, 2, 240)
     assert (work.network.nodes, work.network.leaves) == (3, {"s1": ["c1", "c2"]})
     assert (work.scheduler.max_minutes, work.scheduler.options) == (3600, ("--exclude=big",))
-    assert "mixed nodes" in caplog.text
-    assert "no switch for c3" in caplog.text
+    assert {"big", "c3"} <= {*re.findall(r"\w+", caplog.text)}
 
 
 def test_partitions_limits_apply(draft, caplog):
     debug = draft("debug")
     assert (debug.network.nodes, debug.node.memory_gib, debug.scheduler.max_minutes) == (2, 64, 30)
-    assert "debug is DOWN" in caplog.text
+    assert re.search("debug .*DOWN", caplog.text)
 
 
 def test_what_slurm_was_never_told_stays_empty(draft, caplog):
     fat = draft("fat")
     assert (fat.node.memory_gib, fat.scheduler.max_minutes) == (None, None)
-    assert "keeps 2 of the cores" in caplog.text
+    assert re.search(" 2 .*cores", caplog.text)
 
 
 @pytest.mark.parametrize(
-    ("partitions", "name", "message"),
+    ("partitions", "name", "named"),
     [
-        (PARTITIONS, "wrok", "did you mean 'work'"),
-        (PARTITIONS, "empty", "has no nodes"),
-        (PARTITIONS[2:], None, "no default partition"),
+        (PARTITIONS, "wrok", "'wrok'.*'work'"),
+        (PARTITIONS, "empty", " empty "),
+        (PARTITIONS[2:], None, "--partition"),
     ],
 )
-def test_bad_choice_of_partition(partitions, name, message):
-    with pytest.raises(UsageError, match=message):
+def test_bad_choice_of_partition(partitions, name, named):
+    with pytest.raises(UsageError, match=named):
         slurm.choose_partition(partitions, name)

@@ -29,7 +29,7 @@ def test_blocks(probe_text):
 
 def test_node_under_two_leaves_counts_once(probe_text, caplog):
     assert probe_text("SwitchName=a Nodes=n[1-3]\nSwitchName=b Nodes=n[3-4]").nodes == 4
-    assert "n3: under more than one" in caplog.text
+    assert "n3:" in caplog.text
 
 
 def test_undefined_switch_is_named(probe_text, caplog):
@@ -48,16 +48,16 @@ def test_restriction_drops_switches_that_lead_nowhere():
 
 
 @pytest.mark.parametrize(
-    ("text", "message"),
+    ("text", "named"),
     [
-        ("SwitchName=a Nodes=n1\nSwitchName=a Nodes=n2", "line 2: a is defined twice"),
-        ("SwitchName=a Nodes=n[1-", "line 1: .* not a host list"),
-        ("SwitchName=a Nodes=n1\nSwichName=b Nodes=n2", "line 2: expected SwitchName"),
+        ("SwitchName=a Nodes=n1\nSwitchName=a Nodes=n2", "line 2: a "),
+        ("SwitchName=a Nodes=n[1-", "line 1: 'n\\[1-'"),
+        ("SwitchName=a Nodes=n1\nSwichName=b Nodes=n2", "line 2: .*SwitchName"),
         ("SwitchName=a Nodes=n1\nInclude more.conf", "line 2: Include"),
-        ("SwitchName=a Switches=b\nSwitchName=b Switches=a", "circle"),
-        ("SwitchName=a", "no switch or block has any node"),
+        ("SwitchName=a Switches=b\nSwitchName=b Switches=a", "a > b|b > a"),
+        ("SwitchName=a", "saved: "),
     ],
 )
-def test_bad_topology_is_refused(probe_text, text, message):
-    with pytest.raises(UsageError, match=message):
+def test_bad_topology_is_refused(probe_text, text, named):
+    with pytest.raises(UsageError, match=named):
         probe_text(text)

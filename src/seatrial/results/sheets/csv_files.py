@@ -45,8 +45,11 @@ def rows_below(header: Header, data: bytes, source: str) -> Iterator[Row]:
             elif "".join(cells).strip():
                 raise UsageError(f"{source}:{first}: {_misfit(cells, header)}")
             first = last + 1
-    except csv.Error as error:
-        raise UsageError(f"{source}:{first}: a quote is not closed where its cell ends ({error})") from None
+    except csv.Error:
+        raise UsageError(
+            f"{source}:{first}: a quote is not closed where its cell ends, "
+            f"or a cell has more than {MOST_CELL_CHARACTERS:,} characters, which is the limit"
+        ) from None
 
 
 def _misfit(cells: Sequence[str], header: Header) -> str:
