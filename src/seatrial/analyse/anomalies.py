@@ -14,6 +14,7 @@ FAR_OFF = 3
 # With neighbours on one side only, a change of protocol or a full cache looks the same, so it takes more.
 FAR_OFF_AT_AN_END = 10
 _NEAREST_LAYOUTS = 4
+_ADDED = ("neighbour_row", "verdict", "along", "factor", "neighbour", "neighbour_value")
 
 
 def anomalies(series: pd.DataFrame) -> pd.DataFrame:
@@ -25,9 +26,11 @@ def anomalies(series: pd.DataFrame) -> pd.DataFrame:
     usable = of_whole_jobs(series[(series["better"] != "neither") & (series["value"] > 0)])
     laid_out, sized = usable[usable["cores"].notna()], usable[usable["bytes"].notna()]
     sized = sized.iloc[np.argsort(np.maximum(counts_of(sized, "bytes"), 1), kind="stable")]
-    by_layout = _far_off(laid_out, _nearest_layouts(laid_out)).assign(along="layout")
-    by_size = _far_off(sized, _next_sizes(sized)).assign(along="bytes")
-    found = pd.concat([by_layout, by_size]).groupby("row", sort=False).last().rename_axis(None)
+    ways = {"layout": (laid_out, _nearest_layouts), "bytes": (sized, _next_sizes)}
+    far = [_far_off(rows, near(rows)).assign(along=way) for way, (rows, near) in ways.items() if len(rows) > 1]
+    if not any(map(len, far)):
+        return series[:0].reindex(columns=[*series.columns, *_ADDED])
+    found = pd.concat(far).groupby("row", sort=False).last().rename_axis(None)
 
     own, neighbours = series.loc[found.index], series.loc[found["neighbour_row"]]
     values = own["value"].to_numpy(), neighbours["value"].to_numpy()

@@ -63,6 +63,8 @@ def _growing_phases(gaps: pd.DataFrame, series: pd.DataFrame) -> pd.DataFrame:
 
     `growing_phase` is empty where repeats show the gap or that phase's growth to be noise.
     """
+    if not series["metric"].str.startswith(PHASE).any():
+        return pd.DataFrame({"growing_phase": pd.array([], dtype="string"), "phase_share": np.zeros(0)})
     # A lone timer of communication would be named as the phase that grows most, however little it adds.
     parts = phases(series)
     parts = parts.loc[parts["metric"].str.startswith(PHASE), ["whole_row", "metric", "value", "estimate"]]

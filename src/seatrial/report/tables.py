@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from seatrial.analyse.phases import PHASE
-from seatrial.analyse.series import Key, Result
 from seatrial.judge.references import Comparison, tally
 from seatrial.plan.description import Metric
 from seatrial.plan.point import BASELINE
@@ -13,6 +12,7 @@ from seatrial.report.document import Cell, Column, Table
 from seatrial.report.downloads import results_csv
 from seatrial.report.experiment import Experiment, point_of
 from seatrial.report.figures import spread
+from seatrial.report.series import Key, Result
 from seatrial.results.verdicts import Verdict, severity, worst
 from seatrial.util.grouping import grouped
 

@@ -151,7 +151,7 @@ class Crossover:
 
 def _rows(found: pd.DataFrame) -> Iterator[Any]:
     """`Index` finds the key among the results, and its columns are slow to read row by row."""
-    return found.drop(columns=[name for name in KEYS if name != "scaling"], errors="ignore").itertuples()
+    return found[[name for name in found.columns if name not in KEYS or name == "scaling"]].itertuples()
 
 
 def _ratio(row: Any, name: str) -> Ratio | None:
@@ -238,6 +238,8 @@ def _ranking(results: Sequence[Result], rows: Sequence[Any]) -> Ranking:
 
 def curves(results: Sequence[Result], apart: tuple[str, ...] = ()) -> list[Curve]:
     """A curve may have a single core count."""
+    if not results:
+        return []
     found = []
     for rows in grouped(_rows(scaling(as_frame(results), apart=apart)), lambda row: row.curve).values():
         points = tuple(Scaled(results[row.Index], _known(row, "speedup"), _known(row, "efficiency")) for row in rows)
@@ -250,6 +252,9 @@ def curves(results: Sequence[Result], apart: tuple[str, ...] = ()) -> list[Curve
 
 
 def packings(results: Sequence[Result]) -> list[Packing]:
+    if not results:
+        return []
+
     def gap(row: Any) -> Gap:
         phase = None if pd.isna(row.phase_share) else PhaseGrowth(row.growing_phase, row.phase_share)
         return Gap(results[row.Index], _known(row, "slowdown"), row.is_clear, _ratio(row, "cost"), phase)
@@ -282,7 +287,8 @@ def anomalies(results: Sequence[Result]) -> list[Anomaly]:
 
 def crossovers(curve_pairs: Sequence[Sequence[tuple[Result, Result]]]) -> list[Crossover]:
     """For every two curves, as their pairs of results at the sizes that both measured."""
-    pairs = [pair for own in curve_pairs for pair in own]
+    if not (pairs := [pair for own in curve_pairs for pair in own]):
+        return []
     numbers = np.repeat(np.arange(len(curve_pairs)), list(map(len, curve_pairs)))
     results, found = [pair[side] for side in (0, 1) for pair in pairs], _contrasted(pairs, numbers.tolist())
     return [

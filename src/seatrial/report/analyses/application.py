@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 from seatrial.analyse.phases import WHOLE_TIMES, phase_name
 from seatrial.analyse.profile import Profile, point_of_profile
@@ -89,8 +90,13 @@ class Application:
         is_swept = len({result.key.pick(["ranks", "ppn"]) for result in self.sound}) > len(
             {result.key.ranks for result in self.sound}
         )
-        found = packings(self.sound) if is_swept else []
+        found = packings(self.sound if is_swept else [])
         return [each for each in found if each.fullest.result.key.ppn > each.baseline.key.ppn]
+
+    @cached_property
+    def contests(self) -> dict[str, list[Any]]:
+        """By column, those of each choice that has been looked at. Findings, figures and the summary share them."""
+        return {}
 
     @cached_property
     def _breakdowns(self) -> dict[Key, Breakdown]:

@@ -1,6 +1,6 @@
 """The choices that a user has in running an application, each as the sets of results that differ only in it."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from seatrial.analyse.estimates import Ratio
@@ -44,7 +44,9 @@ class Choice:
         """Those with the most rivals first, and of those the largest."""
         if len({getattr(result.key, self.column) for result in application.sound}) < 2:
             return []
-        found = self.find(application, self.column)
+        if self.column not in application.contests:
+            application.contests[self.column] = self.find(application, self.column)
+        found = application.contests[self.column]
         return sorted(found, key=lambda each: (-len(each.leads), bool(each.key.variant), -each.key.cores))
 
     def option(self, key: Key) -> str:
@@ -71,14 +73,14 @@ def _by_gains(contests: Sequence[Sequence[tuple[Result, float]]]) -> list[Contes
 
 def _same_nodes(results: Sequence[Result], alike: tuple[str, ...], column: str) -> list[Contest]:
     """On the same nodes, the fastest is the cheapest too. The speed-up allows for weak scaling."""
-    return _by_gains(
-        [
-            [(point.result, point.speedup.value) for point in curve.points]
-            for own in grouped(curves(results, alike), lambda curve: curve.baseline.key.pick(alike)).values()
-            for curve in own
-            if len({getattr(point.result.key, column) for point in curve.points}) > 1
-        ]
-    )
+
+    def varies(own: Iterable[Result]) -> bool:
+        return len({getattr(result.key, column) for result in own}) > 1
+
+    by_nodes = grouped(results, lambda result: result.key.pick(alike)).values()
+    swept = [result for own in by_nodes if varies(own) for result in own]
+    found = (curve.points for curve in curves(swept, alike) if varies(point.result for point in curve.points))
+    return _by_gains([[(point.result, point.speedup.value) for point in points] for points in found])
 
 
 def _hybrids(application: Application, column: str) -> list[Contest]:
@@ -104,8 +106,7 @@ def _is_outrun(contest: Contest, results: Sequence[Result]) -> bool:
     fuller = [
         each for each in results if each.key.cores > most and each.key.without("ppn", "ranks", "threads") == alike
     ]
-    found = curves([best, *fuller]) if fuller else []
-    return any(point.speedup.value > 1 for curve in found for point in curve.points)
+    return bool(fuller) and any(point.speedup.value > 1 for curve in curves([best, *fuller]) for point in curve.points)
 
 
 PPN = Choice("ppn", "ppn", _ranks_per_node)

@@ -71,7 +71,7 @@ def ppn_findings(evidence: Evidence, match: Match) -> Iterator[Finding]:
     gaps = {}
     lines = ([each for each in line if each.key not in evidence.anomalies] for line in ppn_lines(match).values())
     sound = [each for line in lines if len(line) > 1 for each in line]
-    for packing in packings(sound) if sound else ():
+    for packing in packings(sound):
         first, fullest = packing.baseline.key, packing.fullest
         is_noise = fullest.slowdown.interval and not fullest.is_clear
         steps = f"{first.ppn} to {fullest.result.key.ppn}{wording.TIE}ppn"
