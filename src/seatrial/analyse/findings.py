@@ -19,6 +19,7 @@ from seatrial.analyse.points import (
     largest_points,
     matches,
     point_keys,
+    row_keys,
 )
 from seatrial.analyse.summary import groups, in_unit, keys_without, scaled, select
 from seatrial.plan.point import PlannedPoint
@@ -89,9 +90,9 @@ class Context:
         texts: dict[tuple[Any, ...], list[str]] = {}
         if name in self.table and len(rows):
             noted = self.table[(self.table[name] != "") & self.table["metric"].isin(rows["metric"])]
-            for key, text in zip(_keys(noted), noted[name].tolist(), strict=True):
+            for key, text in zip(row_keys(noted, KEY_COLUMNS), noted[name].tolist(), strict=True):
                 texts.setdefault(key, []).append(text)
-        return pd.Series(np.fromiter((texts.get(key, []) for key in _keys(rows)), object), rows.index)
+        return pd.Series(np.fromiter((texts.get(key, []) for key in row_keys(rows, KEY_COLUMNS)), object), rows.index)
 
     def setting(self, rows: pd.DataFrame, name: str) -> pd.Series:
         """For each series, the value that its point was planned with, or None."""
@@ -104,7 +105,3 @@ class Context:
 
     def _planned(self, rows: pd.DataFrame) -> list[PlannedPoint | None]:
         return [self._plan.get(ids[0]) if ids else None for ids in self.notes(rows, "point")]
-
-
-def _keys(rows: pd.DataFrame) -> list[tuple[Any, ...]]:
-    return list(zip(*(rows[column].tolist() for column in KEY_COLUMNS), strict=True))

@@ -27,7 +27,7 @@ class Folder:
         """Turns a fault into a UsageError that names the line at which it left the experiment's own files."""
         try:
             yield
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             frames = traceback.extract_tb(error.__traceback__)
             own = [each for each in frames if any(map(Path(each.filename).is_relative_to, self.layers))]
             place = f"{own[-1].filename}, line {own[-1].lineno}" if own else file

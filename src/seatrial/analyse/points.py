@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from seatrial.analyse.pairs import beyond_noise, paired
-from seatrial.analyse.summary import group_numbers, groups, keys_without
+from seatrial.analyse.summary import groups, keys_without
 from seatrial.system.axes import WITHIN_JOB
 
 STEADY = 1.25
@@ -20,12 +20,17 @@ def point_keys(*differing: str) -> list[str]:
     return keys_without(*WITHIN_JOB, "unit", *differing)
 
 
+def row_keys(rows: pd.DataFrame, columns: Sequence[str]) -> list[tuple[Any, ...]]:
+    """For a look-up. On an experiment's few rows, a merge or groupby over twenty keys takes ten times as long."""
+    return list(zip(*(rows[column].tolist() for column in columns), strict=True)) if columns else [()] * len(rows)
+
+
 def foremost(rows: pd.DataFrame, *merits: Merit, per: Sequence[str] = (), ties: bool = False) -> pd.DataFrame:
     """Of each group, the row that is highest in the first merit, then in the second, and so on.
 
     A merit is a column or its name. The groups keep their order, and of equal rows the first wins unless `ties`.
     """
-    group, keep = group_numbers(rows, per), np.ones(len(rows), bool)
+    group, keep = _places(rows, rows, per), np.ones(len(rows), bool)
     for merit in merits:
         values = (rows[merit] if isinstance(merit, str) else merit).to_numpy(float, na_value=-np.inf)
         best = np.full(len(rows), -np.inf)
@@ -38,9 +43,9 @@ def foremost(rows: pd.DataFrame, *merits: Merit, per: Sequence[str] = (), ties: 
 
 def _places(rows: pd.DataFrame, others: pd.DataFrame, columns: Sequence[str]) -> NDArray[np.intp]:
     """For each row, the place of the first of `others` that agrees with it, or -1."""
-    numbers = group_numbers(pd.concat([others[list(columns)], rows[list(columns)]]), columns)
-    first = np.unique(numbers, return_index=True)[1][numbers[len(others) :]]
-    return np.where(first < len(others), first, -1)
+    keys = row_keys(others, columns)
+    first = dict(zip(reversed(keys), reversed(range(len(keys))), strict=True))
+    return np.array([first.get(key, -1) for key in (keys if rows is others else row_keys(rows, columns))], np.intp)
 
 
 def matches(rows: pd.DataFrame, others: pd.DataFrame, columns: Sequence[str] = ()) -> NDArray[np.bool_]:
@@ -76,7 +81,7 @@ def compared(
     `trend` is steady, rises, falls or unclear. Steady is earned by a narrow interval, never by a lack of evidence.
     """
     pairs = paired(top, bottom, differing).dropna(subset="ratio").reset_index(drop=True)
-    is_clear = beyond_noise(pairs, np.arange(len(pairs)) if family is None else group_numbers(pairs, family))
+    is_clear = beyond_noise(pairs, np.arange(len(pairs)) if family is None else _places(pairs, pairs, family))
     value, low, high = pairs[["ratio", "ratio_low", "ratio_high"]].to_numpy(float).T
     ways = [is_clear & (value > 1), is_clear]
     return pairs.assign(

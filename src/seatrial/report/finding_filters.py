@@ -47,6 +47,8 @@ def frame_of(rows: Sequence[Row | Sequence[Row]]) -> pd.DataFrame:
 
 def printed(value: object) -> object:
     """What `{{ value }}` gives. A missing number must never reach the reader as a word."""
+    if isinstance(value, Row | Rows | Estimate):
+        raise TypeError("a row or a frame is no text; name one of its columns, or use a filter")
     if value is None or value != value:
         raise ValueError("this value is empty; test it with {% if %} first")
     if isinstance(value, int | float) and not isinstance(value, bool):

@@ -143,7 +143,8 @@ class Page:
 
     def _data(self, title: str, frame: pd.DataFrame) -> Download:
         system, benchmark = self.summary[["system", "benchmark"]].iloc[0]
-        plain = [name for name in frame if not re.search(r"(^|_)(estimate|job_runs)(_|$)", str(name))]
+        empty = frame.isna().to_numpy().all(axis=0)
+        plain = [name for name in frame.columns[~empty] if not re.search(r"(^|_)(estimate|job_runs)(_|$)", str(name))]
         data = frame[plain].rename(columns={"value": "median"} if "estimate" in frame else {})
         return Download(f"{system}-{benchmark}-{'-'.join(re.findall('[a-z0-9]+', title.lower()))}.csv", csv_text(data))
 
