@@ -87,10 +87,11 @@ def test_the_folder_needs_no_check_and_may_lie_at_any_depth(own, folder):
 
 
 def test_a_subject_shares_code_and_macros(own):
+    macros = "{% macro slow(row) %}{{ row.ppn }}{% endmacro %}"
     shared = {
         "__init__.py": "",
         "analysis.py": SLOWEST,
-        "macros.j2": "{% macro slow(row) %}{{ row.ppn }}{% endmacro %}",
+        "macros.j2": macros,
     }
     own.write(shared, "reframe_checks/mine")
     template = '{% from "mine/macros.j2" import slow %}' + WORDED.replace("row|quantity", "slow(row)")

@@ -4,8 +4,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from seatrial.judge.references import Verdict
-from seatrial.report import analyses, listings, profiles, wording
+from seatrial.project import Project
+from seatrial.report import analyses, listings, own_findings, profiles, wording
 from seatrial.report.analyses.application import layout
+from seatrial.report.chapter import INSTALLED
 from seatrial.report.charts import results_data
 from seatrial.report.document import (
     Block,
@@ -32,7 +34,7 @@ MOST_FINDINGS = 6
 _SERIES = ("case", *PORTABLE, "size", *SITE_SPECIFIC, "bytes", "x")
 
 
-def compose_from_table(evidence: Evidence, name: str) -> Document:
+def compose_from_table(evidence: Evidence, name: str, project: Project = INSTALLED) -> Document:
     """For the evidence on this machine alone."""
     system, results = evidence.systems.get(name), evidence.results
     study = evidence.study
@@ -41,15 +43,16 @@ def compose_from_table(evidence: Evidence, name: str) -> Document:
     applications = {each.name: each for each in found if evidence.subject(each.name) == "applications"}
     sections = {}
     for benchmark, own in evidence.by_benchmark.items():
+        said, shown = own_findings.of_table(project, evidence, benchmark)
         blocks: list[Block]
         if benchmark in applications:
-            blocks = list(analyses.application_section(applications[benchmark]).blocks)
+            blocks = _with_findings(said, analyses.application_section(applications[benchmark]).blocks)
         else:
-            findings = [*analyses.standard_findings(benchmark, results, system), *probe_findings(evidence, own)]
+            findings = [*said, *analyses.standard_findings(benchmark, results, system), *probe_findings(evidence, own)]
             method = described[benchmark].method if benchmark in described else ""
             blocks = [Paragraph(method)] if method else []
             blocks += [*probe_figures(evidence, own), *([Findings(findings)] if findings else [])]
-        blocks.append(_results_table(evidence, own))
+        blocks += [_results_table(evidence, own), *shown]
         sections[benchmark] = Section(listings.anchor(benchmark), evidence.title(benchmark), blocks)
     headlines = _headlines(evidence)
     advice = analyses.recommendations(list(applications.values()), {each: listings.anchor(each) for each in sections})
@@ -80,6 +83,12 @@ def compose_from_table(evidence: Evidence, name: str) -> Document:
             listings.sources_section(evidence),
         ],
     )
+
+
+def _with_findings(first: Sequence[Finding], blocks: Sequence[Block]) -> list[Block]:
+    if first and not any(isinstance(block, Findings) for block in blocks):
+        return [*blocks, Findings(first)]
+    return [Findings([*first, *block.items]) if isinstance(block, Findings) else block for block in blocks]
 
 
 def _outcome(evidence: Evidence) -> Outcome:

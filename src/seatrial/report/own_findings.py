@@ -105,7 +105,7 @@ class Page:
         frame = frame_of(rows if isinstance(rows, Rows) else list(rows))
         if names and kind == "dots" and len(frame):
             frame = frame[frame[x].isin(list(names))]
-        if frame.empty or (frame := frame.dropna(subset=[x, y])).empty:
+        if frame.empty or (frame := frame.dropna(subset=[x, y]))[x].nunique() < 2:
             return ""
         if y == "value" and "unit" in frame and not y_title:
             if frame["unit"].nunique() > 1:
@@ -143,8 +143,8 @@ class Page:
 
     def _data(self, title: str, frame: pd.DataFrame) -> Download:
         system, benchmark = self.summary[["system", "benchmark"]].iloc[0]
-        empty = frame.isna().to_numpy().all(axis=0)
-        plain = [name for name in frame.columns[~empty] if not re.search(r"(^|_)(estimate|job_runs)(_|$)", str(name))]
+        frame = frame.dropna(axis="columns", how="all")
+        plain = [name for name in frame if not re.search(r"(^|_)(estimate|job_runs)(_|$)", str(name))]
         data = frame[plain].rename(columns={"value": "median"} if "estimate" in frame else {})
         return Download(f"{system}-{benchmark}-{'-'.join(re.findall('[a-z0-9]+', title.lower()))}.csv", csv_text(data))
 

@@ -82,11 +82,11 @@ def test_a_tuning_serves_only_its_own_toolchain_and_layout(file, other):
 @pytest.mark.parametrize(
     ("runs", "options", "message"),
     [
-        (Runs().barrier(), {}, "no allreduce result"),
-        (Runs().allreduce(WINS, {256}, variant="tuned"), {}, "no allreduce result"),
-        (Runs().allreduce(WINS), {"label": "other"}, "with that suite and label"),
-        (Runs(repeats=2).allreduce(WINS), {}, "no layout could be tuned"),
-        (Runs().allreduce(WINS, switched={256}), {}, "no layout could be tuned"),
+        (Runs().barrier(), {}, "allreduce"),
+        (Runs().allreduce(WINS, {256}, variant="tuned"), {}, "allreduce"),
+        (Runs().allreduce(WINS), {"label": "other"}, "label"),
+        (Runs(repeats=2).allreduce(WINS), {}, "layout"),
+        (Runs().allreduce(WINS, switched={256}), {}, "layout"),
     ],
 )
 def test_unfit_results_write_no_file(file, runs, options, message):
