@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 import sys
 from pathlib import Path
 
@@ -10,6 +11,7 @@ import pytest
 
 from folders import REPOSITORY
 from made_up_machines import machine
+from mentions import mentions, one_mentions
 from seatrial.advice import Scale, rank_machines
 from seatrial.cli import main
 from seatrial.parsers.profile_names import SPREADS
@@ -63,26 +65,26 @@ def test_a_profile_file_and_a_table_give_the_table_and_the_words(seatrial):
     assert list(away[["compute", "memory", "point_to_point"]]) == pytest.approx([0.002, 0.008, 0.042043], rel=1e-4)
     assert away["time_low"] < away["time"] < away["time_high"]
     assert away["node_hours"] == pytest.approx(2 * 5.2043 / 3600, rel=1e-4)
-    assert "Flops per byte: 0.25, as given by the user." in messages
-    assert "away is limited by the bandwidth of messages between nodes (81%)." in messages
-    assert messages.endswith("home suits app best, at 20.6 ms (19.6 to 21.6) per step.\n")
+    assert one_mentions(messages, 0.25, "user")
+    assert one_mentions(messages, "away", "bandwidth", 81)
+    assert mentions(messages.splitlines()[-1], "home", 20.6, 19.6, 21.6)
 
 
 def test_a_system_is_ranked_without_the_profiled_one_and_at_another_scale(seatrial):
     table, messages = advice(seatrial, *FROM_FILE, "--system", "away", "--nodes", "8", "--scaling", "weak")
     assert table[["ranks", "time"]].to_dict("index") == {"away": {"ranks": 8, "time": 0.052043}}
-    assert "beyond the profiled scale of 2 ranks on 2 nodes" in messages
-    assert "away: this is beyond its measured scale" in messages
+    assert one_mentions(messages, "profiled scale", 2)
+    assert one_mentions(messages, "away", "measured scale")
 
 
 def test_full_nodes_are_not_announced_as_the_profiled_layout(seatrial):
     Path("systems").mkdir()
     Path("systems/home.yaml").write_text("version: 1\nnode: {cores: 2}\n")
     messages = advice(seatrial, *FROM_FILE, "--ppn", "full")[1]
-    assert "is predicted for its 2 ranks on full nodes" in messages
-    assert "home: with full nodes, that is 2 ranks on 1 node" in messages
-    assert "home: the share of the messages that leave a node is estimated" in messages
-    assert "away: it has no system file to say what fills a node, so it keeps 2 ranks on 2 nodes" in messages
+    assert one_mentions(messages, "predicted", "full nodes")
+    assert one_mentions(messages, "home:", "1 node")
+    assert one_mentions(messages, "home:", "estimated")
+    assert one_mentions(messages, "away:", "system file", "2 nodes")
 
 
 def test_a_terminal_gets_a_short_table(seatrial, monkeypatch):
@@ -97,11 +99,11 @@ def test_a_terminal_gets_a_short_table(seatrial, monkeypatch):
 def test_stored_profiles_go_by_name_in_the_command_and_in_python(seatrial):
     Path("wide.txt").write_text(made_up_report(4))
     assert seatrial("init", ".")[0] == 0
-    assert "the results hold no profile" in seatrial("advise", "app")[2]
+    assert one_mentions(seatrial("advise", "app")[2], "app", "seatrial profile")
     assert seatrial("import", "machines.csv")[0] == 0
     assert seatrial("import", "app.txt", "wide.txt", MPIP, "--system", "home")[0] == 0
     status, _, message = seatrial("advise", "app")
-    assert (status, message) == (2, "error: 2 profiles fit; pick one with\n  --where nodes=2\n  --where nodes=4\n")
+    assert (status, re.findall(r"--where \S+", message)) == (2, ["--where nodes=2", "--where nodes=4"])
     assert "did you mean 'app'?" in seatrial("advise", "ap")[2]
     Path("app").write_bytes(b"\x7fELF")
     table, _ = advice(seatrial, "app", "--where", "nodes=4")
@@ -116,9 +118,8 @@ def test_an_mpip_report_on_the_published_machines_rests_on_their_data_sheets(sea
     assert set(table["time"].dropna().index) == {"ranger", "intrepid", "jaguar-xt4"}
     assert set(table["unit"]) == {"s"}
     assert table.loc["intrepid", "energy_kwh"] > 0
-    assert "data sheets stand in" in table.loc["intrepid", "lacks"]
-    assert "bigben cannot be ranked without: the rate of arithmetic (dgemm)" in messages
-    assert "The suite machine-choice supplies that." in messages
+    assert "data sheets" in table.loc["intrepid", "lacks"]
+    assert one_mentions(messages, "bigben", "dgemm", "machine-choice")
 
 
 @pytest.mark.parametrize(

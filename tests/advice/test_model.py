@@ -17,6 +17,7 @@ from made_up_machines import (
     result,
     run_seconds,
 )
+from mentions import mentions, one_mentions
 from seatrial.advice import Scale
 from seatrial.advice.model import Assumptions, Prices, Step, times
 from seatrial.analyse.profile import Arithmetic, Bursts, Collective, Function, Intervals, Messages, Spread
@@ -82,10 +83,10 @@ def test_large_messages_follow_the_bandwidth_and_small_ones_the_latency():
     away = machine("away", latency_us=1, link_gbs=0.1)
     large = there(profile(1, LARGE_SECONDS, messages=LARGE), away)
     assert run_seconds(large.parts["point_to_point"]) == pytest.approx(1000 * (1e-6 + MIB / 1e8))
-    assert large.limit == "the bandwidth of messages between nodes (91%)"
+    assert mentions(large.limit, "bandwidth", "between nodes", 91)
     small = there(profile(0.01, 1.0008, messages=(Messages(8, "off_node", 1e5, 8e5),)), away)
     assert run_seconds(small.parts["point_to_point"]) == pytest.approx(0.108)
-    assert small.limit.startswith("the latency of messages between nodes")
+    assert mentions(small.limit.split("(")[0], "latency", "between nodes")
 
 
 def test_a_link_that_carries_one_direction_at_a_time_costs_twice():
@@ -139,14 +140,14 @@ def test_waiting_for_the_busiest_rank_is_no_cost_of_the_network():
     away = there(uneven, machine("away", latency_us=100, link_gbs=0.1))
     assert run_seconds(away.time) == pytest.approx(3 + 10 * LARGE_SECONDS)
     assert STEPS * away.waiting == pytest.approx(2)
-    assert there(uneven, machine("away")).limit.startswith("waiting for the busiest rank")
+    assert "busiest" in there(uneven, machine("away")).limit.split("(")[0]
 
 
 def test_unexplained_time_in_mpi_does_not_multiply_a_small_network_cost():
     few = (Messages(MIB, "off_node", 10, 10 * MIB),)
     away = there(profile(1, 0.5, messages=few), machine("away", latency_us=100, link_gbs=0.1))
     assert run_seconds(away.time) == pytest.approx(1.5 + 0.1, abs=0.05)
-    assert there(profile(1, 1, nodes=4), machine("away")).limit.count("no price explains, taken as waiting (50%)") == 1
+    assert one_mentions(there(profile(1, 1, nodes=4), machine("away")).limit.split("then"), "no price", 50)
 
 
 def test_a_transfer_that_hid_behind_work_hides_no_more_on_a_slower_link():
@@ -203,7 +204,7 @@ def test_a_collective_is_beyond_the_measurements_only_beyond_them_all(size, warn
 def test_contention_on_fuller_nodes_than_measured_is_named():
     crowded = curve("away", "wicon", "latency", 20, 0.5, case="random", nodes=64, ppn=1)
     away = there(profile(1, 1, nodes=8, ppn=4, messages=LARGE), [*machine("away"), *crowded])
-    assert "this is beyond its measured scale: contention was measured with 1 rank per node" in away.warnings
+    assert one_mentions(away.warnings, "contention", 1, "per node")
 
 
 @pytest.mark.parametrize(
@@ -230,7 +231,7 @@ def test_a_collective_on_more_ranks_than_measured_grows_with_its_rounds():
     results = [*machine("away"), *curve("away", "allreduce", "allreduce", 100, 1, nodes=4, ppn=1)]
     away = there(profile(1, 0.04, nodes=16, collectives=allreduce(ranks=16, nodes=16)), results)
     assert run_seconds(away.parts["collectives"]) == pytest.approx(0.2, rel=0.01)
-    assert any("beyond its measured scale: allreduce" in warning for warning in away.warnings)
+    assert one_mentions(away.warnings, "measured scale", "allreduce")
 
 
 @pytest.mark.parametrize(

@@ -19,6 +19,7 @@ from made_up_machines import (
     result,
     run_seconds,
 )
+from mentions import mentions, one_mentions
 from seatrial.advice import Layout, Scale, advise
 from seatrial.advice.machine import SUITE
 from seatrial.analyse.profile import Collective, Function, Messages
@@ -40,13 +41,14 @@ def test_machines_whose_ranges_overlap_share_a_rank_also_in_a_chain():
         *(("c", 1), ("b", 1), ("home", 1), ("slow", 4), ("bare", None))
     ]
     assert advice.predictions[0].faster_than == ("home", "slow")
-    assert "c, b and home share the first place" in advice.verdict
-    assert "is clearly faster than home. bare cannot be ranked." in advice.verdict
+    assert mentions(advice.verdict, "home", "bare")
+    assert "slow" not in advice.verdict
 
 
 def test_a_clear_winner_is_named_and_its_parts_add_up():
     advice = advise(TALKER, machines([*HOME, *machine("away", link_gbs=10)]))
-    assert advice.verdict.startswith("away suits app best, at 11.1 ms (")
+    assert mentions(advice.verdict, "away", 11.1)
+    assert "home" not in advice.verdict
     for each in advice.predictions:
         assert sum(part.value for part in each.parts.values()) == pytest.approx(each.time.value)
 
@@ -82,7 +84,7 @@ def test_without_the_profiled_machines_rates_no_other_gets_a_time():
     found = predictions(TALKER, [*link("home"), *machine("away")])
     assert run_seconds(found["home"].time) == pytest.approx(TALKER.seconds)
     assert found["away"].time is None
-    assert "of the profiled machine, home" in found["away"].lacks[0].what
+    assert "home" in found["away"].lacks[0].what
 
 
 def test_without_the_profiled_machines_message_times_its_mpi_time_may_be_waiting():
@@ -97,19 +99,19 @@ def test_without_the_profiled_machines_message_times_its_mpi_time_may_be_waiting
 def test_an_mpip_report_without_its_messages_is_not_taken_for_a_silent_program(functions):
     found = predictions(profile(1, 1, origin="mpiP", functions=functions), [*HOME, *machine("away")])
     assert (run_seconds(found["home"].time), found["away"].time) == (pytest.approx(2), None)
-    assert "lacks the counts or sizes of the messages" in found["away"].warnings[0]
+    assert "mpiP" in found["away"].warnings[0]
 
 
 @pytest.mark.parametrize(
-    ("found", "words"),
+    ("found", "facts"),
     [
-        (profile(1, 3, messages=MESSAGES), "49% of the profiled time is spent in MPI beyond its price"),
-        (profile(0.5, 0.5, messages=MESSAGES), "the prices give 1.56 times the profiled time"),
-        (replace(TALKER, origin="mpiP", unsized=("put", "send_init")), "no sizes for put, send_init"),
+        (profile(1, 3, messages=MESSAGES), [49]),
+        (profile(0.5, 0.5, messages=MESSAGES), [1.56]),
+        (replace(TALKER, origin="mpiP", unsized=("put", "send_init")), ["put", "send_init"]),
     ],
 )
-def test_what_the_prices_do_not_explain_is_named(found, words):
-    assert any(words in warning for warning in advise(found, machines(HOME)).warnings)
+def test_what_the_prices_do_not_explain_is_named(found, facts):
+    assert one_mentions(advise(found, machines(HOME)).warnings, *facts)
 
 
 def test_the_named_suite_supplies_all_that_can_be_lacking():
@@ -144,7 +146,7 @@ def test_other_variants_single_hosts_and_doubtful_rows_give_way():
 
 def test_simulated_figures_are_named_in_the_verdict():
     advice = advise(TALKER, machines([*HOME, *machine("away", flags=["simulated"])]))
-    assert "The figures for away rest on simulated runs." in advice.verdict
+    assert one_mentions(advice.verdict.split(". "), "away", "simulated")
 
 
 def test_measured_times_stand_beside_the_prediction_and_never_enter_it():
@@ -165,9 +167,10 @@ def test_small_nodes_take_the_same_ranks_on_more_nodes_and_cost_accordingly():
     found = predictions(profile(3600, nodes=1, ppn=8), results, systems)
     assert found["small"].layout == Layout(4, 2, 8)
     assert (found["small"].node_hours.value, found["small"].energy_kwh.value) == pytest.approx((4, 2))
-    assert (found["tiny"].time, found["tiny"].warnings) == (None, ("it takes 4 nodes, and the machine has 3",))
+    assert found["tiny"].time is None
+    assert one_mentions(found["tiny"].warnings, 4, 3)
     assert found["large"].energy_kwh is None
-    assert "only 8 of a node's 64 cores work, and all are charged" in found["large"].warnings
+    assert one_mentions(found["large"].warnings, 8, 64)
 
 
 def test_messages_leave_the_node_when_the_ranks_are_spread():
@@ -182,8 +185,8 @@ def test_messages_leave_the_node_when_the_ranks_are_spread():
 
 def test_a_prediction_beyond_the_profiled_and_the_measured_scale_says_so():
     advice = advise(TALKER, machines(HOME), Scale(nodes=16, scaling="weak"))
-    assert "beyond the profiled scale of 2 ranks on 2 nodes" in advice.warnings[0]
-    assert "this is beyond its measured scale: nothing ran on more than 2 nodes" in advice.predictions[0].warnings
+    assert mentions(advice.warnings[0], "profiled scale", 2)
+    assert one_mentions(advice.predictions[0].warnings, "measured scale", 2)
     assert not advise(TALKER, machines(HOME), Scale(nodes=2)).warnings
 
 

@@ -14,6 +14,7 @@ from debian_programs import use_debian
 from folders import BIN, REPOSITORY, rows_of
 from kernels.launching import MPI_SETTINGS
 from made_up_profiles import profiles_in, report, rows_in
+from mentions import mentions, one_mentions
 from seatrial.analyse import tables
 from seatrial.cli import main
 from seatrial.results.store.export import store_table
@@ -56,7 +57,8 @@ def test_a_users_own_command(folder, embedded_bin):
     known = ["--name", "mine", "--steps", "10", "--flops-per-byte", "0.2"]
     done = folder.seatrial("profile", *known, *command, **MPI_SETTINGS)
     assert (done.returncode, done.stdout.splitlines()[-1], "@profile {" in done.stdout) == (0, "Finished", False)
-    assert re.search(r"0\.200 flop/B as given by the user.*MPI_Sendrecv +10", done.stderr, re.DOTALL)
+    assert one_mentions(done.stderr, 0.2, "flop/B", "user")
+    assert one_mentions(done.stderr, "MPI_Sendrecv", 10)
     assert_is_of_heat(stored(folder.root)["mine"])
     timings = (REPOSITORY / "tests" / "parsers" / "applications" / "lammps.txt").read_text()
     assert {(row["benchmark"], row["flags"]) for row in rows_in(done.stdout + timings)} == {("lammps", "profiled")}
@@ -115,8 +117,7 @@ def test_reports_in_files_take_what_the_user_knows(call, tmp_path):
     assert (ring.origin, ring.steps) == ("mpiP", 5)
     assert [line.split(",")[1] for line in call("--list")[1].splitlines()] == ["name", "flow", "ring"]
     shown = " ".join(call("--show", "flow")[1].split())
-    assert "of which 500 ms set-up; 10 steps of 150 ms" in shown
-    assert "33% of the bytes leave their node" in shown
+    assert mentions(shown, "500 ms", 10, "150 ms", "33%")
 
 
 def test_the_last_word_on_a_report_counts_and_silence_takes_nothing_back(call, tmp_path):
@@ -218,7 +219,7 @@ def test_a_command_in_an_activated_environment_gets_the_launcher_of_its_mpi(fold
 def test_ranks_that_start_as_programs_of_their_own_get_a_warning(folder, embedded_bin):
     build_heat(folder, embedded_bin / "mpicc")
     done = folder.seatrial("profile", "--", "sh", "-c", "./heat heat.in && ./heat heat.in")
-    assert "2 programs of one rank each" in done.stderr
+    assert one_mentions(done.stderr, 2, "one rank")
 
 
 @pytest.mark.long

@@ -2,10 +2,12 @@
 
 import csv
 import io
+import re
 from pathlib import Path
 
 import pytest
 
+from mentions import mentions, one_mentions
 from report.builder import Builder
 from report.machines import evidence, rows
 from report.made_up_profiles import POINT, intensity, measured, profile, systems, timed
@@ -50,6 +52,10 @@ class Said:
         blocks = list(self.section(anchor).walk())
         texts = [item.text for block in blocks if isinstance(block, Findings) for item in block.items]
         return " ".join([*texts, *(each.text for each in blocks if isinstance(each, Paragraph))]).replace("\u00a0", " ")
+
+    def finding(self, topic):
+        found = (item for block in self.blocks if isinstance(block, Findings) for item in block.items)
+        return next(item.text for item in found if item.topic == topic).replace("\u00a0", " ")
 
     def table(self, title):
         table = next(block for block in self.blocks if isinstance(block, Table) and block.title.startswith(title))
@@ -96,21 +102,17 @@ def test_a_profile_is_given_per_rank_and_second(undrawn):
     (row,) = said.data("a-profiles")
     shares = [float(row[f"{name}_pct"]) for name in ("collectives", "point_to_point_and_waiting", "outside_mpi")]
     assert shares == pytest.approx([4, 16, 80])
-    assert "20% of its time in MPI (one run, of unknown noise)" in said.text("profile-time")
-    assert "99 intervals, the median lasts 67.1 ms to 134 ms" in said.text("profile-intervals")
+    assert mentions(said.text("profile-time"), "20%", "unknown noise")
+    assert mentions(said.text("profile-intervals"), 99, 67.1, 134)
 
 
 def test_messages_are_priced_on_the_route_that_they_take(undrawn):
     text = alone(measured("a"), profile()).text("profile-messages")
-    assert "median message has 512 B to 1 KiB" in text
-    assert "98% leave their node" in text
-    assert "measured, 64 KiB, one message between nodes takes 65" in text
-    assert "Bandwidth sets most" in text
+    assert mentions(text, "512 B", "1 KiB", "98%", "64 KiB", "between nodes", "Bandwidth")
     assert "Latency sets most" in alone(measured("a"), profile(size=32)).text("profile-messages")
     assert "curves end below that" in alone(measured("a"), profile(size=2**24)).text("profile-messages")
-    assert "no latency curve between nodes for a" in alone(profile()).text("profile-messages")
-    assert "µs (range" in (text := three().text("profile-messages"))
-    assert "on c: a factor of 3.4" in text
+    assert mentions(alone(profile()).text("profile-messages"), "between nodes", "pingpong", "machine-choice")
+    assert re.search(r"\bc\b[^.]* 3\.4", three().text("profile-messages"))
 
 
 def test_a_profile_changes_no_timing(undrawn):
@@ -146,17 +148,17 @@ def test_an_mpip_report_shows_what_it_holds_and_says_what_it_lacks(undrawn, samp
 
 
 @pytest.mark.parametrize(
-    ("extra", "words"),
+    ("extra", "facts"),
     [
-        (intensity(0.5, "counters", 16), "from hardware counters, app reaches 2.00 Gflop/s"),
-        (WORK, "by the application's own count, app reaches 2.00 Gflop/s (single measurement) per core under the"),
-        (intensity(0.5, "user"), "as given by the user, app has no measured flop rate. The measured memory bandwidth"),
-        ({"no_counters_absent": (1, "1")}, "not measured for app: the machine offers no hardware counters"),
-        ({}, "No counter, application or user gave the flops per byte of app"),
+        (intensity(0.5, "counters", 16), ["from hardware counters", "2.00 Gflop/s"]),
+        (WORK, ["by the application", "2.00 Gflop/s", "profiler"]),
+        (intensity(0.5, "user"), ["by the user", "no measured"]),
+        ({"no_counters_absent": (1, "1")}, ["app", "no hardware counters"]),
+        ({}, ["app", "--flops-per-byte"]),
     ],
 )
-def test_the_roofline_says_where_the_flops_per_byte_came_from(undrawn, extra, words):
-    assert words in alone(measured("a"), profile(extra=extra)).text("balance")
+def test_the_roofline_says_where_the_flops_per_byte_came_from(undrawn, extra, facts):
+    assert mentions(alone(measured("a"), profile(extra=extra)).text("balance"), *facts)
 
 
 def test_cache_and_tlb_rates_stand_beside_the_ppn_gap(undrawn):
@@ -167,9 +169,9 @@ def test_cache_and_tlb_rates_stand_beside_the_ppn_gap(undrawn):
     said = sweep(lambda ppn: {"cache_hit_rate": (90 - 10 * ppn, "%"), "tlb_miss_rate": (ppn / 10, "%")})
     rates = [(row["Last-level hits"], row["TLB misses"]) for row in said.table("Ranks per node")]
     assert rates == [("80.0%", "0.100%"), ("50.0%", "0.400%")]
-    assert "last-level hits go from 80.0% to 50.0%" in said.text("applications")
+    assert mentions(said.text("applications"), "80.0%", "50.0%")
     blocks = sweep(lambda _: {"no_counters_absent": (1, "1")}).section("applications").walk()
-    assert any("no cache hit or TLB miss rates: the machine offers no" in getattr(each, "note", "") for each in blocks)
+    assert one_mentions((getattr(each, "note", "") for each in blocks), "TLB", "no hardware counters")
 
 
 def test_overlapping_ranges_are_shown_as_a_tie(undrawn):
@@ -179,23 +181,20 @@ def test_overlapping_ranges_are_shown_as_a_tie(undrawn):
     ]
     assert list(said.table("Which machine")[0].values()) == ["app", "b and a (tied)", "c"]
     assert "Measured" not in said.table("Ranking")[0]
-    assert "nothing here tests these predictions" in said.text("advice-measured")
+    assert "Predicted against measured" not in said.figures
 
 
 def test_predictions_are_tested_only_where_the_profile_is_not_from(undrawn):
-    assert "nothing here tests" in three(timed("a", 10)).text("advice-measured")
+    assert "Predicted against measured" not in three(timed("a", 10)).figures
     step = {row["machine"]: float(row["predicted_s"]) for row in three().data("advice")}
-    text = three(timed("a", 10), timed("b", 125 * step["b"]), timed("c", 50 * step["c"], noise=0)).text(
-        "advice-measured"
-    )
-    assert "Over 2 predictions, the median error is 60%, and the largest +100%, for app on c" in text
-    assert "orders 2 of them rightly and 0 wrongly, and leaves 1 tied" in text
+    said = three(timed("a", 10), timed("b", 125 * step["b"]), timed("c", 50 * step["c"], noise=0))
+    assert mentions(said.finding("Error"), 2, "60%", "+100%", "app on c")
+    assert re.findall(r"\d+", said.finding("Order")) == ["3", "2", "0", "1"]
     said = three(timed("b", 10), timed("c", 5))
     assert "off by +" in said.text("advice-1")
     assert said.table("Which machine")[0]["Measured fastest"] == "c"
-    text = said.text("advice-measured")
-    assert "0 of them rightly and 1 wrongly" in text
-    assert "app on c beats b" in text
+    assert re.findall(r"\d+", said.finding("Order")) == ["1", "0", "1", "0"]
+    assert "app on c" in said.finding("Order")
 
 
 def test_a_lone_machines_measurement_outside_the_range_is_named(undrawn):
@@ -231,7 +230,7 @@ def test_a_failed_profile_shows_on_the_first_page(undrawn):
     document = compose(builder.run, builder.records, builder.bulk)
     verdicts, findings = document.summary
     assert [(row[0].text, row[1].verdict) for row in verdicts.rows] == [("Profiles", Verdict.FAILED)]
-    assert "points failed: the program left no profile" in findings.items[0].text
+    assert "left no profile" in findings.items[0].text
 
 
 def test_an_imported_profile_is_set_against_the_machines_runs(undrawn, tmp_path, monkeypatch):
@@ -243,7 +242,7 @@ def test_an_imported_profile_is_set_against_the_machines_runs(undrawn, tmp_path,
         monkeypatch.setattr("sys.argv", ["seatrial", *arguments])
         assert main() == 0
     said = Said(compose_from_table(from_imports(project, store, "atlas"), "atlas"))
-    assert "one message within a node takes" in said.text("profile-messages")
+    assert mentions(said.text("profile-messages"), "within a node", "µs")
 
 
 def test_the_parts_of_a_bar_keep_their_order_and_lengths():

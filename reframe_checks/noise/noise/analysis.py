@@ -17,7 +17,7 @@ from seatrial.analyse.findings import (
     point_keys,
     select,
 )
-from seatrial.analyse.noise import HARMFUL_PCT
+from seatrial.system.roles import HARMFUL_PCT
 
 STANDS_OUT_FACTOR = 2
 STANDS_OUT_POINTS = 0.5

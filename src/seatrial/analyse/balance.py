@@ -48,7 +48,11 @@ COLUMNS = (
     "flags",
     "remark",
 )
-_NAMES = {"compute_rate": "dgemm", "memory_bandwidth": "memory_bandwidth"}
+# By role: the figure of one core alone, and that of a core in a busy node.
+_NODE_FIGURES = {
+    "compute_rate": ("dgemm_alone", "dgemm_per_core"),
+    "memory_bandwidth": ("memory_bandwidth_alone", "memory_bandwidth_per_core"),
+}
 _BANDWIDTHS = ("memory_bandwidth_per_core", "network_bandwidth_per_core")
 _PEAK = ("clock_ghz", "flops_per_cycle")
 
@@ -69,7 +73,7 @@ def balance(series: pd.DataFrame, systems: Mapping[str, System]) -> pd.DataFrame
         [(name, *each) for name, system in systems.items() for each in data_sheet(system)],
         columns=["system", *Stated._fields],
     ).astype({"value": float})
-    parts = [stated.assign(basis="data sheet", flags=""), _measured(series, systems).assign(basis="measured")]
+    parts = [stated.assign(basis="data sheet", flags=""), measured(series, systems).assign(basis="measured")]
     figures = pd.concat(parts, ignore_index=True)
     figures["unit"] = figures["figure"].map({name: unit for name, (_, unit) in FIGURES.items()})
     orders = {"system": machine_names(series, systems), "figure": list(FIGURES)}
@@ -122,7 +126,8 @@ def data_sheet(system: System) -> Iterator[Stated]:
             yield figure(per_flop, rate / peak, *rests_on, *_PEAK)
 
 
-def _measured(series: pd.DataFrame, systems: Mapping[str, System]) -> pd.DataFrame:
+def measured(series: pd.DataFrame, systems: Mapping[str, System]) -> pd.DataFrame:
+    """The measured part of the `balance`, in the units of the series that it comes from."""
     node = _node_figures(sustained(series), systems)
     network = network_rates(series).assign(figure="network_bandwidth_per_core", remark="")
 
@@ -151,13 +156,14 @@ def _node_figures(rates: pd.DataFrame, systems: Mapping[str, System]) -> pd.Data
     places, figures, remarks = [], [], list[str]()
     for place, rate in enumerate(rows_of(rates)):
         cores = systems[rate.system].node.cores if rate.system in systems else None
-        kinds = {} if rate.is_loaded else {"alone": ""}
+        alone, per_core = _NODE_FIGURES[rate.role]
+        own = {} if rate.is_loaded else {alone: ""}
         # A node of one core is full when one core works.
         if rate.is_loaded != (cores == 1):
-            kinds["per_core"] = _fullness(rate.busy, cores)
-        places += [place] * len(kinds)
-        figures += [f"{_NAMES[rate.role]}_{kind}" for kind in kinds]
-        remarks += kinds.values()
+            own[per_core] = _fullness(rate.busy, cores)
+        places += [place] * len(own)
+        figures += list(own)
+        remarks += own.values()
     return rates.take(places).assign(figure=figures, remark=remarks)
 
 

@@ -23,20 +23,19 @@ COLUMNS = (
     *(*ESTIMATE, "unit", "attainable", "attained_pct", "bound", "flags", "remark"),
     "flops_per_byte_source",
 )
-_PARTS = ("compute", "memory")
-_PART_OF = {
-    **dict.fromkeys(("peak_per_core", "dgemm_alone", "dgemm_per_core"), "compute"),
-    **dict.fromkeys(("memory_bandwidth_alone", "memory_bandwidth_per_core"), "memory"),
+# The figures that may give each part of a roof, the most fitting first.
+_FIGURES_OF_PART = {
+    "compute": ("peak_per_core", "dgemm_per_core", "dgemm_alone"),
+    "memory": ("memory_bandwidth_per_core", "memory_bandwidth_alone"),
 }
-_ROOF_TEXTS = ("system", "basis", "compute_remark", "memory_remark", "remark", "flags")
 
 
 def roofline(series: pd.DataFrame, systems: Mapping[str, System]) -> pd.DataFrame:
     """A row for each machine, roof and point of an application. A roof without applications has a row to itself."""
-    known, timed = roofs(balance(series, systems)), applications(series)
+    known, timed = _roofs(balance(series, systems)), applications(series)
     placed = pd.concat([timed, _profiled(series, timed)], ignore_index=True)
     bare = placed.loc[~placed["system"].isin(known["system"]), ["system"]].drop_duplicates().assign(basis="data sheet")
-    known = pd.concat([known, bare]).rename(columns={"flags": "roof_flags"})
+    known = pd.concat([known, bare])
     names = machine_names(series, systems)
     known = known.sort_values("system", key=lambda own: own.map(names.index), kind="stable")
     rows = known.merge(placed, on="system", how="left")
@@ -57,33 +56,33 @@ def attainable(compute: Any, memory: Any, flops_per_byte: Any) -> Any:
     return np.minimum(compute, flops_per_byte * memory)
 
 
-def roofs(figures: pd.DataFrame) -> pd.DataFrame:
+def roof_parts(figures: Mapping[str, Any]) -> dict[str, tuple[str, float, str]]:
+    """From one machine's figures on one basis, by name: the figure, value and remark of each part that is known."""
+    parts = {}
+    for part, names in _FIGURES_OF_PART.items():
+        if name := next(filter(figures.__contains__, names), None):
+            remark = "on one core alone" if name.endswith("_alone") else figures[name].remark
+            parts[part] = name, figures[name].value, remark
+    return parts
+
+
+def _roofs(figures: pd.DataFrame) -> pd.DataFrame:
     """From a `balance`: each machine's roof by the data sheet and as measured, where at least one part is known.
 
     `compute_roof` is in Gflop/s and `memory_roof` in GB/s, both per core. From `ridge` flops per byte on, arithmetic
-    is the limit. The remarks say where a node was not full, or a figure is a guess.
+    is the limit. `remark` says where a node was not full, or a figure is a guess.
     """
     rows = []
-    own = figures[figures["figure"].isin(_PART_OF)].sort_values("basis", kind="stable")
-    for alike in row_groups(own[["system", "basis", "figure", "value", "remark", "flags"]], ["system", "basis"]):
-        # The figure per core comes later, and so takes the place of the one alone.
-        parts = {_PART_OF[each.figure]: each for each in alike}
-        remarks = {
-            name: "on one core alone" if each.figure.endswith("_alone") else each.remark for name, each in parts.items()
-        }
-        rows.append(
-            {
-                "system": alike[0].system,
-                "basis": alike[0].basis,
-                **{f"{name}_roof": each.value for name, each in parts.items()},
-                **{f"{name}_remark": remarks.get(name, "") for name in _PARTS},
-                "remark": "; ".join(
-                    f"{FIGURES[parts[name].figure][0]}: {text}" for name, text in remarks.items() if text
-                ),
-                "flags": joined_flags(*(each.flags for each in parts.values())),
-            }
-        )
-    types: dict[str, Any] = dict.fromkeys(_ROOF_TEXTS, "string") | {f"{name}_roof": float for name in _PARTS}
+    own = figures[["system", "basis", "figure", "value", "remark", "flags"]].sort_values("basis", kind="stable")
+    for alike in row_groups(own, ["system", "basis"]):
+        by_name = {each.figure: each for each in alike}
+        if parts := roof_parts(by_name):
+            row = {"system": alike[0].system, "basis": alike[0].basis}
+            row |= {f"{part}_roof": value for part, (_, value, _) in parts.items()}
+            row["remark"] = "; ".join(f"{FIGURES[name][0]}: {text}" for name, _, text in parts.values() if text)
+            rows.append(row | {"roof_flags": joined_flags(*(by_name[name].flags for name, *_ in parts.values()))})
+    types: dict[str, Any] = dict.fromkeys(["system", "basis", "remark", "roof_flags"], "string")
+    types |= {"compute_roof": float, "memory_roof": float}
     found = pd.DataFrame(rows, columns=list(types)).astype(types)
     return found.assign(ridge=found["compute_roof"] / found["memory_roof"])
 

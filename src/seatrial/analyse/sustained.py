@@ -9,6 +9,7 @@ from seatrial.system.roles import ROLES
 from seatrial.util.units import factor_between
 
 NODE_RATES = ("compute_rate", "memory_bandwidth")
+NETWORK_RATES = ("message_bandwidth", "contended_bandwidth", "pattern_bandwidth")
 
 
 def of_whole_jobs(series: pd.DataFrame) -> pd.DataFrame:
@@ -49,5 +50,5 @@ def sustained(series: pd.DataFrame) -> pd.DataFrame:
 def network_rates(series: pd.DataFrame) -> pd.DataFrame:
     """Each core's bandwidth in any pattern of messages, in GB/s. Only what is known to involve several nodes counts."""
     between = of_whole_jobs(series[(series["nodes"] > 1).fillna(False)])
-    found = in_unit(with_role(between, "message_bandwidth", "contended_bandwidth", "pattern_bandwidth"), "GB/s")
+    found = in_unit(with_role(between, *NETWORK_RATES), "GB/s")
     return scaled(found, 1 / found["threads"].to_numpy(float))

@@ -58,7 +58,6 @@ class Chapter:
         findings = [
             *failure_findings(experiment.points),
             *self.own[0],
-            *analyses.standard_findings(experiment.name, experiment.machine, experiment.system),
             *analysed,
             *reference_findings(experiment),
             *noise_findings(experiment),

@@ -48,7 +48,7 @@ def compose_from_table(evidence: Evidence, name: str, project: Project = INSTALL
         if benchmark in applications:
             blocks = _with_findings(said, analyses.application_section(applications[benchmark]).blocks)
         else:
-            findings = [*said, *analyses.standard_findings(benchmark, results, system), *probe_findings(evidence, own)]
+            findings = [*said, *probe_findings(evidence, own)]
             method = described[benchmark].method if benchmark in described else ""
             blocks = [Paragraph(method)] if method else []
             blocks += [*probe_figures(evidence, own), *([Findings(findings)] if findings else [])]

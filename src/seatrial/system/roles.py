@@ -49,6 +49,8 @@ IMPLIED_ROLES = {
     "flop_rate": "flop_rate",
     "flops_per_byte": "flops_per_byte",
 }
+# The `noise_slowdown` from which a program is harmed.
+HARMFUL_PCT = 5
 # A core's rate that is taken for the job's would be wrong by the number of cores, so there is no default.
 _NEED_PER = ("compute_rate", "memory_bandwidth")
 

@@ -4,7 +4,7 @@
     summary = recommendations(found)
     sections = [*hardware_sections(results, system, found), *map(application_section, found)]
 
-`standard_findings` speaks of HPCC and the other standard codes, and `anomaly_findings` of any benchmark's anomalies.
+`anomaly_findings` speaks of any benchmark's anomalies.
 """
 
 from collections.abc import Mapping, Sequence
@@ -17,7 +17,6 @@ from seatrial.report.analyses.anomalies import anomaly_findings
 from seatrial.report.analyses.application import Application, disturbance, is_application, shown_name, stands_in_for
 from seatrial.report.analyses.hardware import hardware_sections
 from seatrial.report.analyses.scaling import has_scaling
-from seatrial.report.analyses.standard import standard_findings
 from seatrial.report.document import Block, Figure, Finding, Findings, Paragraph, Section
 from seatrial.report.series import Result, timings
 from seatrial.system.system_file import System
@@ -35,7 +34,6 @@ __all__ = [
     "has_scaling",
     "recommendations",
     "shown_name",
-    "standard_findings",
 ]
 
 
@@ -78,7 +76,7 @@ def application_section(application: Application, anchor: str = "", title: str =
     description, name = application.description, application.name
     codes = stands_in_for(name)
     method = description.method if description else f"A stand-in for {codes}." if codes else ""
-    findings = [*standard_findings(name, application.machine, application.system), *application_findings(application)]
+    findings = application_findings(application)
     parts = grouped(application_blocks(application), lambda block: isinstance(block, Figure))
     blocks: list[Block] = [Paragraph(method)] if method else []
     blocks += [*parts.get(True, []), *([Findings(findings)] if findings else []), *parts.get(False, [])]

@@ -6,7 +6,7 @@ from seatrial.analyse.profile import Profile
 from seatrial.analyse.roles import known_descriptions
 from seatrial.report import wording
 from seatrial.report.analyses.application import Application, layout
-from seatrial.report.analyses.machine_figures import Figure, balance, find
+from seatrial.report.analyses.machine_figures import Figure, find
 from seatrial.report.analyses.roofline import Roofline
 from seatrial.report.document import Block, Cell, Column, Finding, Findings, Paragraph, Section, Table
 from seatrial.report.downloads import as_csv
@@ -33,7 +33,8 @@ def hardware_sections(
 
     `origin` is a sentence on where the results come from, if they are not the report's own.
     """
-    figures, roofline = _telling(balance(system, results)), Roofline(results, system, applications, profiles)
+    roofline = Roofline(results, system, applications, profiles)
+    figures = _telling(roofline.balance)
     if not (figures or profiles):
         return []
     name = system.name if system else (results[0] if results else profiles[0]).key.system

@@ -3,9 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from seatrial.analyse.contention import crowding
-from seatrial.analyse.estimates import LEAST_REPEATS, ratio
-from seatrial.analyse.noise import HARMFUL_PCT
+from seatrial.analyse.estimates import LEAST_REPEATS, Estimate, Ratio, ratio
 from seatrial.analyse.roles import benchmark_for, provider
 from seatrial.analyse.sustained import core_rates
 from seatrial.judge.references import SMALL_MESSAGE
@@ -15,6 +13,7 @@ from seatrial.report.document import Finding
 from seatrial.report.series import Key, Result, as_frame, as_results, select
 from seatrial.report.values import measured
 from seatrial.report.views import Curve, Gap
+from seatrial.system.roles import HARMFUL_PCT
 from seatrial.util.grouping import grouped
 from seatrial.util.units import is_time, unit_of
 
@@ -107,7 +106,7 @@ def _contention(application: Application, key: Key) -> Evidence:
         _preferred(found, "contention_slowdown"),
         key=lambda each: (_apart(each.key.nodes, key.nodes), each.key.case != "random", -(each.key.bytes or 0)),
     )
-    factor = crowding(slowdown.estimate, slowdown.key.ranks // 2).slowdown
+    factor = ratio(slowdown.estimate, Estimate.of(*[1.0] * LEAST_REPEATS)) or Ratio(slowdown.median)
     fact = (
         f"when all pairs of ranks send at once ({wording.label(slowdown.key, ['case', 'nodes'])}), "
         f"{slowdown.key.benchmark}'s messages of {wording.byte_size(slowdown.key.bytes or 0)} are slowed by a factor "

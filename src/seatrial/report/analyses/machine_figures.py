@@ -2,16 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, get_args
 
 from seatrial.analyse import balance as balances
 from seatrial.analyse.balance import FIGURES, Basis
 from seatrial.analyse.estimates import Estimate
 from seatrial.analyse.profile import Profile
-from seatrial.analyse.roofline import attainable, roofs
-from seatrial.analyse.summary import select
+from seatrial.analyse.roles import provider
+from seatrial.analyse.roofline import attainable, roof_parts
+from seatrial.analyse.sustained import NETWORK_RATES, NODE_RATES
 from seatrial.report.series import Key, Result, as_frame, as_results
 from seatrial.system.system_file import System
+
+_KIND = ("benchmark", "metric", "case")
 
 
 @dataclass(frozen=True)
@@ -43,9 +46,12 @@ class Roof:
     basis: Basis
     compute_roof: float
     memory_roof: float
-    ridge: float
     compute_remark: str
     memory_remark: str
+
+    @property
+    def ridge(self) -> float:
+        return self.compute_roof / self.memory_roof
 
     def attainable(self, flops_per_byte: float) -> float:
         return float(attainable(self.compute_roof, self.memory_roof, flops_per_byte))
@@ -58,8 +64,9 @@ def balance(system: System | None, results: Sequence[Result] = ()) -> list[Figur
     """Of one machine."""
     stated = balances.data_sheet(system) if system else ()
     figures = [Figure(name, "data sheet", Estimate.of(value), remark) for name, value, remark in stated]
-    if results:
-        found = select(balances.balance(as_frame(results), _by_name(system, results)), basis="measured")
+    if rates := with_any_role(results, *NODE_RATES, *NETWORK_RATES):
+        systems = {rates[0].key.system: system} if system else {}
+        found = balances.measured(as_frame(rates), systems)
         cells = found[["figure", "remark", "is_alone"]].itertuples(index=False)
         figures += [
             Figure(name, "measured", source.estimate, remark, source, is_alone)
@@ -72,14 +79,22 @@ def find(figures: Sequence[Figure], name: str, basis: Basis = "data sheet") -> F
     return next((figure for figure in figures if (figure.name, figure.basis) == (name, basis)), None)
 
 
-def whole_roofs(system: System | None, results: Sequence[Result]) -> list[Roof]:
+def whole_roofs(figures: Sequence[Figure]) -> list[Roof]:
     """Those of one machine that have both parts. The measured one comes last."""
-    found = roofs(balances.balance(as_frame(results), _by_name(system, results))).dropna(subset="ridge")
-    return [Roof(*row) for row in found[list(Roof.__annotations__)].itertuples(index=False)]
+    roofs = []
+    for basis in get_args(Basis):
+        parts = roof_parts({figure.name: figure for figure in figures if figure.basis == basis})
+        if len(parts) == 2:
+            (_, compute, compute_remark), (_, memory, memory_remark) = parts["compute"], parts["memory"]
+            roofs.append(Roof(basis, compute, memory, compute_remark, memory_remark))
+    return roofs
 
 
-def _by_name(system: System | None, results: Sequence[Result]) -> dict[str, System]:
-    return {results[0].key.system if results else system.name: system} if system else {}
+def with_any_role(results: Sequence[Result], *roles: str) -> list[Result]:
+    """A frame costs more than this search, and most machines of a large comparison need none."""
+    kinds = {result.key.pick(_KIND) for result in results}
+    wanted = {kind for kind in kinds if provider(*kind, *roles)}
+    return [result for result in results if result.key.pick(_KIND) in wanted]
 
 
 def key_of(profile: Profile) -> Key:

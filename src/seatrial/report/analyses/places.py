@@ -9,7 +9,7 @@ from seatrial.analyse.profile_parts import SOURCES, Source
 from seatrial.analyse.roofline import applications
 from seatrial.report import marks, wording
 from seatrial.report.analyses.application import layout, profile_name, shown_name
-from seatrial.report.analyses.machine_figures import Roof, key_of
+from seatrial.report.analyses.machine_figures import Roof, key_of, with_any_role
 from seatrial.report.document import Cell, Column, Finding, Table
 from seatrial.report.downloads import as_csv
 from seatrial.report.series import Key, Result, as_frame, as_results
@@ -58,14 +58,7 @@ def places(results: Sequence[Result], profiles: Iterable[Profile] = (), anomalou
     That is its plain variant on the fullest nodes, and on the fewest of those, where the network matters least.
     """
     odd = {key.without("metric", "unit") for key in anomalous}
-    timed = applications(as_frame(results)).query("value > 0 and flops_per_byte > 0")
-    found = [
-        Place(shown_name(rate.key.benchmark), rate.key, intensity, source or None, rate.estimate, rate.flags)
-        for rate, intensity, source in zip(
-            as_results(timed), timed["flops_per_byte"], timed["flops_per_byte_source"], strict=True
-        )
-        if rate.key.without("metric", "unit") not in odd
-    ]
+    found = [place for place in _timed(results) if place.key.without("metric", "unit") not in odd]
     for profile in profiles:
         own, cores = profile.arithmetic, profile.key.cores
         if own.flops_per_byte and own.source:
@@ -85,6 +78,15 @@ def places(results: Sequence[Result], profiles: Iterable[Profile] = (), anomalou
         )
 
     return [max(own, key=merit) for own in grouped(found, lambda place: (place.name, place.source)).values()]
+
+
+def _timed(results: Sequence[Result]) -> Iterator[Place]:
+    if intensities := with_any_role(results, "flops_per_byte"):
+        timed = applications(as_frame([*intensities, *with_any_role(results, "flop_rate")]))
+        timed = timed[(timed["value"] > 0) & (timed["flops_per_byte"] > 0)]
+        cells = timed[["flops_per_byte", "flops_per_byte_source"]].itertuples(index=False)
+        for rate, (intensity, source) in zip(as_results(timed), cells, strict=True):
+            yield Place(shown_name(rate.key.benchmark), rate.key, intensity, source or None, rate.estimate, rate.flags)
 
 
 def caption(spots: Sequence[marks.Spot]) -> str:

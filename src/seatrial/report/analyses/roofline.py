@@ -8,7 +8,7 @@ from seatrial.analyse.profile import Profile
 from seatrial.report import charts, marks, wording
 from seatrial.report.analyses import places
 from seatrial.report.analyses.application import Application, disturbance
-from seatrial.report.analyses.machine_figures import Roof, whole_roofs
+from seatrial.report.analyses.machine_figures import Figure, Roof, balance, whole_roofs
 from seatrial.report.analyses.places import Place
 from seatrial.report.document import Block, Finding
 from seatrial.report.series import Result
@@ -30,8 +30,12 @@ class Roofline:
     profiles: Sequence[Profile] = ()
 
     @cached_property
+    def balance(self) -> list[Figure]:
+        return balance(self.system, self.results)
+
+    @cached_property
     def roofs(self) -> list[Roof]:
-        return whole_roofs(self.system, self.results)
+        return whole_roofs(self.balance)
 
     @cached_property
     def places(self) -> list[Place]:

@@ -5,9 +5,10 @@ from dataclasses import replace
 
 from seatrial.analyse.estimates import LEAST_EFFECT
 from seatrial.analyse.profile_parts import SOURCES
+from seatrial.analyse.sustained import NODE_RATES
 from seatrial.report import charts, marks, wording
 from seatrial.report.analyses import places
-from seatrial.report.analyses.machine_figures import Roof, whole_roofs
+from seatrial.report.analyses.machine_figures import Roof, balance, whole_roofs, with_any_role
 from seatrial.report.document import Block, Finding, Findings, Paragraph, Section
 from seatrial.report.evidence import Evidence
 from seatrial.util.grouping import grouped
@@ -28,7 +29,7 @@ def roofline_sections(evidence: Evidence) -> Iterator[Section]:
         look = evidence.look(name)
         # On shared cores, what was measured is no roof.
         sound, best = [each for each in results if not evidence.shares_cores(each)], None
-        for roof in whole_roofs(evidence.systems.get(name), sound):
+        for roof in whole_roofs(balance(evidence.systems.get(name), with_any_role(sound, *NODE_RATES))):
             if not (roof.basis == "measured" and roof.memory_remark):
                 roofs.setdefault(roof.basis, []).append(marks.Roof(name, roof.compute_roof, roof.memory_roof, look))
                 best = roof

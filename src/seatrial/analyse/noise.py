@@ -1,3 +1,0 @@
-"""When noise matters to a program."""
-
-HARMFUL_PCT = 5
