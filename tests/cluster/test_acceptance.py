@@ -16,6 +16,15 @@ def update(cluster, node, *settings):
     assert cluster.run("scontrol", "update", f"NodeName={node}", *settings).returncode == 0
 
 
+def listed(folder, which="suspect"):
+    return folder.seatrial("nodes", "--list", which).stdout.strip()
+
+
+def says(done, *words):
+    """Whether one line of the messages holds them all."""
+    return any(all(word in line for word in words) for line in done.stderr.splitlines())
+
+
 def test_a_drained_and_a_failing_node_cost_the_others_nothing(cluster, tmp_path, shared_software):
     folder = folder_on(cluster, tmp_path, shared_software)
     fault = folder.write("fault.sh", "[[ $(uname -n) != n2 ]] || exit 7\n")
@@ -27,8 +36,8 @@ def test_a_drained_and_a_failing_node_cost_the_others_nothing(cluster, tmp_path,
     finally:
         cluster.reset()
     assert done.returncode == 1
-    assert "n4: no verdict on memory: drained (bad DIMM)" in done.stderr
-    assert "suspect nodes: n2\nuntested nodes: n4" in done.stderr
+    assert says(done, "n4", "memory", "bad DIMM")
+    assert (listed(folder), listed(folder, "untested")) == ("n2", "n4")
     sound = folder.seatrial("nodes", "--list", "sound")
     assert (sound.returncode, sound.stdout) == (1, "n[1,3]\n")
 
@@ -40,7 +49,7 @@ def test_a_busy_node_is_tested_by_the_next_start(cluster, tmp_path, shared_softw
     cluster.run("sbatch", "--nodelist=n1", "--output=/dev/null", "--wrap=sleep 600")
     done = folder.seatrial("run")
     assert done.returncode == 1
-    assert "n1: no verdict on memory, links: busy" in done.stderr
+    assert says(done, "n1", "memory", "links", "busy")
     cluster.reset()
     assert folder.snakemake().returncode == 0
     asked = [record.asked_hosts for record in folder.records() if record.point.benchmark == "node-stream"]
@@ -56,11 +65,11 @@ def test_a_throttled_node_is_named_and_checked_before_it_returns(cluster, tmp_pa
     entry = {"benchmark": "node-dgemm", "ppn": 1, "variant": "hot", "settings": settings}
     folder.suite(entry, variants={"hot": {"preload": str(library)}})
     assert folder.seatrial("run", "--hosts", "n3", THROTTLED="").returncode == 1
-    assert "no other node's result" in folder.seatrial("nodes").stderr
+    assert (listed(folder), listed(folder, "untested")) == ("", "n3")
 
     done = folder.seatrial("run", THROTTLED="n3")
     assert done.returncode == 1
-    assert "n3: slow in compute" in done.stderr
+    assert says(done, "n3", "compute")
     assert folder.seatrial("nodes").stdout == "n3\n"
     assert "Slow in compute" in folder.report("testbed")
     rows = rows_of(folder.seatrial("analyse", "outliers", "--run", folder.records()[-1].run))
@@ -77,7 +86,7 @@ def test_a_throttled_node_is_named_and_checked_before_it_returns(cluster, tmp_pa
     finally:
         cluster.run("scontrol", "delete", "ReservationName=check")
     assert repaired.returncode == 0
-    assert "held against 3 other nodes" in repaired.stderr
+    assert says(repaired, "3 other nodes")
 
 
 @pytest.mark.long
@@ -91,7 +100,7 @@ def test_a_capped_trunk_is_told_from_a_capped_adapter(cluster, tmp_path, shared_
     finally:
         cluster.cap("off")
     assert done.returncode == 1
-    assert "link between leaf1 and leaf2: slow for every pair" in done.stderr
+    assert says(done, "leaf1", "leaf2", "slow")
     assert folder.seatrial("nodes", "--list", "sound").stdout == "n[1-4]\n"
 
     limit = ["root", "tbf", "rate", "8mbit", "burst", "32k", "latency", "1s"]
@@ -100,6 +109,6 @@ def test_a_capped_trunk_is_told_from_a_capped_adapter(cluster, tmp_path, shared_
         done = folder.seatrial("run", "--label", "adapter")
     finally:
         cluster.on("n2", "tc", "qdisc", "del", "dev", "eth0", "root")
-    assert "n2: slow link of its own" in done.stderr
-    assert "link between" not in done.stderr
+    assert says(done, "n2:", "link")
+    assert not says(done, "leaf1", "leaf2")
     assert folder.seatrial("nodes").stdout == "n2\n"

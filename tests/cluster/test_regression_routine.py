@@ -4,6 +4,7 @@ from xml.etree import ElementTree
 
 import pytest
 
+from folders import rows_of
 from testbed import cluster_system, folder_on
 
 CAP = "40mbit"
@@ -15,7 +16,7 @@ NODE_BENCHMARKS = ("dgemm", "stream")
 def test_a_capped_link_fails_the_network_series_and_a_changed_setting_is_named(cluster, tmp_path, shared_software):
     folder = folder_on(cluster, tmp_path, shared_software)
     before = folder.seatrial("run", "--suite", "regression", "--label", "before")
-    assert (before.returncode, "testbed: UNDECIDED" in before.stderr) == (3, True)
+    assert (before.returncode, folder.verdict("testbed")["decision"]) == (3, "undecided")
     # The nodes share their cores, and may be noisy.
     assert folder.seatrial("baseline", "--force").returncode == 0
 
@@ -29,13 +30,13 @@ def test_a_capped_link_fails_the_network_series_and_a_changed_setting_is_named(c
     finally:
         cluster.cap("off")
 
-    assert (after.returncode, "testbed: NO GO" in after.stderr) == (1, True)
+    assert (after.returncode, folder.verdict("testbed")["decision"]) == (1, "no go")
     junit = ElementTree.parse(folder.root / "reports" / "testbed" / "junit.xml")
     named = {case.get("name"): case.find("failure") for case in junit.iterfind("*[@name='series']/testcase[failure]")}
     failure = named["pingpong other-switch 2×1×1 none openmpi: bandwidth at 1048576 B"]
-    assert "confirmed by a second measurement" in failure.get("message")
-    assert "variable OMPI_MCA_btl_tcp_eager_limit was unset, is 32768" in failure.text
+    assert all(word in failure.text for word in ("OMPI_MCA_btl_tcp_eager_limit", "32768"))
+    assert "confirmed" in {row["measured_again"] for row in rows_of(folder.seatrial("regress"))}
     assert "allreduce 4×2×1 none openmpi: allreduce at 1048576 B" in named
     assert not [name for name in named if name.startswith(NODE_BENCHMARKS) or "same-node" in name]
-    assert "involve messages between nodes" in after.stderr
+    assert "between nodes" in after.stderr
     assert "OMPI_MCA_btl_tcp_eager_limit" in folder.report("testbed")

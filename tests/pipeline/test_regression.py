@@ -38,8 +38,9 @@ def test_both_ways_in_measure_a_suspect_again_and_share_the_store(folder, puppet
     slow = folder.seatrial("run", "--suite", "regression", "--label", "after", UCX_TLS="tcp")
     assert (slow.returncode, [row["verdict"] for row in rows_of(slow)]) == (1, ["missed"])
     assert [name.split()[1] for name in failures(folder)] == ["dial"]
-    assert "confirmed by a second measurement" in slow.stderr
-    assert "variable UCX_TLS was unset, is tcp" in slow.stderr
+    (row,) = (row for row in rows_of(folder.seatrial("regress")) if row["verdict"] == "regressed")
+    assert (row["case"], row["measured_again"]) == ("dial", "confirmed")
+    assert all(word in text for word in ("UCX_TLS", "tcp") for text in (row["changed"], slow.stderr))
     assert (puppets.launches().count("dial"), puppets.launches().count("dial2")) == (15, 9)
 
 

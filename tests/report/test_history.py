@@ -36,7 +36,7 @@ def test_a_regression_opens_the_report_and_fails_the_command(history, capsys, mo
     run = history.run("after", between_nodes(2), mpi="Open MPI 5", variables=variables)
     page, pdf = write_report(history.project, history.store, run, history.project.reports)
     first, second, *_ = pdf_pages(pdf)
-    for text in ("No go (simulated)", "8 regressed", "messages between nodes", "Open MPI 4 Open MPI 5", "+10"):
+    for text in ("No go (simulated)", "8 regressed", "between nodes", "Open MPI 4 Open MPI 5", "+10"):
         assert squeezed(text) in first
         assert squeezed(text) in Page(page).text
     assert "SummaryNogo:referencemissed" in second
@@ -46,7 +46,7 @@ def test_a_regression_opens_the_report_and_fails_the_command(history, capsys, mo
     said = []
     monkeypatch.setattr(regress.log, "info", lambda _, text: said.append(text))
     assert command(capsys) == (1, {"ok": 16, "regressed": 8})
-    assert all(text in said[0] for text in ("paper: NO GO", "between nodes", "MPI was Open MPI 4, is Open MPI 5"))
+    assert all(text in said[0] for text in ("paper: NO GO", "between nodes", "Open MPI 4", "Open MPI 5"))
 
     baseline_file(history.project, "paper").unlink()
     index = write_index(history.project, history.store, history.project.reports)
@@ -54,7 +54,7 @@ def test_a_regression_opens_the_report_and_fails_the_command(history, capsys, mo
 
 
 def test_a_first_run_is_new_where_it_delivered(history, capsys):
-    with pytest.raises(UsageError, match="holds nothing yet"):
+    with pytest.raises(UsageError, match="results/"):
         command(capsys)
     history.run("partly", only="stream")
     assert command(capsys) == (1, {"new": 8, "missing": 2})

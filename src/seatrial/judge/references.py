@@ -135,7 +135,7 @@ def medians(records: Iterable[Record]) -> dict[Series, float]:
     values = defaultdict(list)
     for record in records:
         for row in record.rows if record.status == "ok" and record.point.is_timed else ():
-            if not (row.host or row.peer):
+            if row.is_of_whole_job:
                 values[row.metric, row.bytes, row.x].append(row.value)
     return {series_at(*series): median(found) for series, found in values.items()}
 

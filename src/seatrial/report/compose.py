@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from seatrial.analyse.summary import select, summarise
+from seatrial.analyse.summary import summarise
 from seatrial.judge import JudgedRun
 from seatrial.judge.peers import JudgedNodes
 from seatrial.judge.references import PointVerdict, judge_run
@@ -22,6 +22,7 @@ from seatrial.report.toolchains import toolchain_sections
 from seatrial.report.verdict_findings import failure_findings, skip_findings
 from seatrial.results.store.export import records_table
 from seatrial.results.store.formats import Record, Run
+from seatrial.results.table import of_whole_jobs
 from seatrial.results.verdicts import Verdict
 from seatrial.util.grouping import grouped
 
@@ -117,7 +118,7 @@ def _study(
     run: Run, profiled: Sequence[PointVerdict], machine: Sequence[Result], stored: Evidence | None
 ) -> profiles.Study:
     name, records = run.system.name, [record for point in profiled for record in point.records if record.status == "ok"]
-    results = as_results(select(summarise(records_table(records)), host="", peer="")) if records else []
+    results = as_results(of_whole_jobs(summarise(records_table(records)))) if records else []
     timed, origin = machine, ""
     # A run that later ones have replaced may have had other software than they.
     if results and stored and (stored.table["run"] == run.id).any():

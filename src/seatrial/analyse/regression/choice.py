@@ -10,7 +10,7 @@ from seatrial.analyse.regression.noise import Places
 from seatrial.analyse.regression.series import KEYS, Measured
 from seatrial.plan.rehearsal import SUFFIX
 from seatrial.results.verdicts import Verdict
-from seatrial.system.axes import POINT_KEY, WITHIN_JOB
+from seatrial.system.axes import PARTS, POINT_KEY, WITHIN_JOB
 from seatrial.util.errors import UsageError, unknown
 
 Key = dict[str, Any]
@@ -130,7 +130,7 @@ def _missed(owed: pd.DataFrame, delivered: pd.DataFrame) -> list[int]:
     return [
         row
         for (row, key), is_judged in zip(_keys(owed).items(), owed["is_judged"], strict=True)
-        if not ((key["host"] or key["peer"]) and _pick(key, columns) in metrics)
+        if not (any(key[name] is not None for name in PARTS) and _pick(key, columns) in metrics)
         and (is_judged or _pick(key, POINT_KEY) not in points)
     ]
 

@@ -121,7 +121,7 @@ def _within(errors: Floats, freedoms: Floats, is_young: Mask) -> tuple[Floats, F
 
 
 def _spread(moves: Floats, assumed: float) -> float:
-    """Noise goes both ways and a regression one way, so the moves for the better put a limit on it."""
+    """Noise is capped at the typical improvement, so that a slowdown of the whole machine is not taken for noise."""
     moves = moves[np.isfinite(moves)]
     gains = -moves[moves < 0]
     if len(gains) < _ENOUGH_MOVES:

@@ -58,7 +58,7 @@ def regression(
     `planned` has a row for each point or series that the run should deliver. Without it, that is what the suite's
     previous run gave. `earlier` holds the ids of the runs that may count. Each row of `since` names the `run` with
     which the history of some series starts afresh. Both tables have any of the key columns: one that they lack stands
-    for any value, as does an empty `metric`, `bytes`, `x`, `host` or `peer`.
+    for any value, as does an empty cell in one that tells a job's series apart, such as `metric`.
     `details` holds the (benchmark, metric) pairs that are shown and not judged.
     """
     data = measured(table, details, run)

@@ -81,7 +81,7 @@ class Offer:
         """The series that have a direction, and that each valid job of their point delivered."""
         values = Values()
         for record in (record for run in self.runs for record in self._valid(run)):
-            values.add_record(record, [row for row in record.rows if not (row.host or row.peer)])
+            values.add_record(record, [row for row in record.rows if row.is_of_whole_job])
         if not len(values):
             return {}
         table = noise(as_results(values), details_of(self.runs[-1]))
@@ -104,7 +104,7 @@ class Offer:
                 jobs[record.point.first_job] += 1
                 values = defaultdict(list)
                 for row in record.rows:
-                    if not (row.host or row.peer):
+                    if row.is_of_whole_job:
                         values[series_at(row.metric, row.bytes, row.x)].append(_rounded(row.value))
                 for series, own in values.items():
                     measured[record.point.first_job, series][run.id].append(own)

@@ -23,6 +23,7 @@ from seatrial.plan.baseline import SeriesId
 from seatrial.plan.point import Point
 from seatrial.results.store.formats import Record
 from seatrial.results.verdicts import Verdict
+from seatrial.system.axes import PARTS
 from seatrial.util.grouping import grouped
 from seatrial.util.phrases import first_few
 
@@ -120,10 +121,11 @@ def _annotated(
     table: pd.DataFrame, keys: Sequence[SeriesId], changes: Sequence[Sequence[Change]], why_not: Mapping[Point, str]
 ) -> pd.DataFrame:
     name_of, again, names, changed = cache(str), [], [], []
-    cells = zip(*(table[name].tolist() for name in ("verdict", "measured_again", "host", "peer")), strict=True)
-    for (point, series), own, (verdict, state, host, peer) in zip(keys, changes, cells, strict=True):
+    cells = zip(*(table[name].tolist() for name in ("verdict", "measured_again", *PARTS)), strict=True)
+    for (point, series), own, (verdict, state, *parts) in zip(keys, changes, cells, strict=True):
         again.append(state or (why_not.get(point, "no") if verdict == Verdict.REGRESSED else ""))
-        names.append(" ".join(filter(None, [f"{name_of(point)}: {name_of(series)}".removesuffix(": "), host, peer])))
+        name = f"{name_of(point)}: {name_of(series)}".removesuffix(": ")
+        names.append(" ".join([name, *(str(part) for part in parts if part is not pd.NA and part != "")]))
         has_moved = verdict in (Verdict.REGRESSED, Verdict.IMPROVED)
         changed.append("; ".join(first_few(own, _MOST_CHANGES)) if has_moved else "")
     columns = {"measured_again": again, "series": names, "changed": changed}

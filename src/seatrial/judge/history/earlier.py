@@ -155,7 +155,7 @@ class EarlierRuns:
             for key, span in spans.items()
             if not (span and self.order(span[0]) <= run.order <= self.order(span[-1]))
         }
-        return [row for row in record.rows if (row.metric, row.bytes, row.x) in wanted and not (row.host or row.peer)]
+        return [row for row in record.rows if (row.metric, row.bytes, row.x) in wanted and row.is_of_whole_job]
 
     @cached_property
     def _spans(self) -> dict[Point, dict[tuple[object, ...], list[str]]]:

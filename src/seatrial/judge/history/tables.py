@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cache
 from itertools import groupby
-from operator import itemgetter
+from operator import attrgetter, itemgetter
 from typing import Any
 
 import pandas as pd
@@ -14,17 +14,19 @@ from seatrial.plan.baseline import SeriesId, series_at
 from seatrial.plan.point import Point, Series
 from seatrial.results.store.export import values_table
 from seatrial.results.store.formats import Record, Run
-from seatrial.results.store.values import NO_VALUE, Values, sequence_text
+from seatrial.results.store.values import Values, sequence_text
 from seatrial.results.table import with_defaults
 from seatrial.system.axes import KEY_COLUMNS, POINT_COLUMNS
 from seatrial.util.grouping import grouped
 
 Row = dict[str, Any]
+_SERIES = tuple(Series.model_fields)
+_SERIES_CELLS = attrgetter(*_SERIES)
 
 
 def series_ids(table: pd.DataFrame) -> list[SeriesId]:
     points = zip(*(_cells(table[name]) for name in POINT_COLUMNS), strict=True)
-    series = map(series_at, *(_cells(table[name]) for name in ("metric", "bytes", "x")))
+    series = map(series_at, *(_cells(table[name]) for name in _SERIES))
     return list(zip(map(_point_at, points), series, strict=True))
 
 
@@ -53,8 +55,8 @@ def key_table(system: str, keys: Iterable[tuple[Point, Series | None]]) -> pd.Da
     """The key columns of these series, or of whole points, in their order."""
     values = Values()
     for point, own in groupby(keys, itemgetter(0)):
-        cells = [(each.metric, None, "", each.bytes, each.x, "", "", None, "") if each else NO_VALUE for _, each in own]
-        values.add(_point_columns(system, point), cells)
+        cells = [_SERIES_CELLS(each) if each else (None,) * len(_SERIES) for _, each in own]
+        values.add(_point_columns(system, point), cells, _SERIES)
     return values_table(values)[list(KEY_COLUMNS)]
 
 
@@ -72,7 +74,7 @@ def own_table(run: Run, records: Sequence[Record], *, judged_only: bool) -> pd.D
         if not judged_only:
             values.add_record(record)
         elif not _is_survey(run, record.point):
-            own = (row for row in record.rows if not (row.host or row.peer or row.better == "neither"))
+            own = (row for row in record.rows if row.is_of_whole_job and row.better != "neither")
             values.add_record(record, [row for row in own if (record.point.benchmark, row.metric) not in details])
     values.add_unrunnable(run, records)
     waiting = (each.point for each in run.points if each.is_runnable and each.point.first_job not in attempted)
@@ -90,14 +92,14 @@ def details_of(run: Run) -> set[tuple[str, str]]:
 
 def filed_table(earlier: EarlierRuns) -> pd.DataFrame:
     """The repeats that the baseline file holds of the series that judge the run."""
-    values = Values()
+    values, names = Values(), (*_SERIES, "unit", "better", "repeat", "value")
     for point, own in grouped(earlier.judging.items(), lambda item: item[0][0]).items():
         jobs: dict[tuple[str, int], list[tuple[Any, ...]]] = defaultdict(list)
         for _, each in own:
             for name, measured in each.measured.items():
                 for job, repeats in enumerate(measured):
                     jobs[name, job] += [
-                        (each.metric, value, each.unit, each.bytes, each.x, "", "", repeat, each.better)
+                        (*_SERIES_CELLS(each), each.unit, each.better, repeat, value)
                         for repeat, value in enumerate(repeats)
                     ]
         common = _point_columns(earlier.run.system.name, point) | {"status": "ok", "suite": earlier.run.suite.name}
@@ -106,5 +108,5 @@ def filed_table(earlier: EarlierRuns) -> pd.DataFrame:
             filed = earlier.baseline.runs[name]
             source = {"run": name, "label": filed.label, "time": filed.started.isoformat()}
             source["sequence"] = sequence_text(name, filed.started)
-            values.add(common | source | {"attempt": f"{name}-{point.id}-{job}"}, cells)
+            values.add(common | source | {"attempt": f"{name}-{point.id}-{job}"}, cells, names)
     return as_results(values)

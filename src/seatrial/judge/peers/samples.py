@@ -45,7 +45,7 @@ def samples_of(run: Run, records: Iterable[Record]) -> list[Sample]:
         planned, kind = points[record.point]
         for row in record.rows:
             if row.host:
-                sample = Sample(run, planned, kind, *row.series)
+                sample = Sample(run, planned, kind, row.metric, row.bytes, row.x, row.host, row.peer)
                 found.setdefault((kind, *row.series), sample).repeats.append(row.value)
     return list(found.values())
 
