@@ -35,8 +35,9 @@ def compare(earlier: EarlierRuns, records: Sequence[Record]) -> Regression:
     first_jobs = [record for record in records if record.point.id not in added]
     second_jobs = [record for record in records if record.point.id in added and record.status == "ok"]
     comparer = _Comparer(earlier, {record.point for record in records if record.status == "skipped"})
-    found = comparer.by_history(first_jobs)
-    table = _gravest(found.verdicts, comparer.by_baseline(found.verdicts, first_jobs)).assign(measured_again="")
+    own = own_table(earlier.run, first_jobs, judged_only=bool(earlier.accepted))
+    found = comparer.by_history(own)
+    table = _gravest(found.verdicts, comparer.by_baseline(found.verdicts, own)).assign(measured_again="")
     keys = series_ids(table)
     points = [point for point, _ in keys]
     if earlier.accepted:
@@ -49,8 +50,9 @@ def compare(earlier: EarlierRuns, records: Sequence[Record]) -> Regression:
         table = _set(table, is_foreign, reason=reasons)
         if repeated := {record.point.first_job for record in second_jobs}:
             jobs = [*second_jobs, *(record for record in first_jobs if record.point.first_job not in repeated)]
-            second = _labelled_as(table[_among(points, repeated) & ~is_foreign], comparer.by_history(jobs).verdicts)
-            table = _replaced(table, _weighed(table.loc[second.index], second, comparer.by_baseline(second, jobs)))
+            own = own_table(earlier.run, jobs, judged_only=True)
+            second = _labelled_as(table[_among(points, repeated) & ~is_foreign], comparer.by_history(own).verdicts)
+            table = _replaced(table, _weighed(table.loc[second.index], second, comparer.by_baseline(second, own)))
     # A busy machine has not regressed, and a point that the start did not ask for is not missing.
     is_busy = _among(points, {record.point.first_job for record in records if record.is_disturbed})
     is_busy &= ~has_verdict(table, Verdict.MISSING, Verdict.NEW)
@@ -66,24 +68,24 @@ class _Comparer:
     skipped: set[Point]
     """The tests that have skipped themselves."""
 
-    def by_history(self, records: Sequence[Record]) -> Regression:
-        """Against the baseline's runs and all later ones."""
+    def by_history(self, own: pd.DataFrame) -> Regression:
+        """The run's `own` results against the baseline's runs and all later ones."""
         earlier, run, stored = self.earlier, self.earlier.run, self.earlier.stored.values
         since = None
         if len(stored):
             accepted = earlier.accepted.items()
             starts = [earlier.runs_of(each)[0] if key in earlier.judging else run.id for key, each in accepted]
             since = key_table(run.system.name, earlier.accepted).assign(run=starts)
-        table = stacked([as_results(stored), self._filed, self._own(records)])
+        table = stacked([as_results(stored), self._filed, own])
         return regression(table, run.id, planned=self._planned, since=since, details=details_of(run))
 
-    def by_baseline(self, by_history: pd.DataFrame, records: Sequence[Record]) -> pd.DataFrame:
+    def by_baseline(self, by_history: pd.DataFrame, own: pd.DataFrame) -> pd.DataFrame:
         """Against the baseline alone, or a slowdown would become the norm by lasting. Other series keep their rows."""
         earlier, rows = self.earlier, by_history
         if not earlier.judging:
             return rows
         if len(earlier.stored.values):
-            rows = _labelled_as(rows, regression(stacked([self._filed, self._own(records)]), earlier.run.id).verdicts)
+            rows = _labelled_as(rows, regression(stacked([self._filed, own]), earlier.run.id).verdicts)
             rows[_OF_HISTORY] = by_history.loc[rows.index, _OF_HISTORY]
         accepted = [earlier.judging.get(key) for key in series_ids(rows)]
         floor = np.array([floor_of(each).limit if each else np.nan for each in accepted])
@@ -97,9 +99,6 @@ class _Comparer:
     @cached_property
     def _filed(self) -> pd.DataFrame:
         return filed_table(self.earlier)
-
-    def _own(self, records: Sequence[Record]) -> pd.DataFrame:
-        return own_table(self.earlier.run, records, judged_only=bool(self.earlier.accepted))
 
     @cached_property
     def _planned(self) -> pd.DataFrame:
