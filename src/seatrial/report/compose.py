@@ -8,12 +8,14 @@ from seatrial.judge import JudgedRun
 from seatrial.judge.peers import JudgedNodes
 from seatrial.judge.references import PointVerdict, judge_run
 from seatrial.plan.rehearsal import SUFFIX
+from seatrial.project import Project
 from seatrial.report import analyses, marks, nodes, profiles, summary, wording
-from seatrial.report.chapter import Chapter
+from seatrial.report.chapter import INSTALLED, Chapter
 from seatrial.report.decision import decided
-from seatrial.report.document import Document, Outcome, Section, Table
+from seatrial.report.document import Block, Document, Outcome, Section, Table
 from seatrial.report.evidence import Evidence
 from seatrial.report.experiment import Experiment, experiments_of, toolchains_of
+from seatrial.report.listings import subject_section
 from seatrial.report.machine import embedded_note, provenance_section, system_section, timestamp
 from seatrial.report.predictions import Forecasts, prediction_sections
 from seatrial.report.problems import ReadBulk, problems_section
@@ -35,21 +37,30 @@ def compose(
     bulk: ReadBulk,
     judged: JudgedRun | None = None,
     stored: Evidence | None = None,
+    project: Project = INSTALLED,
 ) -> Document:
     """`stored` is all that is known of the machine. Profiles are set against it, since a run may hold nothing else."""
     points = judged.points if judged else judge_run(run, records)
     if judged and judged.nodes:
-        return _with_nodes(judged, judged.nodes, bulk, stored)
-    return _composed(run, points, experiments_of(run, points), bulk, stored, judged)
+        return _with_nodes(judged, judged.nodes, bulk, stored, project)
+    return _composed(run, points, experiments_of(run, points), bulk, stored, judged, project)
 
 
-def _with_nodes(judged: JudgedRun, found: JudgedNodes, bulk: ReadBulk, stored: Evidence | None) -> Document:
+def _with_nodes(
+    judged: JudgedRun, found: JudgedNodes, bulk: ReadBulk, stored: Evidence | None, project: Project
+) -> Document:
     """The experiments on every node share one section."""
     run, points = judged.run, judged.points
     others = [point for point in points if not run.experiments[point.planned.point.benchmark].survey]
     ordinary = {name: description for name, description in run.experiments.items() if not description.survey}
     document = _composed(
-        run, points, experiments_of(run.model_copy(update={"experiments": ordinary}), others), bulk, stored, judged
+        run,
+        points,
+        experiments_of(run.model_copy(update={"experiments": ordinary}), others),
+        bulk,
+        stored,
+        judged,
+        project,
     )
     figures = nodes.aspect_table(found)
     return replace(
@@ -68,12 +79,13 @@ def _composed(
     bulk: ReadBulk,
     stored: Evidence | None,
     judged: JudgedRun | None,
+    project: Project,
 ) -> Document:
     machine = experiments[0].machine if experiments else []
     profiled = [point for point in points if not point.planned.point.is_timed]
     study, troubles = _study(run, profiled, machine, stored), [*failure_findings(profiled), *skip_findings(profiled)]
     # One that was skipped throughout has its line among the skipped points.
-    chapters = [Chapter(each, study.profiles) for each in experiments if each.verdict is not Verdict.SKIPPED]
+    chapters = [Chapter(each, study.profiles, project) for each in experiments if each.verdict is not Verdict.SKIPPED]
     applications = [each.application for each in chapters if each.application]
     hardware = (
         analyses.hardware_sections(study.timed, run.system, applications, study.applications, study.origin)
@@ -147,5 +159,5 @@ def _by_interest(chapters: Sequence[Chapter]) -> list[Chapter]:
 
 def _subjects(chapters: Sequence[Chapter], advice: Table) -> Iterator[Section]:
     for subject, own in grouped(chapters, lambda each: each.experiment.description.subject).items():
-        blocks = [advice] if subject == "applications" and advice.rows else []
-        yield Section(subject, subject.capitalize(), blocks, [each.section() for each in own])
+        blocks: list[Block] = [advice] if subject == "applications" and advice.rows else []
+        yield subject_section(subject, blocks, [each.section() for each in own])

@@ -65,9 +65,11 @@ def reference_findings(experiment: Experiment) -> Iterator[Finding]:
 
 
 def _trouble(experiment: Experiment, result: Result, comparison: Comparison) -> Finding:
-    text, topic = _standing(experiment, result, comparison), comparison.verdict
+    text, topic = _standing(experiment, result, comparison), str(comparison.verdict)
     if comparison.has_regressed:
         text, topic = f"{median_text(experiment, result)}, {share_of_reference(result, comparison)}.", Verdict.REGRESSED
+    elif comparison.is_implausible and comparison.verdict is Verdict.WARNING:
+        topic = "implausible"
     text = wording.sentences(text, comparison.remark and as_sentence(comparison.remark))
     tone: Tone = "problem" if comparison.verdict.fails_gate else "warning"
     return Finding(text, tone, topic.capitalize(), _scope(experiment, result))
