@@ -170,7 +170,7 @@ def _add_profiling(parser: argparse.ArgumentParser) -> None:
 
 
 def _add_advice(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("profile", metavar="PROFILE", help="a stored profile's name, such as lbm, or a file with one")
+    parser.add_argument("profile", metavar="PROFILE", help="a stored profile's name, or a file with one")
     parser.add_argument(
         "tables", nargs="*", type=Path, metavar="TABLE", help="CSV, Parquet, .xlsx or -; default: the store"
     )

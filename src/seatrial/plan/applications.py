@@ -8,7 +8,7 @@ from pathlib import Path
 from pydantic import create_model
 
 from seatrial.parsers.declared import declared_format
-from seatrial.plan.declared import LAYOUT_NAMES, SIZE_NAMES, DeclaredExperiment
+from seatrial.plan.declared import LAYOUT_NAMES, OTHER_AXES, SIZE_NAMES, DeclaredExperiment
 from seatrial.plan.description import Description, Metric, Plot
 from seatrial.plan.software import Software
 from seatrial.plan.templates import fault_in
@@ -74,7 +74,7 @@ def _check_templates(path: Path, application: Application, templates: Mapping[st
     for at, parameters in scopes:
         if taken := sorted(parameters.keys() & {*LAYOUT_NAMES, *SIZE_NAMES}):
             raise problem_in(path, [*at, taken[0]], "this name is taken by a value of the point; choose another")
-    names = {*LAYOUT_NAMES, *(name for _, parameters in scopes for name in parameters)}
+    names = {*LAYOUT_NAMES, *OTHER_AXES, *(name for _, parameters in scopes for name in parameters)}
     for at, source, is_expression in _sources(application, templates):
         known = names | set(SIZE_NAMES) if application.size and at[0] != "size" else names
         if fault := fault_in(source, known, is_expression=is_expression):

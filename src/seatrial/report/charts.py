@@ -3,11 +3,11 @@
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from seatrial.analyse.series import Key, Result
 from seatrial.report import drawing, marks, wording
 from seatrial.report.document import Download, Figure
 from seatrial.report.downloads import as_csv, result_row
 from seatrial.report.marks import Line, Look, Mark, Roof, Scale, Spot
+from seatrial.report.series import Key, Result
 from seatrial.system.axes import CORES, KEY_COLUMNS, axis_of
 
 SINGLE = "Single measurements, of unknown noise."

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any
 
-from seatrial.analyse.series import Key, Result, select, telling_columns
 from seatrial.plan.description import Metric, Plot
 from seatrial.plan.point import BASELINE
 from seatrial.report import drawing, wording
@@ -13,6 +12,7 @@ from seatrial.report.document import Figure, Picture
 from seatrial.report.downloads import results_csv
 from seatrial.report.drawing import Line, Mark, Scale
 from seatrial.report.experiment import POINT_COLUMNS, Experiment, toolchains_of
+from seatrial.report.series import Key, Result, select, telling_columns
 from seatrial.results.store.formats import Run
 from seatrial.results.verdicts import Verdict
 from seatrial.util.grouping import Item, grouped

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from seatrial.analyse.estimates import Estimate, Ratio
-from seatrial.analyse.series import Key
+from seatrial.report.series import Key
 from seatrial.system.axes import axis_of
 from seatrial.util import phrases
 from seatrial.util.percent import percent_text
