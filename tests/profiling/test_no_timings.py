@@ -14,7 +14,7 @@ from seatrial.plan.baseline import load_baseline
 from seatrial.report.experiment import experiments_of
 from seatrial.results.store.cost import expected_node_hours
 from seatrial.results.store.export import store_table
-from seatrial.results.store.runs import pending
+from seatrial.results.store.pending import pending
 from seatrial.results.table import make_table
 from seatrial.util.errors import UsageError
 
