@@ -31,7 +31,8 @@ def analyse(summary: pd.DataFrame, context: Context) -> Frames:
     chosen = foremost(summary, summary["variant"] == "", per=["toolchain"])
     main = summary[matches(summary, chosen, ["toolchain", "variant"])]
     latencies = select(main, metric="latency", bytes=SMALL_MESSAGE)
-    steps = end_to_end(latencies.assign(place=range(len(latencies))), "place", ["case", "binding", *LAYOUT])
+    latencies = latencies.assign(place=range(len(latencies)))
+    steps = end_to_end(latencies, "place", ["case", "binding", *LAYOUT])
     fits = each_group(summary, point_keys(), fit_transfer)
     return {
         "latencies": latencies,
