@@ -24,12 +24,12 @@ def solver(*times, references=(), **axes):
         (11, {}, "References"),
         (13, {}, "Missed"),
         (13, {"guessed": True}, "Warning"),
-        (2, {"implausible": 5}, "Warning"),
+        (2, {"implausible": 5}, "Implausible"),
     ],
 )
 def test_a_reference_gives_exactly_one_kind_of_finding(time, doubts, topic):
     builder = solver(time, time, time, references=(reference("time", 10, 12, **doubts),))
-    topics = ("References", "Missed", "Warning", "No reference")
+    topics = ("References", "Missed", "Warning", "Implausible", "No reference")
     assert [each for each in topics if said(builder, each)] == [topic]
     assert {time * 10, 10} <= set(numbers_in(said(builder, topic)))
 

@@ -10,10 +10,10 @@ from seatrial.report import analyses, own_findings
 from seatrial.report.document import Block, Figure, Finding, Findings, Paragraph, Section
 from seatrial.report.experiment import Experiment
 from seatrial.report.figures import colour, figures
-from seatrial.report.judgement import failure_findings, noise_findings, reference_findings, skip_findings
 from seatrial.report.rivals import rival_findings
 from seatrial.report.series import select
 from seatrial.report.tables import results_tables
+from seatrial.report.verdict_findings import failure_findings, noise_findings, reference_findings, skip_findings
 
 INSTALLED = Project(BUNDLE)
 

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from seatrial.judge.references import Verdict
 from seatrial.project import Project
 from seatrial.report import analyses, listings, own_findings, profiles, wording
 from seatrial.report.analyses.application import layout
@@ -27,6 +26,7 @@ from seatrial.report.predictions import Forecasts, prediction_sections
 from seatrial.report.probes import probe_figures, probe_findings, telling_result
 from seatrial.report.series import PORTABLE, Result
 from seatrial.report.values import value_cell
+from seatrial.results.verdicts import Verdict
 from seatrial.system.axes import SITE_SPECIFIC
 
 MOST_ROWS = 24
