@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import pytest
 
+from report.facts import numbers, states
 from report.made_up_results import NOISY, result, said, timed
 from seatrial.analyse.estimates import Estimate
 from seatrial.report import analyses
@@ -34,46 +35,46 @@ def scaled(times, **key):
 
 def test_the_ppn_gap_is_connected_to_its_phase_and_to_stream():
     text = said(packed() + stream(), "ppn gap")
-    assert text.startswith("lbm is 21% slower at 8 ranks per node than at 1 (95% CI 21% to 21%); its streaming phase")
-    assert "accounts for all of that, and STREAM per core falls 58% over the same range" in text
-    assert "compete for memory bandwidth" in text
-    assert "8 per node is cheapest, with 15% of the node-hours at 1" in said(packed(), "Node-hours")
+    assert numbers(text) == [21, 8, 1, 58]
+    assert states(text, "lbm", "slower", "streaming", "STREAM", "falls", "compete")
+    assert numbers(said(packed(), "Node-hours")) == [8, 15, 1]
 
 
 @pytest.mark.parametrize(
-    ("results", "words"),
+    ("results", "gap", "fall"),
     [
-        (packed(), "STREAM was not measured"),
-        (packed() + stream(ppn=4), "STREAM was not measured"),
-        (packed() + stream(toolchain="other"), "STREAM was not measured"),
-        (packed() + stream(kept=1), "alone does not explain"),
-        (packed() + stream(kept=0.9), "alone does not explain"),
-        (packed() + stream(kept=0.8, noise=NOISY), "no conclusion on memory"),
-        (packed(noise=NOISY) + stream(), "No ppn gap stands out"),
-        (packed(repeats=1) + stream(), "too few repeats"),
-        (packed(streaming=2) + stream(), "10% faster"),
-        (packed(flags=["oversubscribed"]) + stream(), "no cause can be told"),
-        (packed(3, communication=4) + stream(), "wicon) was not measured"),
+        (packed(), 21, None),
+        (packed() + stream(ppn=4), 21, None),
+        (packed() + stream(toolchain="other"), 21, None),
+        (packed() + stream(kept=1), 21, 0),
+        (packed() + stream(kept=0.9), 21, 10),
+        (packed() + stream(kept=0.8, noise=NOISY), 21, 20),
+        (packed(noise=NOISY) + stream(), 21, None),
+        (packed(repeats=1) + stream(), 21, 58),
+        (packed(streaming=2) + stream(), 10, None),
+        (packed(flags=["oversubscribed"]) + stream(), 21, 58),
+        (packed(3, communication=4) + stream(), 30, None),
     ],
 )
-def test_memory_is_not_blamed_without_evidence(results, words):
-    assert words in said(results, "ppn gap")
-    assert "compete" not in said(results, "ppn gap")
+def test_memory_is_not_blamed_without_evidence(results, gap, fall):
+    text = said(results, "ppn gap")
+    assert numbers(text) == [gap, 8, 1, *[fall] * (fall is not None)]
+    assert not states(text, "compete")
 
 
-@pytest.mark.parametrize(("slowdown", "words"), [(4, "compete for the same paths"), (1, "shows no contention")])
-def test_a_gap_in_communication_is_set_against_contention(slowdown, words):
+@pytest.mark.parametrize("slowdown", [4, 1])
+def test_a_gap_in_communication_is_set_against_contention(slowdown):
     text = said(packed(3, communication=4) + stream() + wicon(slowdown), "ppn gap")
-    assert "its communication phase accounts for all" in text
-    assert f"slowed by a factor of {slowdown}.00" in text
-    assert words in text
-    assert "STREAM" not in text
+    assert states(text, 30, "communication")
+    assert numbers(text)[-1] == slowdown
+    assert (states(text, "compete"), states(text, "STREAM")) == (slowdown > 1, False)
 
 
 def test_a_single_measurement_does_not_rule_contention_out():
     once = [replace(each, estimate=Estimate.of(each.median)) for each in wicon(4)]
     text = said(packed(3, communication=4) + once, "ppn gap")
-    assert text.endswith("Too few repeats allow no conclusion.")
+    assert states(text, 4, "repeats")
+    assert not states(text, "compete")
 
 
 def test_filling_a_node_is_no_ppn_gap():
@@ -81,24 +82,28 @@ def test_filling_a_node_is_no_ppn_gap():
 
 
 @pytest.mark.parametrize(
-    ("times", "key", "words"),
+    ("times", "key", "figures", "doubt"),
     [
-        ({2: 80, 4: 44, 8: 30, 16: 25}, {}, "below half at 16 cores, with 40%; at 8 it is still 67%"),
-        ({2: 80, 4: 44, 8: 25}, {}, "an efficiency of 80% (95% CI 80% to 80%). That never falls below half"),
-        ({2: 80, 4: 44, 8: 42}, {"noise": NOISY}, "with 48%, though the noise leaves that open"),
-        ({2: 80, 4: 44, 8: 38}, {"noise": NOISY}, "No median falls below half, but the noise"),
-        ({2: 80, 4: 44, 8: 50}, {}, "No count above 4 cores"),
-        ({2: 80, 4: 40}, {"repeats": 1}, "80.0 s (single measurement)"),
-        ({2: 80, 4: 40}, {"scaling": ""}, "the problem is taken as fixed"),
+        # The efficiency at the end, then where it falls below half, and what it was before.
+        ({2: 80, 4: 44, 8: 30, 16: 25}, {}, [40, 16, 40, 8, 67], None),
+        ({2: 80, 4: 44, 8: 25}, {}, [80], None),
+        ({2: 80, 4: 44, 8: 42}, {"noise": NOISY}, [48, 8, 48], "noise"),
+        ({2: 80, 4: 44, 8: 38}, {"noise": NOISY}, [53], "noise"),
+        # The last is the count beyond which it gets no faster.
+        ({2: 80, 4: 44, 8: 50}, {}, [40, 8, 40, 4, 91, 4], None),
+        ({2: 80, 4: 40}, {"repeats": 1}, [100], "single"),
+        ({2: 80, 4: 40}, {"scaling": ""}, [100], "fixed"),
     ],
 )
-def test_strong_scaling(times, key, words):
-    assert words in said(scaled(times, **key), "Strong scaling")
+def test_strong_scaling(times, key, figures, doubt):
+    text = said(scaled(times, **key), "Strong scaling")
+    assert numbers(text) == [min(times), max(times), times[min(times)], times[max(times)], *figures]
+    assert [word for word in ("noise", "single", "fixed") if word in text] == [doubt] * bool(doubt)
 
 
 def test_weak_scaling_is_not_judged_as_strong():
     results = scaled({2: 8, 8: 9, 32: 10}, scaling="weak")
-    assert "an efficiency of 80%" in said(results, "Weak scaling")
+    assert numbers(said(results, "Weak scaling")) == [2, 32, 8, 10, 80]
     assert not said(results, "Strong scaling")
 
 
@@ -117,10 +122,8 @@ def test_growing_communication_is_set_against_the_network():
     latency = result("pingpong", "latency", 1.5, "us", case="other-node", nodes=2, bytes=8)
     within_a_node = result("pingpong", "latency", 9, "us", case="same-socket", ppn=2, bytes=8)
     text = said([*stepped(0.0006), latency, within_a_node, *wicon(3, nodes=16)], "Communication")
-    assert "grows from 10% to 40% of the time" in text
-    assert "400 times the other-node latency of 1.50 µs" in text
-    assert "slowed by a factor of 3.00" in text
-    assert said([*stepped(0.0006), within_a_node, *wicon(3)], "Communication").endswith("40% of the time.")
+    assert states(text, 10, 40, 400, "other-node", 1.5, 3)
+    assert numbers(said([*stepped(0.0006), within_a_node, *wicon(3)], "Communication")) == [16, 160, 10, 40]
 
 
 @pytest.mark.parametrize("results", [stepped(0.0001), stepped(0.0002, noise=NOISY)])
@@ -129,43 +132,41 @@ def test_a_steady_or_noisy_share_of_communication_is_not_said_to_grow(results):
 
 
 @pytest.mark.parametrize(
-    ("slowdown", "key", "words"),
+    ("slowdown", "key", "conclusion"),
     [
-        (12, {"nodes": 20}, "noise costs it time too"),
-        (1, {"nodes": 20}, "costs it less than 5%"),
-        (1, {"nodes": 2}, "no conclusion"),
-        (12, {"nodes": 200}, "no conclusion"),
-        (5, {"nodes": 20, "noise": NOISY}, "no conclusion"),
-        (12, {"nodes": 20, "repeats": 1}, "no conclusion"),
+        (12, {"nodes": 20}, ["costs", "time"]),
+        (1, {"nodes": 20}, ["costs", 5]),
+        (1, {"nodes": 2}, None),
+        (12, {"nodes": 200}, None),
+        (5, {"nodes": 20, "noise": NOISY}, None),
+        (12, {"nodes": 20, "repeats": 1}, None),
     ],
 )
-def test_a_short_step_is_set_against_the_noise(slowdown, key, words):
+def test_a_short_step_is_set_against_the_noise(slowdown, key, conclusion):
     noise = [result("noise", "slowdown", loss, "%", x=x, ppn=8, **key) for x, loss in ((100, 50), (1000, slowdown))]
     text = said(stepped(0.0006) + noise, "Step and noise")
-    assert "noise slows steps of 1,000 µs" in text
-    assert words in text
+    assert states(text, 1000, slowdown, *conclusion or ())
+    assert states(text, "conclusion") == (conclusion is None)
 
 
 def test_a_long_step_is_not_set_against_the_noise():
     assert not said([*stepped(0.0006), result("noise", "slowdown", 50, "%", x=20, ppn=8)], "Step and noise")
 
 
-@pytest.mark.parametrize(
-    ("total", "ending"), [(10, "communication takes 20%."), (16, "covers the other 38%."), (8, "ranks.")]
-)
-def test_phases_own_up_to_what_they_do_not_cover(total, ending):
-    assert said(timed(phases={"solve": 8, "communication": 2}, total=total), "Phases").endswith(ending)
+@pytest.mark.parametrize(("total", "shares"), [(10, [80, 20]), (16, [50, 12, 38]), (8, [100, 25, 125])])
+def test_phases_own_up_to_what_they_do_not_cover(total, shares):
+    assert numbers(said(timed(phases={"solve": 8, "communication": 2}, total=total), "Phases")) == [total, *shares]
 
 
 def test_phases_are_shares_of_the_time_on_their_own_basis():
     results = [*timed(time="time_per_step", phases={"solve": 3, "communication": 1}), *timed(total=400)]
-    assert "solve takes 75%" in said(results, "Phases")
+    assert states(said(results, "Phases"), "solve", 75)
 
 
 def test_an_anomaly_is_named_and_drawn_and_is_the_base_of_nothing():
     layouts = {(4, 4): 8, (8, 4): 4.2, (16, 4): 2.2, (16, 2): 900}
     results = [each for (nodes, ppn), time in layouts.items() for each in timed(total=time, nodes=nodes, ppn=ppn)]
-    assert "900 s (range 899–901, n = 3) is 214 times worse" in said(results, "Anomaly")
+    assert states(said(results, "Anomaly"), 900, 214, "worse", 4.2)
     assert not said(results, "ppn gap") + said(results[:3], "Anomaly")
     blocks = analyses.application_section(*analyses.applications(results)).blocks
     figure, table = (next(block for block in blocks if isinstance(block, kind)) for kind in (Figure, Table))
@@ -184,53 +185,49 @@ def blocked(times, nodes=1, **key):
 
 def test_the_best_block_size_and_what_it_wins_back():
     text = said(packed() + blocked({2: 12, 4: 10.7, 8: 11.4}), "Block size")
-    assert "the best is block-4, 12% faster than block-2" in text
-    assert "one scale only" in text
-    assert "wins back 67% of the ppn gap of 21%" in text
+    assert states(text, "block-4", 12, "block-2", "block-4", 67, 21)
 
 
 @pytest.mark.parametrize(
-    ("larger", "words"),
-    [
-        ({4: 3, 8: 2.5}, "changes with scale: it is block-4 on 8 cores"),
-        ({4: 2.5, 8: 3}, "no change"),
-        ({4: 2.51, 8: 2.5}, "no change"),
-    ],
+    ("larger", "changes"), [({4: 3, 8: 2.5}, True), ({4: 2.5, 8: 3}, False), ({4: 2.51, 8: 2.5}, False)]
 )
-def test_a_block_size_changes_with_scale_only_if_each_wins_on_its_own_ground(larger, words):
-    assert words in said(blocked({4: 10, 8: 11}) + blocked(larger, nodes=4), "Block size")
+def test_a_block_size_changes_with_scale_only_if_each_wins_on_its_own_ground(larger, changes):
+    text = said(blocked({4: 10, 8: 11}) + blocked(larger, nodes=4), "Block size")
+    assert (numbers(text)[-2:] == [8, 32], states(text, "block-8", "block-4", "block-4", 8)) == (not changes, changes)
 
 
 @pytest.mark.parametrize(
-    ("results", "words"),
+    ("results", "is_won_back"),
     [
-        (packed() + blocked({4: 11, 8: 11.5}, noise=NOISY), "No size beats the noise"),
-        (packed() + blocked({4: 13, 8: 14}), "wins back no clear part"),
-        (packed(streaming=3) + blocked({4: 9, 8: 9.5}), "no clear ppn gap"),
-        (packed() + blocked({4: 3, 8: 4}, nodes=4), "not tried in the fullest layout"),
+        (packed() + blocked({4: 11, 8: 11.5}), True),
+        (packed() + blocked({4: 11, 8: 11.5}, noise=NOISY), False),
+        (packed() + blocked({4: 13, 8: 14}), False),
+        (packed(streaming=3) + blocked({4: 9, 8: 9.5}), False),
+        (packed() + blocked({4: 3, 8: 4}, nodes=4), False),
     ],
 )
-def test_blocking_wins_back_nothing_that_was_not_shown(results, words):
-    assert words in said(results, "Block size")
-    assert "which wins back" not in said(results, "Block size")
+def test_blocking_wins_back_nothing_that_was_not_shown(results, is_won_back):
+    text = said(results, "Block size")
+    assert states(text, "block-4")
+    assert any(states(text, "back", part, 21) for part in ("all", *range(101))) == is_won_back
 
 
 def test_zones_is_named_as_a_stand_in():
-    assert "zones (a stand-in) goes from" in said(scaled({2: 8, 4: 4}, name="zones"), "Strong scaling")
+    assert states(said(scaled({2: 8, 4: 4}, name="zones"), "Strong scaling"), "zones", "stand-in")
 
 
 def test_results_without_a_layout_give_a_section():
     results = [
         result("mine", "rate", rate, "ns/day", nodes=0, ppn=0, variant=name) for name, rate in (("", 2), ("b", 3))
     ]
-    assert "The best is b: 50% faster than plain" in said(results, "Variant")
+    assert states(said(results, "Variant"), "b", 50, "plain")
     assert analyses.application_section(*analyses.applications(results)).title == "mine"
 
 
 @pytest.mark.parametrize("ppn", [2, 8])
 def test_a_curve_that_also_fills_its_nodes_says_so(ppn):
     text = said(timed(total=16, nodes=2, ppn=ppn) + timed(total=3, nodes=8, ppn=8), "Strong scaling")
-    assert ("busy cores per node grow too, from 2 to 8" in text) == (ppn == 2)
+    assert (numbers(text)[-2:] == [2, 8]) == (ppn == 2)
 
 
 def test_hpcg_scales_by_its_rate_even_without_its_description():
@@ -242,4 +239,4 @@ def test_hpcg_scales_by_its_rate_even_without_its_description():
             result("hpcg", "flop_rate", nodes, "Gflop/s", nodes=nodes),
         )
     ]
-    assert "an efficiency of 100%" in said(results, "Strong scaling")
+    assert numbers(said(results, "Strong scaling")) == [2, 8, 2, 8, 100]

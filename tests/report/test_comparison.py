@@ -5,10 +5,13 @@ import io
 
 import pytest
 
+from report.facts import numbers, states
 from report.machines import evidence, hardware, machine, pingpong, rows
 from seatrial.project import BUNDLE, Project
 from seatrial.report import drawing
 from seatrial.report.comparison import compose_comparison
+from seatrial.report.comparison.benchmarks import Benchmark
+from seatrial.report.comparison.findings import leader
 from seatrial.report.document import Figure, Findings, Picture, Table
 from seatrial.report.gathering import from_tables
 
@@ -42,39 +45,44 @@ def compared(*parts, systems=()):
 
 
 @pytest.mark.parametrize(
-    ("time", "how", "words"),
+    ("time", "how", "figures", "is_ahead", "leads"),
     [
-        (20, {}, "On 16 cores, a leads, with 9.97 s (range 9.97–10.0, n = 3): 2.01 times (95% CI"),
-        (20, {"repeats": 1}, "a has the best figure, with 10.0 s (single measurement): 2.00 times as fast as b."),
-        (10.1, {"repeats": 1}, "no clear difference between a (10.0 s) and b (10.1 s)"),
-        (10.1, {}, "no clear difference"),
-        (30, {"noise": 1.5}, "the repeats vary too much to rank"),
-        (20, {"flags": "oversubscribed"}, "On a and b the cores were shared, so this does not rank the hardware"),
+        (20, {}, [10, 2], True, True),
+        (20, {"repeats": 1}, [10, 2], True, False),
+        (10.1, {"repeats": 1}, [10, 10.1], False, False),
+        (10.1, {}, [10, 10.1], False, False),
+        (30, {"noise": 1.5}, None, False, False),
+        (20, {"flags": "oversubscribed"}, [10, 2], True, False),
     ],
 )
-def test_a_lead_must_be_earned(time, how, words):
-    assert words in compared(rows("a", "app", 10, **POINT | how), rows("b", "app", time, **POINT | how)).said("Time")
+def test_a_lead_must_be_earned(time, how, figures, is_ahead, leads):
+    found = evidence(rows("a", "app", 10, **POINT | how), rows("b", "app", time, **POINT | how))
+    (ranking,) = Benchmark(found, "app").matches[0].rankings
+    assert bool(leader(ranking)) == is_ahead
+    text = Compared(found).said("Time")
+    assert numbers(text) == pytest.approx([16, *(figures or (each.median for each in ranking.results))], rel=0.01)
+    assert states(text, "a", "leads") == leads
 
 
 @pytest.mark.parametrize(
     ("benchmark", "point", "unstated"),
     [
         ("app", POINT, ""),
-        ("app", POINT | {"case": ""}, "which problem was solved"),
-        ("app", {"case": "big"}, "how many ranks ran"),
-        ("pingpong", {"bytes": 8, "ranks": 2}, "whether the ranks shared a node"),
+        ("app", POINT | {"case": ""}, "problem"),
+        ("app", {"case": "big"}, "ranks"),
+        ("pingpong", {"bytes": 8, "ranks": 2}, "node"),
     ],
 )
 def test_no_machine_leads_where_the_results_do_not_say_what_ran(benchmark, point, unstated):
     text = compared(rows("a", benchmark, 10, **point), rows("b", benchmark, 20, **point)).said("Time")
-    assert ("a leads" in text) == (not unstated)
-    assert (f"do not say {unstated}" in text) == bool(unstated)
+    assert states(text, "a", "leads") == (not unstated)
+    assert states(text, "b", unstated) == bool(unstated)
 
 
 def test_a_lead_within_single_jobs_is_qualified():
     def caveat(jobs):
         parts = (rows(name, "app", time, attempt=job, **POINT) for name, time in (("a", 1), ("b", 2)) for job in jobs)
-        return "how much jobs differ" in compared(*parts).document.outcome.text
+        return states(compared(*parts).document.outcome.text, "jobs")
 
     assert (caveat("1"), caveat("123")) == (True, False)
 
@@ -89,17 +97,17 @@ def test_other_work_on_the_cores_is_marked_and_leaves_no_leader(lost, is_shared)
 def test_units_convert_and_a_higher_rate_wins():
     rate = {"metric": "rate", "repeats": 1} | POINT
     found = compared(rows("a", "app", 900, unit="MB/s", **rate), rows("b", "app", 1.8, unit="GB/s", **rate))
-    assert "b has the best figure, with 1,800 MB/s (single measurement): 2.00 times" in found.said("Rate")
+    assert states(found.said("Rate"), "b", 1800, "MB", 2, "a")
 
 
 @pytest.mark.parametrize(
     ("other", "why"),
     [
-        ({"case": "small"}, "of this case"),
-        ({"variant": "fused"}, "of this variant"),
-        ({"scaling": "weak"}, "kind of scaling"),
-        ({"size": "100"}, "another size"),
-        ({"unit": "J", "better": "lower"}, "unit of another kind"),
+        ({"case": "small"}, "case"),
+        ({"variant": "fused"}, "variant"),
+        ({"scaling": "weak"}, "scaling"),
+        ({"size": "100"}, "size"),
+        ({"unit": "J", "better": "lower"}, "unit"),
         ({"nodes": 4}, "layouts"),
         ({"nodes": None, "ppn": None}, "layouts"),
         ({"ppn": 1}, "layouts"),
@@ -110,7 +118,7 @@ def test_unlike_results_are_not_compared_and_the_reason_is_given(other, why):
     assert found.said("Time") == ""
     assert why in found.data("not-compared")[-1]["why"]
     assert {row["machine"] for row in found.data("not-compared")} == {"a", "b"}
-    assert "No two machines" in found.document.outcome.text
+    assert numbers(found.document.outcome.title) == [2, 0]
 
 
 def test_a_rate_is_compared_whatever_its_size_and_toolchain():
@@ -155,9 +163,8 @@ def test_a_machine_enters_with_full_nodes_and_node_for_node_may_have_another_lea
     for time, is_said in ((15, True), (25, False)):
         full = rows("b", "app", time, repeats=1, **POINT | {"nodes": 1, "ppn": 16})
         text = compared(rows("a", "app", 10, repeats=1, **POINT), sparse, full).said("Time")
-        assert "a has the best figure" in text
-        assert ("Node for node, b does 1.33 times the work of a" in text) == is_said
-        assert ("Node for node" in text) == is_said
+        assert states(text, "a", 10, time / 10, "b")
+        assert numbers(text)[3:] == [1.33, 16, 8] * is_said
 
 
 def test_a_node_that_is_known_to_be_half_empty_meets_no_full_one():
@@ -166,27 +173,27 @@ def test_a_node_that_is_known_to_be_half_empty_meets_no_full_one():
     assert not compared(*parts, systems=[hardware("a", cores=8), hardware("b", cores=64)]).said("Time")
 
 
-@pytest.mark.parametrize(("time", "cause"), [(20, "memory bandwidth (2.00)"), (14, None), (40, None)])
-def test_a_lead_is_set_against_the_data_sheets(time, cause):
+@pytest.mark.parametrize(("time", "follows_memory"), [(20, True), (14, False), (40, False)])
+def test_a_lead_is_set_against_the_data_sheets(time, follows_memory):
     systems = [hardware("a", cores=8, gbs=100), hardware("b", cores=8, gbs=50)]
     text = compared(rows("a", "app", 10, **POINT), rows("b", "app", time, **POINT), systems=systems).said("Time")
-    assert f"close to the ratio of their {cause}" in text if cause else "close to" not in text
+    assert states(text, "memory", 2, "peak", 1) == states(text, "peak") == follows_memory
 
 
 def test_communication_is_quoted_only_where_both_time_it():
     parts = [rows(name, "app", time, repeats=1, **POINT) for name, time in (("a", 10), ("b", 20))]
     waits = [rows(name, "app", 5, metric="phase_halo", repeats=1, **POINT) for name in "ab"]
-    assert "takes 50% of the time on a and 25% of the time on b" in compared(*parts, *waits).said("Time")
-    assert "Communication" not in compared(*parts, waits[0]).said("Time")
+    assert states(compared(*parts, *waits).said("Time"), 50, "a", 25, "b")
+    assert 50 not in numbers(compared(*parts, waits[0]).said("Time"))
 
 
 def test_curves_that_cross_and_curves_that_do_not(drawn):
     # 1 + n / 1,000 = 3 + n / 10,000 at 2,222 B.
     crossing = compared(pingpong("a", 1, 1, repeats=1), pingpong("b", 3, 10, repeats=1))
-    assert "b overtakes a at about 2,200 B" in crossing.said("Crossover")
-    assert "too few repeats" in crossing.said("Crossover")
+    assert states(crossing.said("Crossover"), "b", "a", 2200, "noise")
     assert drawn[0][-1][0][0] == pytest.approx(2222.2, abs=0.1)
-    assert "too few repeats" not in compared(pingpong("a", 1, 1), pingpong("b", 3, 10)).said("Crossover")
+    repeated = compared(pingpong("a", 1, 1), pingpong("b", 3, 10)).said("Crossover")
+    assert (states(repeated, "b", "a"), states(repeated, "noise")) == (True, False)
     assert compared(pingpong("a", 1, 10), pingpong("b", 3, 1)).said("Crossover") == ""
     assert compared(pingpong("a", 1, 10, noise=0.05), pingpong("b", 1, 10, noise=0.05)).said("Crossover") == ""
 
@@ -198,10 +205,7 @@ def sweep(name, times, **columns):
 
 def test_efficiency_is_over_the_counts_that_all_share():
     text = compared(sweep("a", {1: 80, 2: 40, 8: 20}), sweep("b", {2: 60, 8: 15, 16: 15})).said("Strong scaling")
-    assert (
-        text
-        == "From 16 to 64 cores, the efficiency is 100% on b and 50% on a. a is ahead at the start, and b at the end."
-    )
+    assert states(text, 16, 64, 100, "b", 50, "a", "a", "ahead", "b")
     assert "ahead" not in compared(sweep("a", {1: 8, 2: 4}), sweep("b", {1: 9, 2: 5})).said("Strong scaling")
     assert compared(sweep("a", {1: 80, 2: 40}), sweep("b", {2: 60, 4: 30})).said("Strong scaling") == ""
 
@@ -211,15 +215,15 @@ def test_the_ppn_gap_needs_two_machines_that_swept_it():
     a, b = (
         rows(name, "app", time, repeats=1, **POINT | {"nodes": 8, "ppn": 2}) for name, time in (("a", 10), ("b", 20))
     )
-    assert "+50% on b (2 to 8 ppn) and +20% on a (2 to 8 ppn)" in compared(full, a, b).said("ppn gap")
+    assert states(compared(full, a, b).said("ppn gap"), 50, "b", 2, 8, 20, "a", 2, 8)
     assert compared(full, a).said("ppn gap") == ""
 
 
 def test_an_anomaly_is_flagged_drawn_and_gives_no_efficiency(drawn):
     usual = sweep("a", {1: 80, 2: 40, 4: 20, 8: 10})
     found = compared(usual, sweep("b", {1: 90, 2: 45, 4: 23, 8: 9000}))
-    assert "9,000 s" in found.said("Anomaly")
-    assert "The result of b is an anomaly" in found.said("Time")
+    assert 9000 in numbers(found.said("Anomaly"))
+    assert states(found.said("Time"), "b", "b", "anomaly")
     assert found.said("Strong scaling") == ""
     assert [mark.value for line in drawn[0][1] for mark in line.marks if mark.is_anomaly] == [9000]
     assert compared(usual, sweep("b", {1: 90, 2: 45, 4: 23, 8: 20})).said("Anomaly") == ""
@@ -229,16 +233,16 @@ def test_hardware_is_compared_where_two_machines_state_it():
     parts = rows("a", "app", 1), rows("b", "app", 1)
     a, b = hardware("a", cores=32, ghz=2, gbs=320), hardware("b", cores=64, ghz=3, gbs=320)
     found = compared(*parts, systems=[a, b])
-    assert "a has the most, with 0.312 B/flop: 3.00 times the 0.104 B/flop of b" in found.said("Memory bytes per flop")
-    assert "Per node, b has the most, with 3,072 Gflop/s: 3.00 times" in found.said("Peak")
-    assert "Per node, no clear difference" in found.said("Memory bandwidth by the data sheet")
+    assert states(found.said("Memory bytes per flop"), "a", 0.312, 3, 0.104, "b")
+    assert states(found.said("Peak"), "node", "b", 3072, 3)
+    assert states(found.said("Memory bandwidth by the data sheet"), "node", "no", "difference")
     # b's 5 GB/s a core reach a's 32 Gflop/s at 6.4 flops per byte.
-    assert "cross at 6.40 flops per byte" in found.said("By the data sheet")
+    assert states(found.said("By the data sheet"), "cross", 6.4)
     assert "cross" not in compared(*parts, systems=[a, hardware("b", 32, ghz=3, gbs=640)]).said("By the data sheet")
     level = compared(*parts, rows("c", "app", 1), systems=[a, b, hardware("c", cores=64, ghz=2.99)])
-    assert "b has the most, level with c," in level.said("Peak")
+    assert states(level.said("Peak"), "b", "level", "c")
     guessed = hardware("b", ghz=3, guessed=["clock_ghz"])
-    assert "rests on a guess" in compared(*parts, systems=[a, guessed]).said("Peak")
+    assert "guess" in compared(*parts, systems=[a, guessed]).said("Peak")
     assert compared(*parts, systems=[a]).said("Peak") == ""
 
 
@@ -247,7 +251,7 @@ def test_only_a_full_node_of_its_own_gives_a_rate_per_node(how, counts):
     triad = {"metric": "triad", "unit": "GB/s", "nodes": 1, "ppn": 64, "repeats": 1}
     parts = rows("a", "stream", 320, **triad), rows("b", "stream", 160, **triad | how)
     found = compared(*parts, systems=[hardware("a"), hardware("b")])
-    assert ("Per node, a has the most, with 320 GB/s: 2.00 times" in found.said("STREAM triad")) == counts
+    assert states(found.said("STREAM triad"), "node", "a", 320, 2) == counts
     assert bool(found.said("STREAM triad")) == counts
 
 
@@ -263,20 +267,21 @@ def test_twelve_machines_keep_their_looks_and_no_two_share_one(drawn):
 def test_marks_name_the_machines():
     found = compared(rows("a", "app", 1, flags="imported"), rows("b", "app", 1, flags="oversubscribed simulated"))
     marks = found.document.outcome.marks
-    assert {flag: text.split()[3] for flag, text in marks.items()} == {
-        "imported": "a",
-        "oversubscribed": "b",
-        "simulated": "b",
+    assert {flag: states(text, "b") for flag, text in marks.items()} == {
+        "imported": False,
+        "oversubscribed": True,
+        "simulated": True,
     }
+    assert states(marks["imported"], "a")
     assert compared(rows("a", "app", 1, flags=""), rows("b", "app", 1, flags="")).document.outcome.marks == {}
 
 
 def test_the_published_tables_give_the_studies_conclusions(tmp_path):
     found = Compared(from_tables(Project(tmp_path), sorted(BUNDLE.glob("examples/published/*.csv")), {}))
-    assert "bigben overtakes surveyor" in found.said("Crossover")
-    assert "527 times worse" in found.said("Anomaly")
-    assert "jaguar-xt4 has the most, with 1.36 B/flop" in found.said("Network bytes per flop")
-    assert "+8.5% on p655 (1 to 8 ppn)" in found.said("ppn gap")
+    assert states(found.said("Crossover"), "bigben", "surveyor")
+    assert states(found.said("Anomaly"), 527, "worse")
+    assert states(found.said("Network bytes per flop"), "jaguar-xt4", 1.36)
+    assert states(found.said("ppn gap"), 8.5, "p655", 1, 8)
     (credits,) = (block for block in found.blocks if isinstance(block, Findings) and block.title == "Credit")
     assert len(credits.items) == 4
     assert [row["machine"] for row in found.data("not-compared")] == ["ranger"]
@@ -285,8 +290,7 @@ def test_the_published_tables_give_the_studies_conclusions(tmp_path):
 def test_a_slight_lead_is_not_put_down_to_the_hardware():
     systems = [hardware("a", cores=8, ghz=2.2, gbs=50), hardware("b", cores=8, ghz=2, gbs=100)]
     text = compared(rows("a", "app", 10, **POINT), rows("b", "app", 10.5, **POINT), systems=systems).said("Time")
-    assert "a leads" in text
-    assert "close to" not in text
+    assert (states(text, "a", "leads"), states(text, "peak")) == (True, False)
 
 
 def test_an_efficiency_says_that_it_is_of_full_nodes_where_there_are_others():
@@ -294,13 +298,12 @@ def test_an_efficiency_says_that_it_is_of_full_nodes_where_there_are_others():
         return rows(name, "app", time, **POINT | {"scaling": "strong", "nodes": nodes, "ppn": ppn})
 
     full = [point(name, 20 / nodes, nodes, 8) for name in "ab" for nodes in (2, 4)]
-    assert "fullest nodes" in compared(*full, point("a", 8, 4, 4)).said("Strong scaling")
-    assert "fullest nodes" not in compared(*full).said("Strong scaling")
+    assert "fullest" in compared(*full, point("a", 8, 4, 4)).said("Strong scaling")
+    assert "fullest" not in compared(*full).said("Strong scaling")
 
 
 @pytest.mark.parametrize("scaling", ["weak", "strong"])
 def test_under_weak_scaling_a_node_with_more_ranks_is_credited_with_their_work(scaling):
     point = POINT | {"scaling": scaling, "repeats": 1}
     text = compared(rows("a", "app", 10, **point), rows("b", "app", 12, **point | {"ppn": 16})).said("Time")
-    assert ("Node for node, b does 1.67 times the work of a" in text) == (scaling == "weak")
-    assert ("That is core for core" in text) == (scaling == "weak")
+    assert states(text, "b", 1.67, "a") == (scaling == "weak")

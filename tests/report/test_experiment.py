@@ -3,7 +3,9 @@
 import pytest
 
 from report.builder import DESCRIPTIONS, Builder, reference
+from report.facts import numbers
 from report.machines import rows
+from seatrial.analyse.roles import known_descriptions
 from seatrial.judge import JudgedRun
 from seatrial.judge.references import judge_run
 from seatrial.plan.description import Plot
@@ -45,7 +47,7 @@ def test_a_point_shows_its_worst_series_against_the_baseline_and_counts_the_rest
     builder.add("pingpong", {("latency", size, None): 9 if size == 512 else 2 for size in sizes}, references=floors)
     table = next(results_tables(builder.experiments[0]))
     assert sorted(row[2] for row in texts(table)) == ["2.00 µs", "9.00 µs"]
-    assert "3 more series are held against the baseline" in table.note
+    assert 3 in numbers(table.note)
     assert table.data.csv.count("latency") == len(sizes)
 
 
@@ -102,4 +104,4 @@ def test_a_table_from_elsewhere_is_not_said_to_follow_the_checks_method(tmp_path
     write_table(make_table(rows("a", "gyro", 100, run=run)), tmp_path / "gyro.csv")
     evidence = from_tables(Project(BUNDLE), [tmp_path / "gyro.csv"], {})
     assert evidence.metric_title(evidence.results[0].key) == title
-    assert evidence.descriptions["gyro"].method.startswith("These results need not follow")
+    assert evidence.descriptions["gyro"].method != known_descriptions()["gyro"].method
