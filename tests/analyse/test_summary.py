@@ -3,7 +3,7 @@
 import pytest
 
 from analyse.made_up_series import summary
-from seatrial.analyse.summary import groups, in_unit, keys_without, scaled, select, telling_columns
+from seatrial.analyse.summary import fewest_columns, groups, in_unit, keys_without, scaled, select
 from seatrial.system.axes import AXES, KEY_COLUMNS
 
 
@@ -91,5 +91,5 @@ def test_scaling_and_converting_reach_every_repeat():
 
 
 def test_a_column_that_follows_from_an_earlier_one_tells_nothing():
-    rows = ({"value": 1, "case": case, "binding": f"cpus:{case}", "ppn": ppn} for case in "12" for ppn in (1, 2))
-    assert telling_columns(summary(*rows), ["case", "nodes", "ppn", "binding"]) == ["case", "ppn"]
+    rows = {(case, 1, ppn, f"cpus:{case}") for case in "12" for ppn in (1, 2)}
+    assert fewest_columns(rows, ["case", "nodes", "ppn", "binding"]) == ["case", "ppn"]

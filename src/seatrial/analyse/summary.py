@@ -190,13 +190,8 @@ def first_of_each(series: pd.DataFrame, column: str) -> pd.DataFrame:
     return series.iloc[_firsts(codes)[codes]]
 
 
-def telling_columns(series: pd.DataFrame, columns: Sequence[str]) -> list[str]:
-    """As few of the columns as tell the rows apart. One that follows from earlier ones is left out."""
-    return fewest_columns(set(zip(*(series[name].tolist() for name in columns), strict=True)), columns)
-
-
 def fewest_columns(rows: set[tuple[Any, ...]], columns: Sequence[str]) -> list[str]:
-    """As `telling_columns`, for distinct rows that are given as tuples."""
+    """As few of the columns as tell the rows apart. One that follows from earlier ones is left out."""
     kept = list(range(len(columns)))
     for place in reversed(range(len(columns))):
         fewer = [other for other in kept if other != place]
