@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from seatrial.analyse.estimates import Estimate
-from seatrial.analyse.run_order import ordered_runs, with_run_names
+from seatrial.analyse.regression.run_order import ordered_runs, with_run_names
 from seatrial.analyse.summary import column_of, groups, select, summarise, with_estimates
 from seatrial.results.table import as_table
 from seatrial.system.axes import axis_of

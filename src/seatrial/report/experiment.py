@@ -7,7 +7,7 @@ from functools import cache, cached_property
 import pandas as pd
 
 from seatrial.analyse.summary import summarise
-from seatrial.judge.references import Comparison, PointVerdict, Verdict, severity, telling_first, worst
+from seatrial.judge.references import Comparison, PointVerdict, telling_first
 from seatrial.plan.description import Description, Metric, subject_order
 from seatrial.plan.point import Point
 from seatrial.report import wording
@@ -15,6 +15,7 @@ from seatrial.report.series import Key, Result, as_frame, as_results, telling_co
 from seatrial.report.views import Anomaly, anomalies
 from seatrial.results.store.export import records_table
 from seatrial.results.store.formats import Run
+from seatrial.results.verdicts import Verdict, severity, worst
 from seatrial.system import axes
 from seatrial.system.system_file import System
 from seatrial.util.grouping import grouped

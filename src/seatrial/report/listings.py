@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from seatrial import __version__
-from seatrial.judge.references import Verdict
 from seatrial.plan.description import SUBJECTS, subject_order
 from seatrial.report import wording
 from seatrial.report.analyses.application import layout, shown_name
@@ -12,6 +11,7 @@ from seatrial.report.document import Block, Cell, Column, Download, Finding, Fin
 from seatrial.report.evidence import CREDIT, Evidence
 from seatrial.report.series import KEY_FIELDS, PORTABLE, Key
 from seatrial.results.table import csv_text
+from seatrial.results.verdicts import Verdict
 from seatrial.util.files import digest
 from seatrial.util.grouping import grouped
 

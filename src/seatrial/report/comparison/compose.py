@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from seatrial.analyse.estimates import LEAST_REPEATS
-from seatrial.judge.references import Verdict
 from seatrial.plan.description import subject_order
 from seatrial.report import listings, wording
 from seatrial.report.analyses import shown_name
@@ -19,6 +18,7 @@ from seatrial.report.evidence import Evidence
 from seatrial.report.first_page import fits
 from seatrial.report.predictions import Forecasts, advice_summary, prediction_sections
 from seatrial.report.profiles import profile_sections
+from seatrial.results.verdicts import Verdict
 
 MOST_FINDINGS, _LEAST_FINDINGS = 8, 2
 _METHOD = (
