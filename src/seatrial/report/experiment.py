@@ -1,8 +1,8 @@
 """One experiment of a run, with its verdicts and results: what sections and findings are made from."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 
 import pandas as pd
 
@@ -11,8 +11,8 @@ from seatrial.judge.references import Comparison, PointVerdict, telling_first
 from seatrial.plan.description import Description, Metric, subject_order
 from seatrial.plan.point import Point
 from seatrial.report import wording
-from seatrial.report.series import Key, Result, as_frame, as_results, telling_columns, timings
-from seatrial.report.views import Anomaly, anomalies
+from seatrial.report.series import Key, Result, as_frame, as_results, select, telling_columns, timings
+from seatrial.report.views import Anomaly, Contrast, anomalies, compare
 from seatrial.results.store.export import records_table
 from seatrial.results.store.formats import Run
 from seatrial.results.verdicts import Verdict, severity, worst
@@ -119,6 +119,13 @@ class Experiment:
     @cached_property
     def anomalies(self) -> list[Anomaly]:
         return anomalies(self.headlines)
+
+    @cached_property
+    def contrasts(self) -> Callable[[str, str, str], list[Contrast]]:
+        """For a column and two of its values: the headline metric's like series, less the anomalies."""
+        odd = {anomaly.result.key for anomaly in self.anomalies}
+        sound = [each for each in select(self.results, metric=self.headline.name) if each.key not in odd]
+        return cache(partial(compare, sound))
 
     @cached_property
     def comparisons(self) -> dict[Key, list[Comparison]]:

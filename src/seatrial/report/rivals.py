@@ -8,8 +8,7 @@ from seatrial.analyse.estimates import LEAST_EFFECT, LEAST_REPEATS, Ratio
 from seatrial.report import wording
 from seatrial.report.document import Finding
 from seatrial.report.experiment import Experiment, toolchains_of
-from seatrial.report.series import select
-from seatrial.report.views import Contrast, compare
+from seatrial.report.views import Contrast
 
 RIVAL_COLUMNS = ("toolchain", "binding", "variant")
 FEW_JOBS = "The noise between jobs is not known, and could account for some or all of a win."
@@ -51,9 +50,7 @@ def pairs_of(values: Sequence[str]) -> list[tuple[str, str]]:
 
 
 def rivalry(experiment: Experiment, column: str, baseline: str, other: str) -> Rivalry:
-    odd = {anomaly.result.key for anomaly in experiment.anomalies}
-    results = [each for each in select(experiment.results, metric=experiment.headline.name) if each.key not in odd]
-    return Rivalry(experiment, column, baseline, other, compare(results, column, baseline, other))
+    return Rivalry(experiment, column, baseline, other, experiment.contrasts(column, baseline, other))
 
 
 def rival_findings(experiment: Experiment) -> Iterator[Finding]:
