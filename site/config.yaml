@@ -9,7 +9,5 @@ keep-going: true
 
 # The store's lease keeps two starts apart. Snakemake's lock would outlive a kill -9.
 nolock: true
-drop-metadata: true
-force-use-threads: true
 scheduler: greedy
-quiet: [rules, host]
+quiet: [host]

@@ -86,8 +86,8 @@ class Project:
         return self.root / "work"
 
     @property
-    def starts(self) -> Path:
-        return self.work / "starts"
+    def workflow(self) -> Path:
+        return self.work / "workflow"
 
     def layers(self, relative: str) -> list[Path]:
         """The project's own copy of a file or folder, then the installed one; only those that exist."""

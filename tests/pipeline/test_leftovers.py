@@ -1,7 +1,7 @@
 """The files that a run leaves: centres limit their number."""
 
-import json
 import re
+from base64 import urlsafe_b64encode
 
 from seatrial.project import Project
 from seatrial.workflow.leftovers import remove_leftovers
@@ -23,23 +23,24 @@ def test_a_point_leaves_two_files_and_a_repeated_run_none(folder, puppets):
     (output,) = (name for name in files_of(folder, "work/reframe") if name.endswith("rfm_job.out"))
     assert "bad-exit" in (folder.root / output).read_text()
     reports = files_of(folder, "reports")
-    assert len(reports) == 6
+    assert len(reports) == 8
 
     assert folder.snakemake().returncode == 1
     assert (files_of(folder, "results"), files_of(folder, "reports")) == (stored, reports)
-    assert files_of(folder, "work/starts", ".snakemake/incomplete") == []
+    others = files_of(folder, "work/workflow", ".snakemake/metadata")
+    assert folder.snakemake("--config", "label=again").returncode == 1
+    assert files_of(folder, "work/workflow", ".snakemake/metadata") == others
 
 
-def test_only_starts_that_cannot_be_at_work_are_removed(tmp_path):
-    project, logs = Project(tmp_path), tmp_path / ".snakemake" / "log"
-    sessions = {"ours": {"a": 1}, "another": {"b": 1}, "both": {"a": 1, "b": 1}}
-    for name, drafts in sessions.items():
-        (project.starts / name).mkdir(parents=True)
-        (project.starts / name / "session.json").write_text(json.dumps({"drafts": drafts}))
-    (project.starts / "beginning").mkdir()
-    logs.mkdir(parents=True)
-    for day in range(1, 6):
-        (logs / f"2030-01-0{day}.snakemake.log").touch()
-    remove_leftovers(project, ["a"])
-    assert sorted(path.name for path in project.starts.iterdir()) == ["another", "beginning", "both"]
-    assert sorted(path.name[:10] for path in logs.iterdir()) == ["2030-01-04", "2030-01-05"]
+def test_only_what_no_other_start_can_need_is_removed(tmp_path):
+    state = tmp_path / ".snakemake"
+    kept = [state / "log" / f"2030-01-0{day}.snakemake.log" for day in (4, 5)]
+    gone = [state / "log" / f"2030-01-0{day}.snakemake.log" for day in (1, 2, 3)]
+    for system, paths in {"a": gone, "ab": kept}.items():
+        paths.append(state / "backups" / "reports" / system / "verdict.json")
+        paths.append(state / "incomplete" / urlsafe_b64encode(f"work/workflow/{system}/passed".encode()).decode())
+    for path in kept + gone:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.touch()
+    remove_leftovers(Project(tmp_path), ["a"])
+    assert sorted(path for path in state.rglob("*") if path.is_file()) == sorted(kept)

@@ -117,7 +117,7 @@ def test_a_killed_run_is_kept_from_another_user_while_it_lives_and_collected_aft
             assert folder.finish(restart).returncode == 0
     assert folder.puppets.outcomes() == [("good", "ok"), ("held", "ok")]
     assert folder.puppets.launches() == ["good", "held"]
-    assert list((folder.root / "work" / "starts").iterdir()) == []
+    assert list(folder.root.glob("work/workflow/*/scratch")) == []
 
 
 @pytest.mark.parametrize(("mode", "umask"), [(0o700, "077"), (0o755, "022")])

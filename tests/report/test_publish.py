@@ -1,19 +1,21 @@
 import base64
-import subprocess
-import sys
 
 import pytest
 from pypdf import PdfReader
 
 from report.builder import START, Builder, metric, reference
 from report.reading import Page, pdf_pages, squeezed
+from seatrial.plan.baseline import baseline_file
 from seatrial.plan.description import Plot
 from seatrial.project import Project
-from seatrial.report import write_index, write_report
+from seatrial.report import write_index, write_report, write_run_table
 from seatrial.report.compose import compose
 from seatrial.report.document import Figure, Findings, Table
+from seatrial.report.sources import layout_digests, results_digests
 from seatrial.results.store.store import Store
+from seatrial.results.table import read_table
 from seatrial.util.errors import UsageError
+from seatrial.util.files import write_atomically
 
 AWKWARD = r'<b>x</b> &amp; #panic("no") ] */ $\frac{ `a` @b {{ 7*7 }} \u{41} "); \ -- ~ //'
 
@@ -41,10 +43,6 @@ def skipped():
     builder = Builder()
     builder.plan("solver", skipped="too large")
     return builder
-
-
-def stamps(paths):
-    return [(path.stat().st_ino, path.stat().st_mtime_ns) for path in paths]
 
 
 def override(project, name, text):
@@ -167,43 +165,47 @@ def test_an_empty_plan_gives_a_report(project):
     assert all("nothingran" in text for text in both_texts(publish(project, Builder())))
 
 
-def test_an_unchanged_report_is_left_alone_without_heavy_imports(project):
-    paths = publish(project, skipped())
-    assert paths == [project.reports / "atlas" / "index.html", project.reports / "atlas" / "report.pdf"]
-    before = stamps(paths)
-    script = """
-import pathlib, sys
-from seatrial.project import Project
-from seatrial.report import write_index, write_report
-from seatrial.results.store.store import Store
-project = Project(pathlib.Path.cwd())
-store = Store(project.results)
-write_report(project, store, store.runs("atlas")[0], project.reports)
-write_index(project, store, project.reports)
-print(sorted({"pandas", "seaborn", "matplotlib", "scipy", "typst"} & set(sys.modules)))
-"""
-    assert subprocess.check_output([sys.executable, "-c", script], cwd=project.root, text=True) == "[]\n"
-    assert stamps(paths) == before
-
-
-@pytest.mark.parametrize("change", ["record", "plan", "template", "deleted", "damaged"])
-def test_any_change_writes_it_again(project, change):
+@pytest.mark.parametrize("change", ["record", "damage", "plan", "baseline", "system file"])
+def test_any_change_of_the_results_shows_in_their_digests(project, change):
     builder, store = skipped(), Store(project.results)
     run = builder.save(store)
-    paths = write_report(project, store, run, project.reports)
-    before = stamps(paths)
+    before = results_digests(project, store, "atlas", run.id)
+    assert results_digests(project, store, "atlas", run.id) == before
     if change == "record":
         store.save_record(record := builder.fail(run.points[0].point, "it crashed"), builder.bulk(record))
+    elif change == "damage":
+        (plan,) = project.results.glob("atlas/*/plan-*")
+        plan.write_bytes(plan.read_bytes()[::-1])
     elif change == "plan":
-        run = run.model_copy(update={"points": ()})
-    elif change == "template":
-        override(project, "report.css", "body { color: green }")
-    elif change == "deleted":
-        paths[1].unlink()
+        store.save_run(run.model_copy(update={"points": (), "revision": store.next_revision(run)}))
     else:
-        paths[1].write_bytes(b"")
-    after = stamps(write_report(project, store, run, project.reports))
-    assert not set(before) & set(after)
+        write_atomically(baseline_file(project, "atlas") if change == "baseline" else project.systems / "atlas.yml", "")
+    assert results_digests(project, store, "atlas", run.id) != before
+
+
+@pytest.mark.parametrize("name", ["templates/report.css", "reframe_checks/node/own/findings.j2"])
+def test_a_projects_own_wording_shows_in_the_layouts_digests(project, name):
+    write_atomically(project.root / name, "a")
+    before = layout_digests(project)
+    write_atomically(project.root / name, "b")
+    assert layout_digests(project) != before
+
+
+def test_a_table_replaces_only_its_own_unedited_predecessor(project):
+    builder, store = Builder().dgemm(), Store(project.results)
+    path = write_run_table(store, skipped().save(Store(project.root / "elsewhere")), project.reports)
+    first = path.read_bytes()
+    run = builder.save(store)
+    assert len(read_table(write_run_table(store, run, project.reports))) == sum(
+        len(each.rows) for each in builder.records
+    )
+    # As after a kill between the list of digests and the table.
+    path.write_bytes(first)
+    assert write_run_table(store, run, project.reports).read_bytes() != first
+    path.write_bytes(edited := path.read_bytes() + b"a remark\n")
+    with pytest.raises(UsageError, match=r"results\.csv"):
+        write_run_table(store, run, project.reports)
+    assert path.read_bytes() == edited
 
 
 def test_a_site_overrides_blocks_and_adds_its_logo(project):
@@ -243,13 +245,14 @@ def test_the_index_gives_verdict_headlines_and_links(written):
 
 
 def test_the_index_does_not_vouch_for_an_old_or_altered_report(project):
-    assert "noreportyet" in index(project).text
+    assert not [link for link in index(project).values("href") if "atlas" in link]
     builder, store = skipped(), Store(project.results)
     page, _ = publish(project, builder)
+    assert "Outofdate" not in index(project).text
     store.save_record(record := builder.fail(builder.points[0].point, "it crashed"), builder.bulk(record))
-    assert squeezed("Out of date: the run has changed") in index(project).text
+    assert "Outofdate" in index(project).text
     store.save_run(builder.run.model_copy(update={"id": "run-2", "started": START.replace(year=2027)}))
-    assert squeezed("Out of date: the latest run is run-2") in index(project).text
+    assert "run-2" in index(project).text
     page.write_text("something else")
     assert "Noverdict" in index(project).text
     assert "nothingran" not in index(project).text

@@ -1,6 +1,5 @@
 """`seatrial report` on tables, and the comparison of what the store holds."""
 
-import subprocess
 import sys
 
 import pytest
@@ -17,15 +16,6 @@ from seatrial.report.probes import probe_findings
 from seatrial.results.store.store import Store
 
 HEADER = "system,benchmark,metric,value,unit\n"
-LIGHT = """
-import pathlib, sys
-from seatrial.project import Project
-from seatrial.report import write_index
-from seatrial.results.store.store import Store
-project = Project(pathlib.Path.cwd())
-write_index(project, Store(project.results), project.reports)
-print(sorted({"pandas", "matplotlib", "typst"} & set(sys.modules)))
-"""
 
 
 @pytest.fixture
@@ -167,15 +157,12 @@ def stored(project, name, time, run_id="run-1", benchmark="solver", **changes):
     return write_index(project, store, project.reports)
 
 
-def test_the_store_is_compared_anew_only_when_it_changes(tmp_path):
+def test_the_comparison_follows_the_store(tmp_path):
     project = Project(tmp_path)
     assert has(stored(project, "a", 10, fingerprint={"gcc": {"mpi": "1"}}), "Machine evaluations")
     index = stored(project, "b", 20)
     assert has(index, "a leads, with 10.0 s")
     assert has(index, "Pass: not judged (simulated)")
-    before = index.stat().st_mtime_ns
-    assert subprocess.check_output([sys.executable, "-c", LIGHT], cwd=tmp_path, text=True) == "[]\n"
-    assert index.stat().st_mtime_ns == before
     # A later run of another benchmark leaves the first in the comparison, but not once the software has changed.
     assert has(stored(project, "a", 5, "run-2", "stream", fingerprint={"gcc": {"mpi": "1"}}), "a leads, with 10.0 s")
     assert has(stored(project, "a", 5, "run-3", "stream", fingerprint={"gcc": {"mpi": "2"}}), "No two machines")

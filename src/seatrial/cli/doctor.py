@@ -7,8 +7,9 @@ from argparse import Namespace
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from seatrial.analyse.roles import benchmark_for
 from seatrial.cli.selection import request_from
-from seatrial.judge.references import PointVerdict, Verdict, judge_run
+from seatrial.judge.references import PointVerdict, judge_run
 from seatrial.plan.catalog import load_catalog
 from seatrial.plan.planner import draft_plan
 from seatrial.plan.request import Request, Sourced, find_systems, refuse_examples, system_files
@@ -17,6 +18,7 @@ from seatrial.results.store.formats import Run
 from seatrial.results.store.lease import lease_systems
 from seatrial.results.store.runs import new_id
 from seatrial.results.store.store import Store
+from seatrial.results.verdicts import Verdict
 from seatrial.run.launch import launcher_kind
 from seatrial.system import slurm
 from seatrial.system.suite import Entry, Suite
@@ -73,7 +75,7 @@ def _scheduler(system: System) -> Iterator[Finding]:
 
 def _toolchains(project: Project, system: System) -> list[Finding]:
     entry = Entry(
-        benchmark="hello",
+        benchmark=benchmark_for("ranks_reached"),
         nodes=(min(2, slurm.allocated_nodes(system) or system.network.nodes),),
         ppn=(min(2, system.node.cores),),
         binding=("spread" if system.can_bind else "none",),
@@ -83,20 +85,21 @@ def _toolchains(project: Project, system: System) -> list[Finding]:
     suite = Suite(version=1, name="doctor", experiments=(entry,))
     draft = draft_plan(Sourced(system, suite, system_files(project).get(system.name)), load_catalog(project))
     session = Session(
-        id=new_id(),
         root=project.root,
         # These are no results, but their jobs are journalled like any.
         results=project.work / "doctor",
+        folder=project.work / "doctor" / ".workflow",
         request=Request(label=new_id()),
         drafts={system.name: draft},
-    ).begin()
+    ).leased()
+    session.share()
 
     def step(name: str, *arguments: object) -> bool:
         return run_step(session, name, system.name, *arguments, stdout=sys.stderr) == 0
 
     if not (step("recover") and all(step("build", name, 4) for name in draft.needs()) and step("plan", 1)):
         return [Finding("toolchains", "failed", "not tried; see the message above")]
-    for batch in session.opened(system.name).batches:
+    for batch in session.batches(system.name):
         step("measure", batch.toolchain, batch.benchmark)
     trial = session.run(system.name)
     session.end()

@@ -6,7 +6,8 @@ from pathlib import Path
 
 from seatrial.cli.selection import latest_runs, named_systems, stored_systems
 from seatrial.project import BUNDLE, Project
-from seatrial.report import check_reports, write_imports, write_index, write_report, write_tables
+from seatrial.report import check_reports, write_imports, write_index, write_report, write_run_table, write_tables
+from seatrial.report.gathering import from_tables
 from seatrial.results.store.store import Store
 from seatrial.util.errors import UsageError
 
@@ -20,9 +21,6 @@ def run(arguments: Namespace) -> int:
 
 
 def _from_tables(arguments: Namespace) -> list[Path]:
-    # It takes a second to import, which a report that is up to date need not pay.
-    from seatrial.report.gathering import from_tables
-
     # Any folder will do, and its templates count as a project's would.
     project = Project(Path.cwd())
     examples = sorted((BUNDLE / "examples" / "published").glob("*.csv")) if arguments.example else []
@@ -44,5 +42,6 @@ def _from_store(arguments: Namespace) -> list[Path]:
     runs = latest_runs(project, arguments) if needs_runs else []
     check_reports(store, out, [latest.system.name for latest in runs], systems)
     paths = [path for latest in runs for path in write_report(project, store, latest, out)]
+    paths += [write_run_table(store, latest, out) for latest in runs]
     paths += [path for system in systems for path in write_imports(project, store, system, out)]
     return [*paths, write_index(project, store, out)]

@@ -7,40 +7,38 @@ import subprocess
 import sys
 from argparse import Namespace
 from contextlib import suppress
+from pathlib import Path
 
 import psutil
 
 from seatrial.cli.selection import request_from
 from seatrial.project import BUNDLE, Project
-from seatrial.util.errors import INTERRUPTED, SeatrialError
+from seatrial.report.ownership import PAGE
+from seatrial.util.errors import INTERRUPTED
 from seatrial.util.messages import print_table
+from seatrial.workflow import start
 from seatrial.workflow.session import Session
-from seatrial.workflow.summary import COLUMNS, conclude, judged_runs, verdict_rows
 
 log = logging.getLogger(__name__)
-_LOG_LINES_SHOWN = 25
+_LOG, _LOG_LINES_SHOWN = "_snakemake.log", 25
 
 
 def run(arguments: Namespace) -> int:
-    project = Project.here()
-    session = Session.plan(project, request_from(project, arguments)).model_copy(update={"announces": False}).begin()
-    if (status := _snakemake(session)) == INTERRUPTED:
+    with start.withdrawing_go_on_error(Project(Path.cwd()), {"system": arguments.system}):
+        project = Project.here()
+        session = start.plan_start(project, request_from(project, arguments))
+    session = start.begin(session.leased())
+    # This process gives the decision, so the rule `gate` alone is no reason to start Snakemake.
+    status = _snakemake(session) if project.reports / PAGE in session.outdated else 0
+    if status == INTERRUPTED:
         log.info("stopped; the same command carries on")
         return INTERRUPTED
-    reported = {name: draft for name, draft in session.drafts.items() if (session.folder / name / "reported").exists()}
-    if reported:
-        finished = session.model_copy(update={"drafts": reported})
-        upgrades = judged_runs(finished)
-        print_table(COLUMNS, [row for upgrade in upgrades for row in verdict_rows(upgrade)])
-        status = conclude(finished, upgrades, are_all=reported == session.drafts)
-    if reported != session.drafts and session.outcome_file.exists():
-        status = int(session.outcome_file.read_text() or 1)
-    elif reported != session.drafts:
-        path = session.folder / "snakemake.log"
-        lines = path.read_text(errors="replace").splitlines()[-_LOG_LINES_SHOWN:]
-        raise SeatrialError("\n".join([f"the workflow stopped before its report. From {path}:", *lines]))
-    session.end()
-    return status
+    if status and not session.failure():
+        lines = (session.scratch / _LOG).read_text(errors="replace").splitlines()[-_LOG_LINES_SHOWN:]
+        log.error("%s", "\n".join(["the workflow stopped before its end. Snakemake's last lines:", *lines]))
+        finished = start.reported(session)
+        start.give_up(session, [name for name in session.drafts if name not in finished] or finished)
+    return start.decide(session, print_table)
 
 
 def _snakemake(session: Session) -> int:
@@ -49,7 +47,7 @@ def _snakemake(session: Session) -> int:
     # Snakemake takes the brackets in a full path for a pattern.
     command = [*engine, "--snakefile", BUNDLE / "Snakefile", "--profile", os.path.relpath(profile)]
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with (session.folder / "snakemake.log").open("w") as errors:
+    with (session.scratch / _LOG).open("w") as errors:
         process = subprocess.Popen(list(map(str, command)), stdout=sys.stderr, stderr=errors)
     try:
         return process.wait()

@@ -1,5 +1,12 @@
 """One report per machine, as HTML and PDF, and a comparison of them."""
 
-from seatrial.report.publish import check_reports, write_imports, write_index, write_report, write_tables
+from seatrial.report.publish import (
+    check_reports,
+    write_imports,
+    write_index,
+    write_report,
+    write_run_table,
+    write_tables,
+)
 
-__all__ = ["check_reports", "write_imports", "write_index", "write_report", "write_tables"]
+__all__ = ["check_reports", "write_imports", "write_index", "write_report", "write_run_table", "write_tables"]

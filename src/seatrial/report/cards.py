@@ -1,30 +1,30 @@
-"""What is kept beside a report: what it was made from, and what the index says of it."""
+"""What is kept beside a report: what the index says of it."""
 
 import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from pydantic import ValidationError
+from pydantic import ConfigDict, ValidationError
 
-from seatrial import __version__
-from seatrial.project import Project
 from seatrial.report.document import Document, Outcome, Table
 from seatrial.system.schema import Model
-from seatrial.util.files import digest, file_sha256, tree_digest, write_atomically
+from seatrial.util.files import digest, file_sha256, write_atomically
 
 FILES = ("index.html", "report.pdf")
 CARD = ".card.json"
 IMPORTED = "imported"
 """The folder, within a system's, of the report on what was imported beside its runs."""
-_PACKAGE = Path(__file__).resolve().parents[1]
 
 
 class Card(Model):
+    # Another version of seatrial may have written it.
+    model_config = ConfigDict(extra="ignore")
+
     system: str = ""
     run: str
     """Empty unless the report is about one run."""
     results: str
-    layout: str
+    """The digest of the stored results that it shows. Empty for a report on tables."""
     files: list[str]
     description: str
     byline: str
@@ -53,10 +53,6 @@ def folder_name(system: str) -> str:
     return f"{'-'.join(re.findall('[A-Za-z0-9]+', system))[:40] or 'system'}-{digest(system)}"
 
 
-def layout_digest(project: Project) -> str:
-    return digest(__version__, [tree_digest(folder) for folder in (*project.layers("templates"), _PACKAGE)])
-
-
 def read_card(folder: Path) -> Card | None:
     """None unless it belongs to the very files that lie beside it."""
     try:
@@ -66,16 +62,10 @@ def read_card(folder: Path) -> Card | None:
         return None
 
 
-def is_current(folder: Path, results: str, layout: str) -> bool:
-    card = read_card(folder)
-    return card is not None and (card.results, card.layout) == (results, layout)
-
-
-def save(folder: Path, document: Document, page: str, pdf: bytes, **made_from: str) -> Card:
-    """`made_from` holds the card's `run`, `results` and `layout`."""
+def save(folder: Path, document: Document, page: str, pdf: bytes, run: str, results: str) -> Card:
     write_atomically(folder / FILES[0], page)
     write_atomically(folder / FILES[1], pdf)
     shown = {name: getattr(document, name) for name in ("system", "description", "byline", "outcome", "headlines")}
-    card = Card(files=[file_sha256(folder / name) for name in FILES], **shown, **made_from)
+    card = Card(files=[file_sha256(folder / name) for name in FILES], run=run, results=results, **shown)
     write_atomically(folder / CARD, card.model_dump_json())
     return card

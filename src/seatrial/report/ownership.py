@@ -1,7 +1,7 @@
 """Which files in a folder of reports are seatrial's own. It replaces and deletes no others.
 
 A page and a PDF end in a comment with their own digest. That survives a copy, a kill and two writers at once, which a
-list of files beside them would not.
+list of files beside them would not. A CSV table has no place for a comment, so its digest lies beside it.
 """
 
 import hashlib
@@ -12,10 +12,11 @@ from typing import Any
 
 from seatrial.report.cards import CARD, FILES, folder_name
 from seatrial.util.errors import UsageError
-from seatrial.util.files import shown
+from seatrial.util.files import file_sha256, shown, write_atomically
 
 PAGE, PDF = FILES
-DATA = "_data"
+TABLE, DATA = "results.csv", "_data"
+_TABLE_DIGESTS = ".results.sha256"
 _COMMENTS = {PAGE: "\n<!-- seatrial {} -->\n", PDF: "\n% seatrial {}\n"}
 # A page from before there were signatures has these, whichever blocks a site has changed.
 _UNSIGNED_HEAD, _UNSIGNED_END = b'<link rel="icon" href="data:,">\n<title>', b"</script>\n</body>\n</html>"
@@ -26,10 +27,21 @@ def signature(name: str, content: bytes) -> str:
     return _COMMENTS[name].format(hashlib.sha256(content).hexdigest())
 
 
+def save_table(folder: Path, content: bytes) -> None:
+    """The earlier table's digest stays on the list, in case this process is killed between the two writes."""
+    require_room([(folder, [TABLE])])
+    earlier = [file_sha256(folder / TABLE)] if (folder / TABLE).exists() else []
+    write_atomically(folder / _TABLE_DIGESTS, "\n".join([hashlib.sha256(content).hexdigest(), *earlier, ""]))
+    write_atomically(folder / TABLE, content)
+
+
 def is_ours(path: Path) -> bool:
-    """Whether seatrial wrote this page, PDF or card, and nobody has changed it since."""
+    """Whether seatrial wrote this page, PDF, table or card, and nobody has changed it since."""
     if path.is_symlink() or not path.is_file():
         return False
+    if path.name == TABLE:
+        digests = path.with_name(_TABLE_DIGESTS)
+        return digests.is_file() and file_sha256(path).encode() in digests.read_bytes().split()
     card = _card(path.parent)
     if path.name == CARD:
         return bool(card) or is_ours(path.with_name(PAGE))
@@ -81,4 +93,4 @@ def _card(folder: Path) -> dict[str, Any]:
         card = json.loads((folder / CARD).read_bytes())
     except (OSError, ValueError):
         return {}
-    return card if isinstance(card, dict) and {"files", "results", "layout"} <= card.keys() else {}
+    return card if isinstance(card, dict) and {"files", "results"} <= card.keys() else {}

@@ -1,37 +1,26 @@
-"""Writing reports and their index, unless they are up to date.
+"""Writing reports and their index.
 
-What composes a document takes seconds to import, so each function imports it only when there is something to write.
+What composes a document takes seconds to import, so each function imports it only when it is called.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from seatrial.judge.peers.samples import surveyed
-from seatrial.plan.baseline import baseline_file
 from seatrial.project import Project
-from seatrial.report.cards import (
-    CARD,
-    FILES,
-    IMPORTED,
-    Card,
-    IndexEntry,
-    folder_name,
-    is_current,
-    layout_digest,
-    read_card,
-    save,
-)
+from seatrial.report.cards import CARD, FILES, IMPORTED, Card, IndexEntry, folder_name, read_card, save
 from seatrial.report.data_files import DataFiles
 from seatrial.report.document import Document
-from seatrial.report.ownership import PAGE, PDF, is_of_store, is_ours, require_room, signature
+from seatrial.report.ownership import PAGE, PDF, TABLE, is_of_store, is_ours, require_room, save_table, signature
 from seatrial.report.render import render_html, render_index, render_pdf
+from seatrial.report.sources import results_digests
 from seatrial.results.store.formats import Run
-from seatrial.results.store.store import IMPORTS, PLANS, RECORDS, SITE_TESTS, Store, file_state
+from seatrial.results.store.store import IMPORTS, Store
 from seatrial.util.errors import UsageError
-from seatrial.util.files import digest, file_sha256, shown, write_atomically
+from seatrial.util.files import digest, shown, write_atomically
 
 if TYPE_CHECKING:
     from seatrial.report.evidence import Evidence
@@ -40,28 +29,37 @@ if TYPE_CHECKING:
 def check_reports(store: Store, out: Path, runs_of: Iterable[str], imports_of: Iterable[str]) -> None:
     """Raises if the reports on these systems' runs and imports, or the index, would replace somebody else's file."""
     folders = [out / system for system in runs_of]
+    tables = [(folder, [TABLE]) for folder in folders]
     folders += [folder for system in imports_of if (folder := _imports_folder(store, system, out))]
     reported = {entry.system for entry in _entries(out)} & set(store.systems())
     is_compared = len(reported | {folder.relative_to(out).parts[0] for folder in folders}) > 1
-    require_room([*((folder, FILES) for folder in folders), (out, FILES if is_compared else [PAGE])])
+    require_room([*((folder, FILES) for folder in folders), *tables, (out, FILES if is_compared else [PAGE])])
+
+
+def write_run_table(store: Store, run: Run, out: Path) -> Path:
+    """Writes the run's rows to SYSTEM/results.csv under `out`."""
+    from seatrial.results.store.export import records_table
+    from seatrial.results.table import csv_text
+
+    folder = out / run.system.name
+    save_table(folder, csv_text(records_table(store.records(run.system.name, run.id), run)).encode())
+    return folder / TABLE
 
 
 def write_report(project: Project, store: Store, run: Run, out: Path) -> list[Path]:
     """Writes SYSTEM/index.html and SYSTEM/report.pdf under `out`."""
-    folder = out / run.system.name
-    results = _results_digest(project, store, run)
-    if not is_current(folder, results, layout_digest(project)):
-        from seatrial.judge import judge
-        from seatrial.report.compose import compose
-        from seatrial.report.gathering import from_store
-        from seatrial.report.upgrade import with_upgrade
+    from seatrial.judge import judge
+    from seatrial.report.compose import compose
+    from seatrial.report.gathering import from_store
+    from seatrial.report.history import with_history
 
-        # A run on every node opens with its nodes, unless a baseline judges it too.
-        upgrade = judge(project, store, run, history="ignored" if surveyed(run) else "informs")
-        has_profiles = any(record.point.profiled and record.status == "ok" for record in upgrade.records)
-        stored = from_store(project, store, [run.system.name]) if has_profiles else None
-        document = compose(upgrade.run, upgrade.records, store.bulk, upgrade, stored)
-        _write_machine(project, folder, with_upgrade(document, upgrade), run.id, results)
+    folder, results = out / run.system.name, digest(results_digests(project, store, run.system.name, run.id))
+    # A run on every node opens with its nodes, unless a baseline judges it too.
+    judged = judge(project, store, run, history="ignored" if surveyed(run) else "informs")
+    has_profiles = any(not record.point.is_timed and record.status == "ok" for record in judged.records)
+    stored = from_store(project, store, [run.system.name]) if has_profiles else None
+    document = compose(judged.run, judged.records, store.bulk, judged, stored, project=project)
+    _write_machine(project, folder, with_history(document, judged), run.id, results)
     return [folder / name for name in FILES]
 
 
@@ -69,13 +67,13 @@ def write_imports(project: Project, store: Store, system: str, out: Path) -> lis
     """The report on what was imported for a system, if anything was. Beside a run, it has a folder of its own."""
     if not (folder := _imports_folder(store, system, out)):
         return []
-    results = _stored_digest(project, store, system)
-    if not is_current(folder, results, layout_digest(project)):
-        from seatrial.report.from_table import compose_from_table
-        from seatrial.report.gathering import from_imports
+    from seatrial.report.from_table import compose_from_table
+    from seatrial.report.gathering import from_imports
 
-        document = compose_from_table(from_imports(project, store, system), system)
-        _write_machine(project, folder, document, "", results)
+    results = digest(results_digests(project, store, system))
+    _write_machine(
+        project, folder, compose_from_table(from_imports(project, store, system), system, project), "", results
+    )
     return [folder / name for name in FILES]
 
 
@@ -95,7 +93,7 @@ def write_tables(project: Project, evidence: "Evidence", out: Path) -> list[Path
     require_room([*((folder, FILES) for folder in folders), (out, FILES if len(folders) > 1 else [PAGE])])
     entries = []
     for system, name in names.items():
-        card = _write_machine(project, out / name, compose_from_table(evidence.of(system), system), "", "")
+        card = _write_machine(project, out / name, compose_from_table(evidence.of(system), system, project), "", "")
         entries.append(IndexEntry(system, name, card))
     paths = [out / entry.page(name) for entry in entries for name in FILES]
     if len(entries) == 1:
@@ -110,11 +108,10 @@ def write_index(project: Project, store: Store, out: Path) -> Path:
     stored = sorted(set(store.systems()) & {entry.system for entry in entries})
     if len(stored) < 2:
         return _write_list(project, entries, out)
-    results = digest([asdict(entry) for entry in entries], [_stored_digest(project, store, name) for name in stored])
-    if not is_current(out, results, layout_digest(project)):
-        from seatrial.report.gathering import from_store
+    from seatrial.report.gathering import from_store
 
-        _write_comparison(project, from_store(project, store, stored), entries, out, results)
+    results = digest([results_digests(project, store, name) for name in stored])
+    _write_comparison(project, from_store(project, store, stored), entries, out, results)
     return out / PAGE
 
 
@@ -147,14 +144,14 @@ def _write_comparison(
 
 
 def _write(
-    project: Project, folder: Path, document: Document, render: Callable[[Document], str], **made_from: str
+    project: Project, folder: Path, document: Document, render: Callable[[Document], str], run: str, results: str
 ) -> Card:
     files = DataFiles.of(document)
     page, pdf = render(files.linked(document)), render_pdf(project, document)
     require_room([(folder, FILES)])
     files.write(folder)
     page, pdf = page + signature(PAGE, page.encode()), pdf + signature(PDF, pdf).encode()
-    return save(folder, document, page, pdf, layout=layout_digest(project), **made_from)
+    return save(folder, document, page, pdf, run, results)
 
 
 def _write_list(project: Project, entries: Sequence[IndexEntry], out: Path) -> Path:
@@ -177,39 +174,6 @@ def _caveat(project: Project, store: Store, system: str, card: Card | None) -> s
         return f"Out of date: the latest run is {lost[-1]}, whose plan cannot be read."
     if runs and runs[-1].id != card.run:
         return f"Out of date: the latest run is {runs[-1].id}, and this report is not about it."
-    if runs and _results_digest(project, store, runs[-1]) != card.results:
-        return "Out of date: the run has changed since this report was written, or its history or baseline has."
-    if not runs and system in store.systems() and _stored_digest(project, store, system) != card.results:
-        return "Out of date: this report is not about the results that the store holds now."
+    if system in store.systems() and digest(results_digests(project, store, system, card.run)) != card.results:
+        return "Out of date: the results, the baseline or the system file have changed since this report was written."
     return ""
-
-
-def _results_digest(project: Project, store: Store, run: Run) -> str:
-    folder, baseline = store.root / run.system.name, baseline_file(project, run.system.name)
-    apart = {
-        each.id
-        for each in store.outlines(run.system.name)
-        if each.suite.name != run.suite.name or each.order > run.order
-    }
-    others = (folder / name for name in store.run_ids(run.system.name) if name not in apart)
-    listed = _listing(path for other in others for pattern in (PLANS, RECORDS) for path in other.glob(pattern))
-    if any(planned.point.profiled for planned in run.points):
-        # Profiles are set against all that is known of the machine.
-        listed.append((_stored_digest(project, store, run.system.name),))
-    own = [*sorted((folder / run.id).glob(PLANS)), *sorted((folder / run.id).glob(RECORDS)), baseline]
-    own += sorted((folder / run.id).glob(SITE_TESTS))
-    # As an outline has it. Without the defaults, a field that a later version adds makes no report look out of date.
-    plan = run.model_dump_json(exclude={"points": {"__all__": {"references"}}}, exclude_defaults=True)
-    return digest(plan, listed, [file_sha256(path) for path in own if path.is_file()])
-
-
-def _stored_digest(project: Project, store: Store, system: str) -> str:
-    """Of all that is known of a system."""
-    patterns = (f"*/{PLANS}", f"*/{RECORDS}", IMPORTS)
-    listed = _listing(path for pattern in patterns for path in (store.root / system).glob(pattern))
-    return digest(listed, [file_sha256(file) for file in sorted(project.systems.glob(f"{system}.y*ml"))])
-
-
-def _listing(paths: Iterable[Path]) -> list[tuple[object, ...]]:
-    """The store's files never change, so their names are enough. Their sizes show most damage, and its repair."""
-    return sorted((*path.parts[-3:], file_state(path)[0]) for path in paths)

@@ -8,14 +8,14 @@ from seatrial.util.messages import show_messages
 from seatrial.util.startup import pause_gc
 
 
-def main(folder: str, step: str, *arguments: str) -> int:
+def main(scratch: str, step: str, *arguments: str) -> int:
     pause_gc()
     from seatrial.workflow import steps
     from seatrial.workflow.session import Session
 
     # Standard error carries Snakemake's log, and ReFrame is given both streams later.
     show_messages(os.fdopen(os.dup(sys.stdout.fileno()), "w"))
-    session = Session.load(Path(folder))
+    session = Session.load(Path(scratch))
     session.die_with_holder(with_children=step == "build")
     return steps.perform(session, step, *arguments)
 

@@ -1,37 +1,36 @@
-"""What the Snakefile wires together."""
+"""What the Snakefile calls. Only this file reaches into Snakemake's `workflow`."""
 
 import atexit
+import logging
 import math
 import os
 import signal
 import sys
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 import psutil
+from snakemake.io import ancient
 from snakemake_interface_common.exceptions import WorkflowError
 
-from seatrial.judge.again import ROUNDS
+from seatrial.judge.remeasure import ROUNDS
 from seatrial.plan.request import Request
 from seatrial.project import Project
-from seatrial.util.errors import UsageError, explained
-from seatrial.util.messages import show_messages
+from seatrial.util.errors import INTERRUPTED, UsageError, explained, unknown
+from seatrial.util.messages import as_text, show_messages
+from seatrial.util.startup import pause_gc
+from seatrial.workflow import start
+from seatrial.workflow.forecast import experiments, forecast, listing, outdated_outputs
 from seatrial.workflow.session import SESSION_VARIABLE, Session
 from seatrial.workflow.step_process import run_step
 from seatrial.workflow.steps import perform
 
+log = logging.getLogger(__name__)
 _CANCELLING_SECONDS = 120
 # Matplotlib serves one thread at a time.
-_DRAWING = threading.Lock()
-
-
-def _or_exit(action: Callable[[], None]) -> None:
-    """Snakemake would wrap bad input in a traceback, and exit with the status of a failed result."""
-    if status := explained(action):
-        sys.stdout.flush()
-        os._exit(status)
+_IN_THIS_PROCESS = threading.Lock()
 
 
 def _wait_for_steps() -> None:
@@ -52,106 +51,200 @@ def _as_typed(key: str, value: object) -> object:
     raise UsageError(f"Snakemake has read {key} as {value}, which is no text; put it in quotes in the config file")
 
 
+def _log_table(columns: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
+    log.info("\n%s\n", as_text(columns, rows))
+
+
 class Dag:
-    session: Session
+    """Reading the Snakefile only plans. Whether this is a start or only a look is known once the DAG is built."""
 
-    def __init__(self, config: Mapping[str, object]) -> None:
+    def __init__(self, workflow: Any, config: Mapping[str, object]) -> None:
+        pause_gc()
         show_messages(sys.stderr)
-        self._owns_session = SESSION_VARIABLE not in os.environ
-        if self._owns_session:
-            _or_exit(lambda: self._plan(config))
-        else:
-            self.session = Session.load(Path(os.environ[SESSION_VARIABLE]))
-            self.session.die_with_holder(with_children=False)
-        self.folder = self.session.folder.relative_to(self.session.root)
-        self.systems = list(self.session.drafts)
+        self._workflow, self._config = workflow, config
+        self._is_alone = SESSION_VARIABLE not in os.environ
+        """False under `seatrial run`, which has begun the start and will end it."""
+        self._is_prepared = self._is_interrupted = False
+        self._measured: set[tuple[str, str, str]] = set()
+        self._error: Exception | None = None
+        try:
+            self._session = self._plan() if self._is_alone else Session.load(Path(os.environ[SESSION_VARIABLE]))
+            self.systems = list(self._session.drafts)
+        except Exception as error:
+            # Without a system the gate would have no output, and Snakemake would find nothing to do.
+            self._error, self.systems = error, ["unknown"]
 
-    def _plan(self, config: Mapping[str, object]) -> None:
+    def _plan(self) -> Session:
         project = Project.here()
         project.share()
         project.require_writable()
-        self.session = Session.plan(
-            project, Request.resolve(project, {key: _as_typed(key, config[key]) for key in config})
-        )
+        given = {key: _as_typed(key, value) for key, value in self._config.items()}
+        return start.plan_start(project, Request.resolve(project, given))
 
-    def begin(self) -> None:
-        def take_leases() -> None:
-            self.session = self.session.begin()
+    @property
+    def session(self) -> Session:
+        """The first rule to ask for it begins the start."""
+        if not self._is_prepared:
+            self._is_prepared = True
+            self._or_leave(self._prepare)
+        return self._session
 
-        if self._owns_session:
-            _or_exit(take_leases)
+    def _prepare(self) -> None:
+        workflow = self._workflow
+        is_start = workflow.execution_settings is not None and not (workflow.dryrun or workflow.touch)
+        if self._error and is_start:
+            with start.withdrawing_go_on_error(Project(Path.cwd()), self._config):
+                raise self._error
+        if self._error:
+            raise self._error
+        if is_start:
+            self._begin()
+        else:
+            self._look()
+        # As --forcerun and --rerun-incomplete would, whatever the project's copy of the profile says.
+        workflow.dag.forcefiles.update(map(self._named, self._session.outdated))
+        workflow.dag_settings.force_incomplete = True
+
+    def _begin(self) -> None:
+        # The rules share this object. Each writes its files whole, so a failed one leaves nothing to delete.
+        self._workflow.execution_settings.use_threads = self._workflow.execution_settings.keep_incomplete = True
+        if self._is_alone:
+            self._session = self._session.leased()
         # Standard error carries Snakemake's own log from here on.
         show_messages(sys.stdout)
+        if self._is_alone:
+            self._session = start.begin(self._session)
+            # Snakemake has already seen some of the files that were just withdrawn.
+            self._workflow.iocache.deactivate()
+        else:
+            self._session.die_with_holder(with_children=False)
         atexit.register(_wait_for_steps)
+        if not self._session.outdated:
+            # Snakemake will find nothing to do, so the decision is repeated here.
+            self.gate()
 
-    def end(self) -> None:
-        if self._owns_session:
-            self.session.end()
+    def _look(self) -> None:
+        found = forecast(self._session)
+        for work in found.values():
+            if work.refusal:
+                log.warning("a start would be refused: %s", work.refusal)
+        found = {system: work for system, work in found.items() if not work.refusal}
+        self._session = self._session.model_copy(update={"outdated": outdated_outputs(self._session, found)})
+        if self._workflow.dryrun:
+            show_messages(sys.stdout)
+            for system, work in found.items():
+                for line in listing(self._session.drafts[system], work):
+                    log.info("%s", line)
 
-    def manifests(self, wildcards: Any) -> list[Path]:
-        toolchains = self.session.drafts[wildcards.system].needs()
-        return [self.folder / wildcards.system / "manifests" / f"{name}.json" for name in toolchains]
+    def _or_leave(self, action: Callable[[], int | None]) -> None:
+        if status := explained(action):
+            self._leave(status)
 
-    def measurements(self, plan: Any) -> Callable[[Any], list[Path]]:
-        """The batches that the checkpoint `plan` found pending."""
-
-        def markers(wildcards: Any) -> list[Path]:
-            system = wildcards.system
-            plan.get(system=system)
-            return [
-                self.folder / system / "measured" / batch.toolchain / batch.benchmark
-                for batch in self.session.opened(system).batches
-            ]
-
-        return markers
-
-    def threads(self, cores: int) -> Callable[[Any], int]:
-        def of_batch(wildcards: Any) -> int:
-            batch = self.session.opened(wildcards.system).batch(wildcards.toolchain, wildcards.benchmark)
-            return math.ceil(cores * batch.share)
-
-        return of_batch
-
-    def step(self, log: Any, name: str, *arguments: object) -> None:
-        """A step's messages go to the terminal. Only a fault in seatrial itself reaches its log."""
-        with Path(log[0]).open("w") as errors:
-            status = run_step(self.session, name, *arguments, stderr=errors)
-        if status:
-            raise WorkflowError(Path(log[0]).read_text() or f"the step '{name}' has said why, above")
-
-    def step_here(self, name: str, *arguments: object) -> None:
-        """For a step that starts no job and ends soon, which is not worth a process of its own."""
-        if status := perform(self.session, name, *map(str, arguments)):
-            if self._owns_session and (name == "gate" or len(self.systems) == 1):
-                self._leave(status)
-            raise WorkflowError(f"the step '{name}' has said why, above")
-
-    def _leave(self, status: int) -> None:
-        """No rule may follow a no go, and Snakemake would show one that fails as a crash, always with status 1."""
-        self.session.end()
-        for lease in self.session.leases:
-            lease.release()
+    def _leave(self, status: int) -> NoReturn:
+        """Snakemake would show bad input or a no go as a crash, always with status 1. No rule may follow either."""
+        if self._is_alone and not self._error and self._session.leases:
+            self._session.end()
+            for lease in self._session.leases:
+                lease.release()
         sys.stdout.flush()
         os._exit(status)
 
-    def confirm(self, log: Any, system: str) -> None:
-        if self.session.opened(system).site_tests:
-            self.step(log, "site_tests", system)
+    def _named(self, path: Path) -> str:
+        return str(path.relative_to(self._session.root))
+
+    def _system(self, wildcards: Any) -> str:
+        """A target may name any file."""
+        if wildcards.system not in self.session.drafts:
+            log.error("%s; choose with --config system=NAME", unknown("system", wildcards.system, self.systems))
+            self._leave(UsageError.exit_status)
+        return str(wildcards.system)
+
+    def _due_or_done(self, paths: Sequence[Path]) -> list[str]:
+        """Work that is neither was not needed, or was done by plain `reframe`."""
+        return [self._named(path) for path in paths if path in self.session.outdated or path.exists()]
+
+    def recovery(self, wildcards: Any) -> list[str]:
+        return self._due_or_done([self.session.outputs(self._system(wildcards)).recovered])
+
+    def manifests(self, wildcards: Any) -> list[str]:
+        system = self._system(wildcards)
+        return [
+            self._named(self.session.outputs(system).manifest(name)) for name in self.session.drafts[system].needs()
+        ]
+
+    def plan(self, wildcards: Any) -> str:
+        """A newer plan is no reason to measure: only the store says what is left."""
+        outputs = self.session.outputs(self._system(wildcards))
+        is_due = outputs.measured(wildcards.toolchain, wildcards.benchmark) in self.session.outdated
+        return self._named(outputs.run) if is_due else ancient(self._named(outputs.run))
+
+    def measurements(self, wildcards: Any) -> list[str]:
+        system = self._system(wildcards)
+        outputs = self.session.outputs(system)
+        return self._due_or_done([outputs.measured(*key) for key in experiments(self.session.drafts[system])])
+
+    def threads(self, wildcards: Any) -> int:
+        """Snakemake asks again once the rule `plan` has shared out the points."""
+        batch = self.session.batch(wildcards.system, wildcards.toolchain, wildcards.benchmark)
+        return math.ceil(self._workflow.cores * batch.share) if batch else 1
+
+    def step(self, log_files: Any, name: str, *arguments: object) -> None:
+        """A step's messages go to the terminal. Only a fault in seatrial itself reaches its log."""
+        path = Path(log_files[0])
+        with path.open("w") as errors:
+            status = run_step(self.session, name, *arguments, stderr=errors)
+        if not (fault := path.read_text()):
+            path.unlink()
+        if status:
+            self._is_interrupted |= status in (INTERRUPTED, -signal.SIGINT)
+            raise WorkflowError(fault or f"the step '{name}' has said why, above")
+
+    def step_here(self, name: str, *arguments: object) -> None:
+        """For a step that starts no job. These steps share their imports, which take seconds."""
+        session, words, status = self.session, list(map(str, arguments)), 1
+        with _IN_THIS_PROCESS:
+            try:
+                status = perform(session, name, *words)
+            finally:
+                if status:
+                    start.give_up(session, words[:1] or self.systems)
+            if status and len(self.systems) == 1:
+                self._leave(status)
+        if status:
+            raise WorkflowError(f"the step '{name}' has said why, above")
+
+    def measure(self, log_files: Any, system: str, toolchain: str, benchmark: str) -> None:
+        if self.session.batch(system, toolchain, benchmark):
+            self.step(log_files, "measure", system, toolchain, benchmark)
+        self._measured.add((system, toolchain, benchmark))
+
+    def confirm(self, log_files: Any, system: str) -> None:
+        # The machine may have changed since the DAG was built, which leaves more to measure.
+        for batch in self.session.batches(system):
+            if (system, batch.toolchain, batch.benchmark) not in self._measured:
+                self.measure(log_files, system, batch.toolchain, batch.benchmark)
         for _ in range(ROUNDS):
             self.step_here("suspect", system)
-            if not (batches := self.session.opened(system, again=True).batches):
-                return
+            if not (batches := self.session.batches(system)):
+                break
             for batch in batches:
-                self.step(log, "measure_again", system, batch.toolchain, batch.benchmark)
+                self.measure(log_files, system, batch.toolchain, batch.benchmark)
+        self.step_here("results", system)
 
-    def report(self, log: Any, system: str) -> None:
-        if self.session.opened(system).batches:
-            self.step(log, "report", system)
+    def gate(self) -> None:
+        if self._is_alone:
+            self._or_leave(lambda: start.decide(self.session, _log_table))
+        elif start.mark_if_passed(self.session):
+            # Every rule has done its work, and `seatrial run` says the decision.
+            self._leave(0)
+
+    def after_failure(self) -> None:
+        """With keep-going, the systems that have got through still get their entry in the index and their decision."""
+        if self._is_interrupted:
             return
-        # It is most likely up to date, and the step costs less to find that out than a process to start.
-        with _DRAWING:
-            self.step_here("report", system)
-
-    def recover(self, log: Any, system: str) -> None:
-        if self.session.store.submissions(system):
-            self.step(log, "recover", system)
+        if 0 < len(start.reported(self.session)) < len(self.systems):
+            perform(self.session, "index")
+            if self._is_alone:
+                self.gate()
+        if status := self.session.failure():
+            self._leave(status)

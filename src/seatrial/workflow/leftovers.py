@@ -1,34 +1,29 @@
-"""Removing what earlier starts have left, since centres limit the number of files. None of it holds a result."""
+"""Removing what Snakemake has left of earlier starts."""
 
-import json
 import shutil
 from base64 import urlsafe_b64decode
 from collections.abc import Collection
 from contextlib import suppress
-from pathlib import Path
 
 from seatrial.project import Project
 
-SESSION_FILE = "session.json"
-_SNAKEMAKE_LOGS_KEPT = 2
+_LOGS_KEPT = 2
 
 
 def remove_leftovers(project: Project, leased: Collection[str]) -> None:
     """`leased` names the systems on which no other start can be at work."""
-    for path in project.starts.glob(f"*/{SESSION_FILE}"):
-        with suppress(OSError, ValueError, KeyError):
-            if json.loads(path.read_bytes())["drafts"].keys() <= set(leased):
-                remove_start(project, path.parent)
-    # Their names begin with the time.
-    for path in sorted(project.root.glob(".snakemake/log/*.snakemake.log"))[:-_SNAKEMAKE_LOGS_KEPT]:
+    # When a rule fails, Snakemake puts its backup in place. That of a killed start could bring back a withdrawn go.
+    backups = project.root / ".snakemake" / "backups" / "reports"
+    for system in leased:
+        shutil.rmtree(backups / system, ignore_errors=True)
+    # Its marks on the outputs of an unfinished rule are named after their paths. The contents tell as much.
+    own = [folder / system for folder in (project.workflow, project.reports) for system in leased]
+    for mark in project.root.glob(".snakemake/incomplete/*"):
+        with suppress(OSError, ValueError):
+            if any(map((project.root / urlsafe_b64decode(mark.name).decode()).is_relative_to, own)):
+                mark.unlink()
+    # Centres limit the number of files. The names of the logs begin with the time.
+    logs = sorted(project.root.glob(".snakemake/log/*.snakemake.log"))[:-_LOGS_KEPT]
+    for path in (backups / "index.html", *logs):
         with suppress(OSError):
             path.unlink()
-
-
-def remove_start(project: Project, folder: Path) -> None:
-    """With Snakemake's notes on the rule that was at work, which it names after the rule's output."""
-    shutil.rmtree(folder, ignore_errors=True)
-    for path in project.root.glob(".snakemake/incomplete/*"):
-        with suppress(OSError, ValueError):
-            if (project.root / urlsafe_b64decode(path.name).decode()).is_relative_to(folder):
-                path.unlink()

@@ -8,5 +8,5 @@ from seatrial.workflow.session import Session
 
 
 def run_step(session: Session, step: str, *arguments: object, **streams: Any) -> int:
-    command = [sys.executable, "-P", "-m", "seatrial.workflow", session.folder, step, *arguments]
+    command = [sys.executable, "-P", "-m", "seatrial.workflow", session.scratch, step, *arguments]
     return subprocess.run(list(map(str, command)), **streams).returncode

@@ -1,33 +1,43 @@
-"""The work of each rule. Every step looks at what is there, and does only what is missing."""
+"""The work of each rule."""
 
 import logging
+from collections.abc import Sequence
 from contextlib import suppress
 
-from seatrial.build import provide
-from seatrial.judge import judge
-from seatrial.judge.again import plan_again
+from seatrial.build import Manifest, provide
+from seatrial.judge import JudgedRun, judge
+from seatrial.judge.output.files import write_verdict
+from seatrial.judge.remeasure import plan_remeasurement
+from seatrial.plan.draft import Draft
 from seatrial.plan.point import PlannedPoint
+from seatrial.project import Project
+from seatrial.report import write_index, write_report, write_run_table
+from seatrial.report.cards import FILES
+from seatrial.report.sources import files_digest, index_digests, layout_digests, results_digests
 from seatrial.results.store.cost import check_budget, spent_node_hours
 from seatrial.results.store.formats import Run
-from seatrial.results.store.runs import Asked, are_site_tests_due, open_run, pending
+from seatrial.results.store.pending import pending
+from seatrial.results.store.privacy import for_the_store
+from seatrial.results.store.runs import open_run
+from seatrial.run.ledger import JobLedger
 from seatrial.run.recovery import recover as recover_jobs
-from seatrial.system.slurm import allocated_nodes
+from seatrial.run.shared_queue import SharedQueue
 from seatrial.util.errors import INTERRUPTED, explained
-from seatrial.util.files import write_atomically
-from seatrial.util.grouping import grouped
-from seatrial.util.messages import as_text
-from seatrial.workflow.session import Batch, Opened, Session
-from seatrial.workflow.summary import COLUMNS, conclude, judged_runs, verdict_rows
+from seatrial.util.files import digest, write_atomically
+from seatrial.workflow.batches import batches_of
+from seatrial.workflow.outputs import write_json
+from seatrial.workflow.session import Session
 
 log = logging.getLogger(__name__)
+_judged: dict[str, tuple[str, JudgedRun]] = {}
 
 
 def perform(session: Session, step: str, *arguments: str) -> int:
-    """The exit status of the function of that name, which is kept for `seatrial run` to end with."""
+    """The exit status of the function of that name, which is kept for the start to end with."""
     status = explained(lambda: globals()[step](session, *arguments))
     if status not in (0, INTERRUPTED):
         with suppress(OSError):
-            session.outcome_file.write_text(str(status))
+            session.failure_file.write_text(str(status))
     return status
 
 
@@ -41,84 +51,108 @@ def build(session: Session, system: str, toolchain: str, threads: str) -> None:
     for reason in dict.fromkeys(problem.reason for problem in manifest.problems.values()):
         log.warning("%s, toolchain %s: %s", system, toolchain, reason)
     write_atomically(session.manifest_file(system, toolchain), manifest.model_dump_json())
+    write_json(session.outputs(system).manifest(toolchain), without_secrets(draft, manifest))
+
+
+def without_secrets(draft: Draft, manifest: Manifest) -> dict[str, object]:
+    return for_the_store(draft, {"": manifest})[1][""].model_dump(mode="json")
 
 
 def plan(session: Session, system: str, cores: str) -> None:
-    store, request = session.store, session.request
-    asked = Asked(request.label or "", request.selects, not request.only, request.retry_failed)
-    run = open_run(store, session.drafts[system], session.manifests(system), asked)
-    site_tests = asked.site_tests and are_site_tests_due(store, run, retry_failed=asked.retry_failed)
-    records = store.records(system, run.id)
-    points = pending(filter(request.selects, run.points), records, retry_failed=request.retry_failed)
-    check_budget(run.suite, system, points, spent_node_hours(run, records))
-    title = f"{system}: suite {run.suite.name}, run {run.id}" + (f", label {run.label}" if run.label else "")
-    if points:
-        cost = "" if run.system.is_local else f", {sum(point.node_hours for point in points):.3g} node-hours at most"
-        log.info("%s: %d of %d points to measure%s", title, len(points), len(run.points), cost)
-    elif not site_tests:
-        log.info("%s: nothing to measure; a new label measures afresh", title)
-    opened = Opened(run=run.id, batches=tuple(_batches(run, points, int(cores))), site_tests=site_tests)
-    write_atomically(session.opened_file(system), opened.model_dump_json())
+    draft = session.drafts[system]
+    run = open_run(session.store, draft, session.manifests(system), session.asked)
+    if points := left_to_measure(session, run):
+        log.info("%s: %d of %d points to measure%s", title(run), len(points), len(run.points), cost(draft, points))
+    else:
+        say_finished(run)
+    session.set_batches(system, batches_of(draft, points, int(cores)))
+    write_json(session.outputs(system).run, naming(run))
 
 
-def _batches(run: Run, points: list[PlannedPoint], cores: int) -> list[Batch]:
-    """Those that run side by side share the system's max_jobs between them."""
-    keys = grouped(points, lambda planned: (planned.point.benchmark, planned.point.toolchain))
-    one_at_a_time = run.system.max_jobs == 1 or allocated_nodes(run.system)
-    # An experiment on every node would find the nodes busy with another one.
-    surveys = [key for key in keys if run.experiments[key[0]].survey]
-    together = [key for key in keys if not (one_at_a_time or key in surveys or run.experiments[key[0]].runs_alone)]
-    lanes = max(min(len(together), cores, run.system.max_jobs), 1)
-    jobs = dict.fromkeys(surveys, run.system.max_jobs) | dict.fromkeys(together, run.system.max_jobs // lanes)
-    return [
-        Batch(
-            benchmark=benchmark,
-            toolchain=toolchain,
-            points=tuple(planned.point.id for planned in keys[benchmark, toolchain]),
-            max_jobs=jobs.get((benchmark, toolchain), 1),
-            share=1 / lanes if (benchmark, toolchain) in together else 1,
-        )
-        for benchmark, toolchain in keys
-    ]
+def left_to_measure(session: Session, run: Run) -> list[PlannedPoint]:
+    """Raises if the budget does not reach."""
+    store, asked = session.store, session.asked
+    records = store.records(run.system.name, run.id)
+    points = pending(filter(asked.selects, run.points), records, retry_failed=asked.retry_failed)
+    check_budget(run.suite, run.system.name, points, spent_node_hours(run, records))
+    return points
+
+
+def naming(run: Run) -> dict[str, str]:
+    return {"run": run.id, "suite": run.suite.name, "label": run.label}
+
+
+def title(run: Run) -> str:
+    return f"{run.system.name}: suite {run.suite.name}, run {run.id}" + (f", label {run.label}" if run.label else "")
+
+
+def cost(draft: Draft, points: Sequence[PlannedPoint]) -> str:
+    return "" if draft.system.is_local else f", {sum(point.node_hours for point in points):.3g} node-hours at most"
+
+
+def say_finished(run: Run) -> None:
+    log.info("%s: nothing to measure; a new label measures afresh", title(run))
 
 
 def measure(session: Session, system: str, toolchain: str, benchmark: str) -> None:
+    """Failed points are no failure of this step: they are on record, and the decision follows."""
     # Only this step pays for importing ReFrame.
-    from seatrial.workflow.reframe_batch import measure_batch
+    from seatrial.measure.batch import measure as measure_points
 
-    measure_batch(session, session.run(system), session.opened(system).batch(toolchain, benchmark))
+    draft, batch = session.drafts[system], session.batch(system, toolchain, benchmark)
+    assert batch is not None
+    ledger = JobLedger(
+        session.project, session.store, session.run(system), session.leases, session.request.retry_failed
+    )
+    ledger = ledger.knowing(draft, session.manifests(system))
+    if batch.share < 1:
+        ledger.watcher.shared = SharedQueue(session.queue_file)
+    measure_points(ledger, draft, (ledger.planned[name].point for name in batch.points), batch.max_jobs)
 
 
-def site_tests(session: Session, system: str) -> None:
-    from seatrial.workflow.reframe_batch import run_site_tests
-
-    run_site_tests(session, session.run(system))
+def judged(session: Session, run: Run) -> JudgedRun:
+    """Several steps in one process need it, and a long history takes many seconds to judge."""
+    system = run.system.name
+    sources = digest(run.id, results_digests(session.project, session.store, system, run.id))
+    if system not in _judged or _judged[system][0] != sources:
+        _judged[system] = sources, judge(session.project, session.store, run)
+    return _judged[system][1]
 
 
 def suspect(session: Session, system: str) -> None:
     """Lists the jobs that measure again what was disturbed, or may have regressed."""
-    store, run = session.store, session.run(system)
-    run, points = plan_again(store, run, judge(session.project, store, run), session.request.selects)
-    opened = Opened(run=run.id, batches=tuple(_batches(run, points, 1)))
-    write_atomically(session.opened_file(system, again=True), opened.model_dump_json())
+    run = session.run(system)
+    _, points = plan_remeasurement(session.store, run, judged(session, run).suspects, session.request.selects)
+    session.set_batches(system, batches_of(session.drafts[system], points, 1))
 
 
-def measure_again(session: Session, system: str, toolchain: str, benchmark: str) -> None:
-    from seatrial.workflow.reframe_batch import measure_batch
+def results(session: Session, system: str) -> None:
+    digests = results_digests(session.project, session.store, system, session.run(system).id)
+    write_json(session.outputs(system).results, digests)
 
-    measure_batch(session, session.run(system), session.opened(system, again=True).batch(toolchain, benchmark))
+
+def layout(session: Session, system: str) -> None:
+    write_json(session.outputs(system).layout, layout_digests(session.project))
+
+
+def table(session: Session, system: str) -> None:
+    write_run_table(session.store, session.run(system), session.project.reports)
+
+
+def verdict(session: Session, system: str) -> None:
+    write_verdict(session.project, judged(session, session.run(system)))
 
 
 def report(session: Session, system: str) -> None:
-    from seatrial.report import write_index, write_report
-
     write_report(session.project, session.store, session.run(system), session.project.reports)
+    write_json(session.outputs(system).published, session.outputs(system).published_digests())
+
+
+def index(session: Session) -> None:
+    sources = index_digests(session.project, session.store)
     write_index(session.project, session.store, session.project.reports)
+    write_json(session.index_file, sources | published_index(session.project))
 
 
-def gate(session: Session) -> int:
-    if not session.announces:
-        return 0
-    upgrades = judged_runs(session)
-    log.info("\n%s\n", as_text(COLUMNS, [row for upgrade in upgrades for row in verdict_rows(upgrade)]))
-    return conclude(session, upgrades)
+def published_index(project: Project) -> dict[str, str]:
+    return {"index": files_digest(project.reports / name for name in FILES)}

@@ -1,0 +1,114 @@
+"""How a start begins and ends, under `seatrial run` and under Snakemake alone."""
+
+import atexit
+import logging
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+
+from seatrial.judge import JudgedRun
+from seatrial.judge.decision import exit_status
+from seatrial.judge.output.files import VERDICT, conclude_runs, withdraw_go
+from seatrial.judge.output.terminal import COLUMNS, explanation, verdict_rows
+from seatrial.judge.references import tally
+from seatrial.plan.named_systems import named_systems
+from seatrial.plan.planner import draft_plans
+from seatrial.plan.request import Request, refuse_examples
+from seatrial.project import Project
+from seatrial.report import check_reports
+from seatrial.report.cards import FILES
+from seatrial.results.store.cost import check_budget
+from seatrial.util.files import shown, write_atomically
+from seatrial.workflow import steps
+from seatrial.workflow.forecast import forecast, outdated_outputs
+from seatrial.workflow.leftovers import remove_leftovers
+from seatrial.workflow.session import Session
+
+log = logging.getLogger(__name__)
+
+
+def plan_start(project: Project, request: Request) -> Session:
+    """Raises for bad input, and writes nothing."""
+    drafts = {draft.system.name: draft for draft in draft_plans(project, request)}
+    session = Session(
+        root=project.root, results=project.results, folder=project.workflow, request=request, drafts=drafts
+    )
+    refuse_examples([draft.system for draft in drafts.values()])
+    check_reports(session.store, project.reports, drafts, ())
+    for name, draft in drafts.items():
+        check_budget(draft.suite, name, filter(request.selects, draft.points))
+    return session
+
+
+@contextmanager
+def withdrawing_go_on_error(project: Project, given: Mapping[str, object]) -> Iterator[None]:
+    """No earlier go answers for a start that fails."""
+    try:
+        yield
+    except BaseException:
+        for system in named_systems(project, given):
+            # The first error tells more.
+            with suppress(OSError):
+                withdraw_go(project, system)
+        raise
+
+
+def begin(session: Session) -> Session:
+    """With the leases taken, finds what is out of date, and withdraws all that would vouch for it."""
+    atexit.register(session.end)
+    remove_leftovers(session.project, session.drafts)
+    with withdrawing_go_on_error(session.project, {"system": list(session.drafts)}):
+        found = forecast(session)
+        session = session.model_copy(update={"outdated": outdated_outputs(session, found)})
+    for system, work in found.items():
+        outputs = session.outputs(system)
+        if work.outdated - {outputs.layout}:
+            withdraw_go(session.project, system)
+        if work.outdated:
+            outputs.published.unlink(missing_ok=True)
+        if session.outdated:
+            outputs.passed.unlink(missing_ok=True)
+        if work.finished and outputs.run not in work.outdated:
+            steps.say_finished(work.finished)
+        for name, manifest in work.manifests.items():
+            write_atomically(session.manifest_file(system, name), manifest.model_dump_json())
+    session.share()
+    return session
+
+
+def give_up(session: Session, systems: Sequence[str]) -> None:
+    """After a step has failed. The next start then writes these systems' verdicts and reports anew."""
+    for system in systems:
+        withdraw_go(session.project, system)
+        session.outputs(system).published.unlink(missing_ok=True)
+
+
+def reported(session: Session) -> list[str]:
+    """The systems that have got as far as their report."""
+    return [system for system in session.drafts if session.outputs(system).published.exists()]
+
+
+def _judged_runs(session: Session) -> list[JudgedRun]:
+    return [steps.judged(session, session.run(system)) for system in reported(session)]
+
+
+def decide(session: Session, show_table: Callable[[Sequence[str], Sequence[Sequence[object]]], None]) -> int:
+    """Says the decision on each system that has its report, and gives the start's exit status."""
+    if runs := _judged_runs(session):
+        show_table(COLUMNS, [row for judged in runs for row in verdict_rows(judged)])
+    for judged in runs:
+        system = judged.run.system.name
+        files = (f"  {shown(session.project.reports / system / name)}" for name in (*FILES, VERDICT))
+        log.info("%s", "\n".join([f"{system}: {tally(judged.points)}", *files, *explanation(judged)]))
+    if session.failure() or len(runs) < len(session.drafts):
+        return session.failure() or 1
+    conclude_runs(session.store, runs)
+    return mark_if_passed(session)
+
+
+def mark_if_passed(session: Session) -> int:
+    """The exit status of the decisions. Only a go or a pass on every system gives the gate its outputs."""
+    status = exit_status(_judged_runs(session))
+    for path in (session.outputs(system).passed for system in session.drafts):
+        if not (status or path.exists()):
+            path.touch()
+    return status
