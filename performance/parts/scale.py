@@ -18,7 +18,7 @@ import psutil
 
 from big_stores import SEATRIAL, SLOW_BENCHMARK, SLOW_HOST, Writer
 from ratios import SHORT, Row, Target, against_limit, against_peer
-from seatrial.judge import Decision
+from seatrial.results.verdicts import Decision
 
 _SECONDS = {"regress": 30, "report": 60}
 _MOST_GB, _MOST_PAGE_MB, _MOST_GROWTH = 2, 15, 12

@@ -7,9 +7,11 @@ from xml.etree import ElementTree
 import pytest
 
 from seatrial.judge import Judgement
-from seatrial.judge.decision import Judged, exit_status
+from seatrial.judge.decision import Judged, decide, exit_status
 from seatrial.judge.output.files import announce, stated_decision, withdraw_go
 from seatrial.judge.output.terminal import explanation
+from seatrial.judge.points import judge_points
+from seatrial.judge.references import judge_run
 from seatrial.report.compose import compose
 from seatrial.results.verdicts import Verdict
 
@@ -59,3 +61,33 @@ def test_a_judgement_from_a_new_source_reaches_every_output(history, verdict, de
 
     withdraw_go(history.project, "paper")
     assert stated_decision(history.project, "paper") == (decision if STATUS[verdict] else None)
+
+
+def as_tests(history, *attempts, has_own_reference=False):
+    """A sound run whose first point stands for an ordinary ReFrame test, with these attempts."""
+    run = history.run("a")
+    sound, *_ = (each for each in history.store.records("paper", run.id) if each.point == run.points[0].point)
+    first = run.points[0].model_copy(update={"references": (), "has_own_reference": has_own_reference})
+    own = [sound.model_copy(update=attempt) for attempt in attempts]
+    others = [each for each in history.store.records("paper", run.id) if each.point != sound.point]
+    run = run.model_copy(update={"points": (first, *run.points[1:])})
+    return run, judge_run(run, [*own, *others])
+
+
+SKIPPED, FAILED = ({"status": status, "reason": status, "rows": ()} for status in ("skipped", "failed"))
+
+
+@pytest.mark.parametrize(
+    ("attempts", "has_own_reference", "verdict", "gated", "not_gated"),
+    [
+        ([SKIPPED], False, "skipped", "go", "pass"),
+        ([SKIPPED], True, "skipped", "undecided", "pass"),
+        ([FAILED, SKIPPED], False, "failed", "no go", "no go"),
+        ([{"own_verdict": "inconclusive"}], True, "inconclusive", "undecided", "pass"),
+        ([{"own_verdict": "missed"}], True, "missed", "no go", "no go"),
+    ],
+)
+def test_a_tests_own_reference_must_be_met_for_a_go(history, attempts, has_own_reference, verdict, gated, not_gated):
+    run, points = as_tests(history, *attempts, has_own_reference=has_own_reference)
+    decisions = [decide(judge_points(run, points, is_gated=each), is_gated=each) for each in (True, False)]
+    assert (points[0].verdict, decisions) == (verdict, [gated, not_gated])

@@ -11,10 +11,10 @@ from contextlib import suppress
 
 import pytest
 
-from seatrial.judge.references import Verdict
 from seatrial.project import Project
 from seatrial.report.document import Cell, Column, Document, Outcome, Table
 from seatrial.report.render import render_html
+from seatrial.results.verdicts import Verdict
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
 FLAGS = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking"

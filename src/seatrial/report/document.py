@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import ClassVar, Literal
 
-from seatrial.judge.references import Verdict
+from seatrial.results.verdicts import Verdict
 
 # A problem fails the gate and a warning is a verdict too; a caution only qualifies the figures.
 Tone = Literal["problem", "warning", "caution", "fact"]
