@@ -50,7 +50,7 @@ def test_a_regression_opens_the_report_and_fails_the_command(history, capsys, mo
 
     baseline_file(history.project, "paper").unlink()
     index = write_index(history.project, history.store, history.project.reports)
-    assert squeezed("or its history or baseline has") in Page(index).text
+    assert squeezed("Out of date") in Page(index).text
 
 
 def test_a_first_run_is_new_where_it_delivered(history, capsys):

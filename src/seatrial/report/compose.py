@@ -82,8 +82,8 @@ def _composed(
     project: Project,
 ) -> Document:
     machine = experiments[0].machine if experiments else []
-    profiled = [point for point in points if not point.planned.point.is_timed]
-    study, troubles = _study(run, profiled, machine, stored), [*failure_findings(profiled), *skip_findings(profiled)]
+    untimed = [point for point in points if not point.planned.point.is_timed]
+    study, troubles = _study(run, untimed, machine, stored), [*failure_findings(untimed), *skip_findings(untimed)]
     # One that was skipped throughout has its line among the skipped points.
     chapters = [Chapter(each, study.profiles, project) for each in experiments if each.verdict is not Verdict.SKIPPED]
     applications = [each.application for each in chapters if each.application]
@@ -104,7 +104,7 @@ def _composed(
         comparison,
         dict([*findings[:1], ("Profiles", [*troubles, *profiles.main_findings(study)]), *findings[1:]]),
         analyses.recommendations(applications, anchors, variants=False),
-        profiled,
+        untimed,
     )
     return Document(
         system=run.system.name,
@@ -112,7 +112,7 @@ def _composed(
         byline=byline,
         outcome=outcome,
         headlines=summary.headline_table(experiments, toolchains_of(run)),
-        summary=summary.first_page(page, [description, byline], outcome) if experiments or profiled else [],
+        summary=summary.first_page(page, [description, byline], outcome) if experiments or untimed else [],
         sections=[
             system_section(run),
             *_subjects(chapters, analyses.recommendations(applications, anchors)),
@@ -127,9 +127,9 @@ def _composed(
 
 
 def _study(
-    run: Run, profiled: Sequence[PointVerdict], machine: Sequence[Result], stored: Evidence | None
+    run: Run, untimed: Sequence[PointVerdict], machine: Sequence[Result], stored: Evidence | None
 ) -> profiles.Study:
-    name, records = run.system.name, [record for point in profiled for record in point.records if record.status == "ok"]
+    name, records = run.system.name, [record for point in untimed for record in point.records if record.status == "ok"]
     results = as_results(of_whole_jobs(summarise(records_table(records)))) if records else []
     timed, origin = machine, ""
     # A run that later ones have replaced may have had other software than they.

@@ -9,6 +9,7 @@ from seatrial.report.experiment import Experiment
 from seatrial.report.series import Result, select
 from seatrial.report.tables import limit_text, median_text, share_of_reference
 from seatrial.results.verdicts import Verdict
+from seatrial.system.axes import AXES, PARTS
 from seatrial.util.phrases import as_sentence
 
 NOISY = 0.2
@@ -105,6 +106,7 @@ def noise_findings(experiment: Experiment) -> Iterator[Finding]:
         yield Finding(f"{text} The noisiest is {value}.", "caution", "Noise", title)
     if single := sum(result.estimate.repeats == 1 for result in results):
         yield Finding(f"{single:,} of {total} had a single measurement, of unknown noise.", "caution", "Noise", title)
-    if stray := [each for each in select(experiment.all_results, host="", peer="") if not experiment.as_declared(each)]:
+    of_whole_jobs = select(experiment.all_results, **{name: AXES[name].default for name in PARTS})
+    if stray := [each for each in of_whole_jobs if not experiment.as_declared(each)]:
         names = wording.listed(sorted({f"{result.key.metric} in {result.key.unit}" for result in stray}))
         yield Finding(f"The experiment does not declare {names}; only the CSV data holds that.", "caution", "Left out")
