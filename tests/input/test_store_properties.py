@@ -12,8 +12,8 @@ from histories import EXPERIMENTS, History
 from seatrial.judge.references import judge_run
 from seatrial.results.store.export import store_table
 from seatrial.results.store.formats import Bulk, Lost, Provenance, Record, Row
+from seatrial.results.store.pending import pending
 from seatrial.results.store.reading import with_checksum
-from seatrial.results.store.runs import pending
 from seatrial.results.store.store import Store
 from seeded import seeded
 

@@ -46,6 +46,7 @@ def test_two_parts_of_a_layout_give_the_third_only_if_they_divide(read):
         PLAIN.replace(",", " , ").replace("value", "Value"),
         PLAIN.replace(",4,8", ",4.0,8.0").replace("1234.5", '"1,234.5"'),
         PLAIN.replace("\n", "\r"),
+        PLAIN.replace("lbm,time", "lbm\0\0,time"),
         PLAIN.replace("lbm", ' "lbm" '),
         PLAIN.rstrip().encode("utf-16"),
         "title\n" * 49 + PLAIN,

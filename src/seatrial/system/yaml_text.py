@@ -20,6 +20,7 @@ from seatrial.util.text import decoded
 _NULLS = frozenset({"", "~", "null", "Null", "NULL"})
 _BOOLEANS = {word: word[0] in "tT" for word in ("true", "True", "TRUE", "false", "False", "FALSE")}
 _THOUSANDS = frozenset(f"{number:03}" for number in range(100))
+_SPECIAL = _NULLS | _THOUSANDS
 _ADVICE = {
     "indent with spaces, and use no tabs": ("tab character", "'\\t'"),
     "a value with a backslash, `: ` or `{{` needs single quotes": ("escape character", "mapping values", "as a key"),
@@ -69,9 +70,15 @@ class _Builder:
         items: list[object] = []
         before: Any = None
         while type(event := self._next()) is not SequenceEndEvent:
-            if type(event) is ScalarEvent and event.value in _THOUSANDS and type(before) is ScalarEvent:
-                _refuse_thousands(before, event)
-            items.append(self._value(before := event, depth))
+            is_scalar = type(event) is ScalarEvent
+            # Most of a baseline is such items, and they need no more than this.
+            if is_scalar and not (event.value in _SPECIAL or event.anchor or event.tag or self._convert):
+                items.append(event.value)
+            else:
+                if is_scalar and event.value in _THOUSANDS and type(before) is ScalarEvent:
+                    _refuse_thousands(before, event)
+                items.append(self._value(event, depth))
+            before = event
         return items
 
     def _mapping(self, depth: int) -> dict[object, object]:

@@ -22,10 +22,11 @@ from seatrial.results.sheets.header import Header, Row, column_name
 from seatrial.util.errors import UsageError
 from seatrial.util.files import shown
 from seatrial.util.limits import MOST_COLUMNS, MOST_ROWS, TABLE_BYTES, TooLarge, read_file, read_within
-from seatrial.util.text import FORMULA, printable
+from seatrial.util.text import FORMULA
 
 _OLD_WORKBOOK = b"\xd0\xcf\x11\xe0"
 _ROWS_AT_ONCE = 2**12
+_IN_PLACE_OF_NUL = "\uffff"
 
 
 def read_cells(path: Path, expected: Sequence[str]) -> Cells:
@@ -92,10 +93,12 @@ def _columns(rows: Iterator[Row], width: int, source: str) -> tuple[Sequence[int
         for line, cells in islice(rows, _ROWS_AT_ONCE):
             lines.append(line)
             text = "\0".join(cells)
-            joined.append(text if text.count("\0") < width else "\0".join(map(printable, cells)))
+            if text.count("\0") >= width:
+                text = "\0".join(cell.replace("\0", _IN_PLACE_OF_NUL) for cell in cells)
+            joined.append(text)
         _require_few(source, len(lines), width)
         coded = pc.split_pattern(pa.array(joined, pa.large_string()), "\0").flatten().dictionary_encode()
-        texts = pc.utf8_trim_whitespace(_unguarded(coded.dictionary))
+        texts = pc.utf8_trim_whitespace(_unguarded(pc.replace_substring(coded.dictionary, _IN_PLACE_OF_NUL, "\0")))
         batches.append((texts, np.asarray(coded.indices).reshape(-1, width).T.copy()))
         if not joined:
             break
