@@ -2,7 +2,6 @@
 
 from seatrial.judge.judgement import Judgement
 from seatrial.judge.run import JudgedRun, judge
-from seatrial.results.verdicts import Decision
 
 Upgrade = JudgedRun
-__all__ = ["Decision", "JudgedRun", "Judgement", "Upgrade", "judge"]
+__all__ = ["JudgedRun", "Judgement", "Upgrade", "judge"]

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Literal
 
 from seatrial.judge.decision import Judged, decide
 from seatrial.judge.history.earlier import EarlierRuns
@@ -33,7 +33,6 @@ class JudgedRun(Judged):
     points: Sequence[PointVerdict]
     records: Sequence[Record] = ()
     """The attempts at its points."""
-    site_tests: Sequence[Any] = ()
     history: "History | None" = None
     """None if it was compared with neither a baseline nor earlier runs."""
     nodes: JudgedNodes | None = None
