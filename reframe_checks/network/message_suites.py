@@ -16,10 +16,10 @@ from seatrial.check import (
     Point,
     Reading,
     Reference,
+    Role,
     Series,
     Sweep,
 )
-from seatrial.system.roles import Role
 
 from .distances import DISTANCES, MessageSize, hosts_at, injection_gbs, latency_at, pair_at, slowest_seconds
 

@@ -4,8 +4,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from seatrial.check import CannotRun, Count, Experiment, Many, Metric, Point, Positive, Sweep, comma_list
-from seatrial.system.roles import Role
+from seatrial.check import CannotRun, Count, Experiment, Many, Metric, Point, Positive, Role, Sweep, comma_list
 
 Size = Annotated[int, Field(ge=1, lt=2**31)]
 

@@ -13,7 +13,6 @@ from report.machines import evidence, rows
 from report.made_up_profiles import POINT, intensity, measured, profile, systems, timed
 from report.reading import Page, pdf_pages, squeezed
 from seatrial.cli import main
-from seatrial.judge.references import Verdict
 from seatrial.parsers.recognition import find_runs
 from seatrial.parsers.rows import rows_by_run
 from seatrial.project import Project
@@ -28,6 +27,7 @@ from seatrial.report.profiles import pictures
 from seatrial.results.importing.outputs import known_formats
 from seatrial.results.store.formats import Row
 from seatrial.results.store.store import Store
+from seatrial.results.verdicts import Verdict
 
 SAMPLES = Path(__file__).parents[1] / "importing" / "samples"
 WORK = intensity(0.5, rate=16)

@@ -3,8 +3,7 @@
 import reframe as rfm
 from pydantic import Field
 
-from seatrial.check import Check, Description, Metric, Plot, Point, Positive, Reference, Series, kernel, points_of
-from seatrial.system.roles import Role
+from seatrial.check import Check, Description, Metric, Plot, Point, Positive, Reference, Role, Series, kernel, points_of
 
 from ..timed_collective import LATENCY_HINT, Collective
 

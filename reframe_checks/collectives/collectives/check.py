@@ -5,8 +5,7 @@ from collections.abc import Sequence
 import reframe as rfm
 from pydantic import Field
 
-from seatrial.check import CannotRun, Check, Description, Many, Metric, Plot, Point, Reference, kernel, points_of
-from seatrial.system.roles import Role
+from seatrial.check import CannotRun, Check, Description, Many, Metric, Plot, Point, Reference, Role, kernel, points_of
 
 from ..timed_collective import LATENCY_HINT, LEFT_OUT, Size, SizeSweep
 

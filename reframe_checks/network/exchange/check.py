@@ -20,6 +20,7 @@ from seatrial.check import (
     Point,
     Positive,
     Reference,
+    Role,
     Series,
     Sweep,
     comma_list,
@@ -28,7 +29,6 @@ from seatrial.check import (
 )
 from seatrial.plan.hosts import choose_hosts
 from seatrial.system.network import expand_hosts, fold_hosts
-from seatrial.system.roles import Role
 from seatrial.util.cpusets import format_cpus
 from seatrial.util.grouping import grouped
 

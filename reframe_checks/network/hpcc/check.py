@@ -9,10 +9,12 @@ from seatrial.check import (
     CannotRun,
     Check,
     Description,
+    ForeignMetric,
     Metric,
     Plot,
     Point,
     Reference,
+    Role,
     Series,
     Software,
     Staging,
@@ -20,8 +22,6 @@ from seatrial.check import (
 )
 from seatrial.parsers.formats._hpcc_figures import FIGURES, Figure
 from seatrial.parsers.formats.hpcc import FORMAT
-from seatrial.plan.description import ForeignMetric
-from seatrial.system.roles import Role
 
 from ...linpack import WORD_BYTES, Linpack
 from ...memory_sizing import bandwidth_reference, exceeds_caches

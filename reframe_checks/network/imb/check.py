@@ -2,9 +2,8 @@
 
 import reframe as rfm
 
-from seatrial.check import Check, Description, OutputError, Point, Reading, Software, points_of
+from seatrial.check import Check, Description, OutputError, Point, Reading, Role, Software, points_of
 from seatrial.parsers.formats.imb import CHECKED, FORMAT
-from seatrial.system.roles import Role
 
 from ..distances import distances_of
 from ..message_suites import (

@@ -5,9 +5,8 @@ from typing import Annotated
 import reframe as rfm
 from pydantic import Field
 
-from seatrial.check import CannotRun, Check, Description, Metric, OutputError, Point, Reading, Software, points_of
+from seatrial.check import CannotRun, Check, Description, Metric, OutputError, Point, Reading, Role, Software, points_of
 from seatrial.parsers.formats.osu import FORMAT
-from seatrial.system.roles import Role
 
 from ..message_suites import (
     AT_ANY_DISTANCE,

@@ -8,20 +8,20 @@ from seatrial.check import (
     Count,
     Description,
     Experiment,
+    ForeignMetric,
     Many,
     Metric,
     Plot,
     Point,
     Positive,
     Reference,
+    Role,
     Series,
     Sweep,
     comma_list,
     kernel,
     points_of,
 )
-from seatrial.plan.description import ForeignMetric
-from seatrial.system.roles import Role
 
 from ..distances import DISTANCES, distances_of, hosts_at, latency_at, pair_at
 

@@ -7,17 +7,17 @@ from seatrial.check import (
     Count,
     Description,
     Experiment,
+    ForeignMetric,
     Metric,
     Plot,
     Point,
     Positive,
     Reference,
+    Role,
     Series,
     kernel,
     points_of,
 )
-from seatrial.plan.description import ForeignMetric
-from seatrial.system.roles import Role
 
 from ..distances import LEAST_ROUNDS, MessageSize, injection_gbs, require_neighbours, slowest_seconds
 

@@ -3,8 +3,7 @@
 import reframe as rfm
 from pydantic import Field
 
-from seatrial.check import Check, Description, Metric, Plot, Point, Reference, Series, kernel, points_of
-from seatrial.system.roles import Role
+from seatrial.check import Check, Description, Metric, Plot, Point, Reference, Role, Series, kernel, points_of
 
 from ..paired_bursts import BANDWIDTH, FURTHER_METRICS, LARGE_MESSAGE, PAIRS, PairedBursts, latency, slowdown
 

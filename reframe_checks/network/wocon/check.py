@@ -16,6 +16,7 @@ from seatrial.check import (
     Point,
     Positive,
     Reference,
+    Role,
     Series,
     Sweep,
     comma_list,
@@ -23,7 +24,6 @@ from seatrial.check import (
     points_of,
 )
 from seatrial.plan.topology import TOPOLOGY_FILE, topology_of
-from seatrial.system.roles import Role
 
 JUDGED_BYTES = 8
 NEAREST_MARGIN, MEAN_MARGIN = 2, 3

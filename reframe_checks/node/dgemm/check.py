@@ -10,12 +10,14 @@ from seatrial.check import (
     EveryNode,
     EveryNodeCheck,
     Experiment,
+    ForeignMetric,
     Many,
     Metric,
     Plot,
     Point,
     Positive,
     Reference,
+    Role,
     Series,
     Survey,
     Sweep,
@@ -23,8 +25,6 @@ from seatrial.check import (
     kernel,
     points_of,
 )
-from seatrial.plan.description import ForeignMetric
-from seatrial.system.roles import Role
 
 LEAST_SHARE_OF_PEAK = 0.5
 # Turbo clocks exceed the nominal one, but not by this much.

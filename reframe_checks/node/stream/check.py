@@ -14,12 +14,12 @@ from seatrial.check import (
     Plot,
     Point,
     Reference,
+    Role,
     Series,
     Survey,
     kernel,
     points_of,
 )
-from seatrial.system.roles import Role
 
 ELEMENT_BYTES = 8
 ARRAYS = 3

@@ -13,12 +13,12 @@ from seatrial.check import (
     Point,
     Reading,
     Reference,
+    Role,
     Software,
     Sweep,
     points_of,
 )
 from seatrial.parsers.formats.stream import FORMAT, NAME
-from seatrial.system.roles import Role
 
 from ...memory_sizing import bandwidth_reference, bytes_beyond_caches
 

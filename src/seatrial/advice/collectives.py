@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from seatrial.advice.curve import Curve, covering
 from seatrial.advice.demand import Call
 from seatrial.advice.links import Links, Pattern
-from seatrial.advice.machine import Lacking, Ledger
+from seatrial.advice.machine import Caveats, MissingMeasurement
 from seatrial.advice.measurements import Origin
 from seatrial.advice.prediction import Layout, Span
 from seatrial.analyse.roles import benchmark_for
@@ -23,19 +23,21 @@ class Collectives:
     _found: dict[tuple[str, int, int], list[Curve]] = field(default_factory=dict)
 
     def price(self, call: Call, pattern: Pattern) -> Span:
-        ledger = self.links.ledger
+        caveats = self.links.caveats
         if curve := covering(self._curves(call), call.size):
-            ledger.flags |= curve.flags
+            caveats.flags |= curve.flags
             if curve.is_far_below(call.size):
-                ledger.warn(f"the blocks of {call.operation} are larger than the largest measured, {curve.largest:,} B")
+                caveats.warn(
+                    f"the blocks of {call.operation} are larger than the largest measured, {curve.largest:,} B"
+                )
             return curve.at(call.size) * self._change_of_layout(call, curve)
         where = "between nodes" if call.nodes > 1 else "within a node"
         modelled = _modelled(call, self.links, pattern).widened(MODEL_FACTOR)
         if benchmark_for("collective_time", call.operation):
             what = f"{call.operation} {where}, which is modelled from ping-pong instead"
-            ledger.does_without(what, "collective_time", call.operation)
+            caveats.add_optional_lack(what, "collective_time", call.operation)
         else:
-            ledger.warn(f"{call.operation} is modelled from ping-pong")
+            caveats.warn(f"{call.operation} is modelled from ping-pong")
         return modelled
 
     def _curves(self, call: Call) -> list[Curve]:
@@ -56,13 +58,13 @@ class Collectives:
         if measured == call and layout.ppn == self.links.layout.ppn:
             return Span.exactly(1)
         if call.ranks > max(each.origin.ranks for each in self._curves(call) if each.covers(call.size)):
-            self.links.ledger.warn(
+            self.links.caveats.warn(
                 f"this is beyond its measured scale: {call.operation} is taken from {origin.ranks:,} ranks"
             )
         try:
-            wanted = _modelled(call, Links(machine, self.links.layout, Ledger()), "usual")
-            known = _modelled(measured, Links(machine, layout, Ledger()), "usual")
-        except Lacking:
+            wanted = _modelled(call, Links(machine, self.links.layout, Caveats()), "usual")
+            known = _modelled(measured, Links(machine, layout, Caveats()), "usual")
+        except MissingMeasurement:
             wanted, known = (_algorithm(each, _by_volume, _by_volume, _by_volume) for each in (call, measured))
         change = wanted.value / known.value
         return Span.exactly(change).widened(math.sqrt(max(change, 1 / change)))

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Literal
 
 from seatrial.advice.curve import LARGE_BYTES, Curve, covering
-from seatrial.advice.machine import Lacking, Ledger, Machine
+from seatrial.advice.machine import Caveats, Machine, MissingMeasurement
 from seatrial.advice.measurements import Origin
 from seatrial.advice.prediction import Layout, Span
 from seatrial.analyse.summary import keys_without
@@ -35,7 +35,7 @@ _ALL_AT_RANDOM = ("contended_latency", "contended_bandwidth")
 class Links:
     machine: Machine
     layout: Layout
-    ledger: Ledger
+    caveats: Caveats
     _found: dict[tuple[object, ...], list[Curve]] = field(default_factory=dict)
 
     def within(self, size: float, pattern: Pattern) -> Span:
@@ -80,22 +80,24 @@ class Links:
         return self._found[roles, reach, is_between]
 
     def _read(self, curve: Curve, size: float) -> Span:
-        self.ledger.flags |= curve.flags
+        self.caveats.flags |= curve.flags
         return curve.at(size)
 
     def _one_way(self, size: float, reach: Reach, is_between: bool) -> Curve:
         found, where = self._curves(_ONE_WAY, reach, is_between), "between nodes" if is_between else "within a node"
         if not (curve := covering(found, size)):
-            raise Lacking(f"message times {where}" + " at the profile's sizes" * bool(found), "message_latency")
+            raise MissingMeasurement(
+                f"message times {where}" + " at the profile's sizes" * bool(found), "message_latency"
+            )
         if curve.is_far_below(size):
-            self.ledger.warn(f"the messages {where} are larger than the largest measured, {curve.largest:,} B")
+            self.caveats.warn(f"the messages {where} are larger than the largest measured, {curve.largest:,} B")
         return curve
 
     def _swap(self, size: float, pattern: Pattern, reach: Reach, is_between: bool) -> Span:
         one_way = self._one_way(size, reach, is_between)
         time = self._read(one_way, size)
         if not (swap := covering(self._curves(_SWAP, reach, is_between), size)):
-            self.ledger.does_without("messages in both directions at once", "swap_time")
+            self.caveats.add_optional_lack("messages in both directions at once", "swap_time")
             return time * (2 if pattern == "heavy" else 1)
         both_ways = self._read(swap, size)
         return (min if pattern == "light" else max)(time, both_ways, key=lambda span: span.value)
@@ -107,7 +109,7 @@ class Links:
             if curve := covering((curve for curve in found if curve.origin.ppn and curve.origin.ranks), size):
                 self._warn_of_scale([each.origin for each in found])
                 return self._read(curve, size) * (senders / _messages_per_node(curve.origin))
-            self.ledger.does_without("message times while all nodes send", "contended_latency")
+            self.caveats.add_optional_lack("message times while all nodes send", "contended_latency")
         if senders <= 1:
             return None
         if curve := self._many_pairs(reach, True):
@@ -117,7 +119,7 @@ class Links:
                 # More senders than were measured may get more out of the link.
                 senders = pairs / nodes
             return self._read(curve, curve.largest) * (2 * nodes * senders * size / curve.largest)
-        self.ledger.does_without("the rate of a node whose ranks all send", "total_swap_bandwidth")
+        self.caveats.add_optional_lack("the rate of a node whose ranks all send", "total_swap_bandwidth")
         curve = self._one_way(size, reach, True)
         per_byte = curve.at(curve.largest) * (1 / curve.largest) if curve.largest >= LARGE_BYTES else None
         network = self.machine.description and self.machine.description.network
@@ -130,7 +132,7 @@ class Links:
         if self.layout.ppn <= 2:
             return None
         if not (curve := self._many_pairs(reach, False)):
-            self.ledger.does_without("the rate of many pairs within a node", "total_swap_bandwidth")
+            self.caveats.add_optional_lack("the rate of many pairs within a node", "total_swap_bandwidth")
             return None
         # A socket's pairs were measured, and each socket has its own memory.
         senders = min(self.layout.ppn, curve.origin.ppn or self.layout.ppn)
@@ -150,9 +152,9 @@ class Links:
     def _warn_of_scale(self, origins: Sequence[Origin]) -> None:
         opening = "this is beyond its measured scale: contention was measured"
         if self.layout.nodes > (nodes := max(each.nodes for each in origins)):
-            self.ledger.warn(f"{opening} on {nodes:,} nodes")
+            self.caveats.warn(f"{opening} on {nodes:,} nodes")
         if self.layout.ppn > (ppn := max(each.ppn for each in origins)):
-            self.ledger.warn(f"{opening} with {ppn:,} rank{'s' * (ppn > 1)} per node")
+            self.caveats.warn(f"{opening} with {ppn:,} rank{'s' * (ppn > 1)} per node")
 
     def hidden_share(self, size: float) -> float | None:
         """How much of a transfer the MPI was seen to hide behind work at most, at the nearest size."""

@@ -53,7 +53,7 @@ class Machine:
         """The most trusted first, then by precedence, then by how like `near` their layouts are."""
 
         def order(curve: Curve) -> tuple[object, ...]:
-            return self.doubt(curve), curve.origin.precedence, unlikeness(curve.origin, near), -len(curve.seconds)
+            return self.doubt(curve), curve.origin.precedence, layout_distance(curve.origin, near), -len(curve.seconds)
 
         return sorted((each for each in self.own(self.measurements.curves(*roles)) if fits(each.origin)), key=order)
 
@@ -75,13 +75,13 @@ def machines_of(series: pd.DataFrame, systems: Iterable[System] = ()) -> list[Ma
     return machines
 
 
-def unlikeness(origin: Origin, layout: Layout) -> float:
+def layout_distance(origin: Origin, layout: Layout) -> float:
     """The doublings between a measurement's layout and this one. An unknown count is far from any."""
     counts = ((origin.nodes, layout.nodes), (origin.ppn, layout.ppn))
     return sum(abs(math.log2(measured / wanted)) if measured else 20 for measured, wanted in counts)
 
 
-class Lacking(Exception):
+class MissingMeasurement(Exception):
     """A figure that cannot be had from the machine's data."""
 
     def __init__(self, what: str, role: str) -> None:
@@ -89,17 +89,17 @@ class Lacking(Exception):
 
 
 @dataclass
-class Ledger:
+class Caveats:
     """What a reader must know of the figures that went into one prediction."""
 
     lacks: dict[Lack, None] = field(default_factory=dict)
     warnings: dict[str, None] = field(default_factory=dict)
     flags: set[str] = field(default_factory=set)
 
-    def does_without(self, what: str, role: str, operation: str | None = None) -> None:
+    def add_optional_lack(self, what: str, role: str, operation: str | None = None) -> None:
         self.lacks[Lack(what, benchmark_for(role, operation), SUITE, is_needed=False)] = None
 
-    def cannot(self, error: Lacking) -> None:
+    def add_needed_lack(self, error: MissingMeasurement) -> None:
         self.lacks[error.lack] = None
 
     def warn(self, text: str) -> None:

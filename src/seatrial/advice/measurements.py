@@ -25,7 +25,7 @@ class Measurement(Protocol):
 
 
 @dataclass(frozen=True)
-class Series:
+class SeriesGroup:
     """One or more that belong together, such as those of one point."""
 
     rows: list[Row]
@@ -47,7 +47,7 @@ class Measurements:
     series: pd.DataFrame = field(default_factory=lambda: summarise(make_table([])))
     """The timings of whole jobs."""
     _curves: dict[tuple[str, ...], list[Curve]] = field(default_factory=dict)
-    _points: dict[str, list[Series]] = field(default_factory=dict)
+    _points: dict[str, list[SeriesGroup]] = field(default_factory=dict)
 
     def toolchains(self, part: str) -> list[str]:
         """Those that have measured this part of the machine, in the plain variant."""
@@ -68,34 +68,34 @@ class Measurements:
         return self._curves[roles]
 
     @cached_property
-    def core_rates(self) -> list[Series]:
+    def core_rates(self) -> list[SeriesGroup]:
         return _each(core_rates(self.series))
 
     @cached_property
-    def overlap(self) -> list[Series]:
+    def overlap(self) -> list[SeriesGroup]:
         """In percent."""
         return _each(in_unit(with_role(self.series, "overlap_share"), "%"))
 
     @cached_property
-    def noise(self) -> list[Series]:
+    def noise(self) -> list[SeriesGroup]:
         """By point, in percent and seconds."""
         found = with_role(self.series, "noise_slowdown", "noise_loss", "noise_longest")
         converted = pd.concat([in_unit(found, "%"), in_unit(found, "s")])
-        return list(map(Series, row_groups(converted, keys_without("metric", "unit", "x"))))
+        return list(map(SeriesGroup, row_groups(converted, keys_without("metric", "unit", "x"))))
 
-    def times(self, benchmark: str) -> list[Series]:
+    def times(self, benchmark: str) -> list[SeriesGroup]:
         """An application's times, by point and in seconds. Those of its phases have an empty role."""
         if benchmark not in self._points:
             own = select(self.series, benchmark=benchmark).reset_index(drop=True)
             roles = with_role(own, "time_to_solution", "time_per_step")["role"].reindex(own.index, fill_value="")
             own = own.assign(role=roles)[own["value"] > 0]
             converted = pd.concat([in_unit(own, "s"), in_unit(own, "s/step")]).sort_index()
-            self._points[benchmark] = list(map(Series, row_groups(converted, keys_without("metric", "unit"))))
+            self._points[benchmark] = list(map(SeriesGroup, row_groups(converted, keys_without("metric", "unit"))))
         return self._points[benchmark]
 
 
-def _each(series: pd.DataFrame) -> list[Series]:
-    return [Series([row]) for row in rows_of(series)]
+def _each(series: pd.DataFrame) -> list[SeriesGroup]:
+    return [SeriesGroup([row]) for row in rows_of(series)]
 
 
 def _flags(rows: Iterable[Row]) -> frozenset[str]:

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from seatrial.advice.machine import Ledger, Machine, unlikeness
-from seatrial.advice.measurements import Series
+from seatrial.advice.machine import Caveats, Machine, layout_distance
+from seatrial.advice.measurements import SeriesGroup
 from seatrial.advice.prediction import Layout, Span
 from seatrial.analyse.profile import Profile
 from seatrial.analyse.row_tuples import Row
@@ -30,30 +30,30 @@ def unmeasured(guess: float) -> Noise:
     return Noise(Span.exactly(guess).holding(0, UNFIT_SLOWDOWN), 0)
 
 
-def noise_of(profile: Profile, machine: Machine, layout: Layout, pace: float, ledger: Ledger) -> Noise | None:
+def noise_of(profile: Profile, machine: Machine, layout: Layout, pace: float, caveats: Caveats) -> Noise | None:
     """`pace` is the factor on the profile's intervals."""
     points = machine.own(machine.measurements.noise, any_toolchain=True)
     measured = [own for own in points if own.origin.ranks and _curve(own)]
     if not measured:
-        ledger.does_without("the noise", "noise_slowdown")
+        caveats.add_optional_lack("the noise", "noise_slowdown")
         return None
     cores = Layout(layout.nodes, layout.ppn * layout.threads, layout.ranks * layout.threads)
     own = min(
         measured,
         key=lambda own: (
             machine.doubt(own)[:2],
-            unlikeness(own.origin, cores),
+            layout_distance(own.origin, cores),
             own.origin.precedence,
             machine.doubt(own),
         ),
     )
     curve, ranks = _curve(own), own.origin.ranks
-    ledger.flags |= own.flags
+    caveats.flags |= own.flags
     least = min(each.value for each in curve) / 100
     # Unlike the slowdown, this is a share of the whole time.
     lost = min([least, *(each.value / (100 - each.value) for each in own.of("noise_loss") if each.value < 100)])
     if lost > UNFIT_SLOWDOWN:
-        ledger.warn(
+        caveats.warn(
             f"its cores lost {lost / (1 + lost):.0%} of their time to noise, so it may have been measured while busy"
         )
     longest = max((each.estimate.high for each in own.of("noise_longest")), default=0)
@@ -76,11 +76,11 @@ def noise_of(profile: Profile, machine: Machine, layout: Layout, pace: float, le
         share = share.holding(slowdown(profile.seconds / waits * pace).value)
     is_beyond = cores.ranks > max(each.origin.ranks for each in measured)
     if is_beyond and share.high > 2 * share.value > TYPICAL_SLOWDOWN:
-        ledger.warn(f"this is beyond its measured scale: noise is taken from {ranks:,} cores")
+        caveats.warn(f"this is beyond its measured scale: noise is taken from {ranks:,} cores")
     return Noise(share, lost)
 
 
-def _curve(point: Series) -> list[Row]:
+def _curve(point: SeriesGroup) -> list[Row]:
     return sorted((each for each in point.of("noise_slowdown") if each.x), key=lambda each: each.x)
 
 

@@ -6,13 +6,13 @@ from dataclasses import replace
 from typing import Literal
 
 from seatrial.advice import words
-from seatrial.advice.anchor import Anchor
 from seatrial.advice.demand import Demand, Scale, profiled_layout
-from seatrial.advice.machine import SUITE, Ledger, Machine
+from seatrial.advice.machine import SUITE, Caveats, Machine
 from seatrial.advice.measured import measured
 from seatrial.advice.measurements import Measurements
 from seatrial.advice.predict import predict
 from seatrial.advice.prediction import Advice, Layout, Prediction
+from seatrial.advice.profiled_run import ProfiledRun
 from seatrial.analyse.profile import Profile
 from seatrial.util.errors import UsageError
 from seatrial.util.limits import MOST_NODES
@@ -30,26 +30,26 @@ def advise(
     machines = [replace(machine, variant=key.variant) for machine in machines]
     asked = _asked(profile, scale)
     is_strong = (scale.scaling or key.scaling) != "weak"
-    anchor = Anchor(profile, _own_machine(profile, machines), Ledger())
-    if not anchor.step.seconds:
+    profiled = ProfiledRun(profile, _own_machine(profile, machines), Caveats())
+    if not profiled.step.seconds:
         raise UsageError(f"by its own timer, {profile.name} spent no time on its steps")
     predictions = []
     for machine in (machine for machine in machines if not among or machine.system in among):
-        is_as_profiled = machine is anchor.machine and asked == anchor.layout and scale.ppn != "full"
+        is_as_profiled = machine is profiled.machine and asked == profiled.layout and scale.ppn != "full"
         layout = asked if is_as_profiled else _fitted(asked, machine, fills=scale.ppn == "full")
-        if obstacle := _obstacle(layout, machine, anchor):
+        if obstacle := _obstacle(layout, machine, profiled):
             found = Prediction(machine.system, machine.toolchain, machine.name, layout, None, {}, warnings=(obstacle,))
         else:
-            found = predict(anchor, machine, Demand(profile, layout, is_strong))
+            found = predict(profiled, machine, Demand(profile, layout, is_strong))
             found = replace(found, warnings=(*_layout_warnings(asked, layout, machine, scale), *found.warnings))
-            if asked == anchor.layout and layout.nodes != asked.nodes and profile.messages:
+            if asked == profiled.layout and layout.nodes != asked.nodes and profile.messages:
                 found = replace(found, warnings=(*found.warnings, _ESTIMATED_ROUTES))
         # At other ranks, the same size under another kind of scaling is another problem.
         if asked.ranks == key.ranks or scale.scaling in (None, key.scaling):
             found = replace(found, measured=measured(profile, machine, layout))
         predictions.append(_costed(found, machine, profile))
     per: Literal["step", "run"] = "step" if profile.steps else "run"
-    ordered, warnings = _ranked(predictions), tuple(_warnings(anchor, asked, is_strong))
+    ordered, warnings = _ranked(predictions), tuple(_warnings(profiled, asked, is_strong))
     return Advice(per, asked, ordered, words.verdict(profile.name, per, ordered), warnings)
 
 
@@ -83,14 +83,14 @@ def _fitted(asked: Layout, machine: Machine, *, fills: bool) -> Layout:
     return _spread(asked, room) if room and (fills or room < asked.ppn) else asked
 
 
-def _obstacle(layout: Layout, machine: Machine, anchor: Anchor) -> str:
-    system, profile = machine.description, anchor.profile
-    if machine is anchor.machine and layout == anchor.layout:
+def _obstacle(layout: Layout, machine: Machine, profiled: ProfiledRun) -> str:
+    system, profile = machine.description, profiled.profile
+    if machine is profiled.machine and layout == profiled.layout:
         return ""
     sends = any("send" in function.name for function in profile.functions)
     if not profile.has_counts or (profile.origin == "mpiP" and sends and not profile.messages):
         return "mpiP's report lacks the counts or sizes of the messages; make a full one, or use `seatrial profile`"
-    if layout.ranks == 1 and not anchor.step.busiest:
+    if layout.ranks == 1 and not profiled.step.busiest:
         return "the profile shows no work outside MPI, and one rank would do nothing else"
     if system is None:
         return ""
@@ -147,8 +147,8 @@ def _ranked(predictions: Sequence[Prediction]) -> tuple[Prediction, ...]:
     return *ranked, *(each for each in predictions if not each.time)
 
 
-def _warnings(anchor: Anchor, asked: Layout, is_strong: bool) -> Iterator[str]:
-    profile, machine, before = anchor.profile, anchor.machine, anchor.layout
+def _warnings(profiled: ProfiledRun, asked: Layout, is_strong: bool) -> Iterator[str]:
+    profile, machine, before = profiled.profile, profiled.machine, profiled.layout
     if asked.ranks != before.ranks:
         yield (
             f"this is {'beyond' if asked.ranks > before.ranks else 'below'} the profiled scale of {before}: "
@@ -160,15 +160,16 @@ def _warnings(anchor: Anchor, asked: Layout, is_strong: bool) -> Iterator[str]:
         yield f"the profile is taken to be from the toolchain {machine.toolchain} of {machine.system}"
     if before.ppn * before.threads > (machine.cores or math.inf):
         yield f"the profile had more threads than a node's {machine.cores} cores, and they are taken to share those"
-    if anchor.priced is None and profile.has_counts:
+    if profiled.priced is None and profile.has_counts:
         yield (
             "the profiled machine lacks message times, so waiting and transfer are not told apart; "
             f"the suite {SUITE} supplies them"
         )
-    if anchor.misfit > _MOST_MISFIT:
-        yield f"{anchor.misfit:.0%} of the profiled time is spent in MPI beyond its price, and its cause is a guess"
-    elif anchor.misfit < -_MOST_MISFIT:
-        yield f"the prices give {1 - anchor.misfit:.3g} times the profiled time, so they are too high or transfers hide"
+    if profiled.misfit > _MOST_MISFIT:
+        yield f"{profiled.misfit:.0%} of the profiled time is spent in MPI beyond its price, and its cause is a guess"
+    elif profiled.misfit < -_MOST_MISFIT:
+        factor = 1 - profiled.misfit
+        yield f"the prices give {factor:.3g} times the profiled time, so they are too high or transfers hide"
     if profile.arithmetic.flops_per_byte is None:
         yield "flops per byte are unknown, so the ranges span both roofs, and compute and memory each get half"
     if not profile.steps:

@@ -3,8 +3,8 @@
 import math
 from dataclasses import dataclass
 
-from seatrial.advice.machine import Lacking, Ledger, Machine
-from seatrial.advice.measurements import Series
+from seatrial.advice.machine import Caveats, Machine, MissingMeasurement
+from seatrial.advice.measurements import SeriesGroup
 from seatrial.advice.model import Step
 from seatrial.advice.prediction import Layout, Span
 from seatrial.analyse.profile import Profile
@@ -57,7 +57,7 @@ class Move:
 def split_of(profile: Profile, machine: Machine, layout: Layout) -> Split:
     intensity, flop_rate = profile.arithmetic.flops_per_byte, profile.arithmetic.flop_rate
     peak, bandwidth = (
-        _measured(roof, machine, layout, Ledger()) or _stated(roof, machine, layout) for roof in (COMPUTE, MEMORY)
+        _measured(roof, machine, layout, Caveats()) or _stated(roof, machine, layout) for roof in (COMPUTE, MEMORY)
     )
     if not (intensity and peak and bandwidth):
         return Split(memory=0.5, unexplained=1)
@@ -74,11 +74,11 @@ def split_of(profile: Profile, machine: Machine, layout: Layout) -> Split:
     return Split(explained * bound + (1 - explained) / 2, 1 - explained, bound, is_rate_known=True)
 
 
-def move(split: Split, here: tuple[Machine, Layout], there: tuple[Machine, Layout], ledger: Ledger) -> Move | None:
-    """None if something is lacking, which is then in the ledger."""
+def move(split: Split, here: tuple[Machine, Layout], there: tuple[Machine, Layout], caveats: Caveats) -> Move | None:
+    """None if something is lacking, which is then in the caveats."""
     if here[0] is there[0] and _busy(here[1]) == _busy(there[1]):
         return Move(1 - split.memory, split.memory, ())
-    compute, memory = (_slowing(roof, here, there, ledger) for roof in (COMPUTE, MEMORY))
+    compute, memory = (_slowing(roof, here, there, caveats) for roof in (COMPUTE, MEMORY))
     if not (compute and memory):
         return None
 
@@ -99,17 +99,17 @@ def move(split: Split, here: tuple[Machine, Layout], there: tuple[Machine, Layou
     return Move((1 - split.memory) * compute.value, split.memory * memory.value, unknowns)
 
 
-def _slowing(roof: Roof, here: tuple[Machine, Layout], there: tuple[Machine, Layout], ledger: Ledger) -> Span | None:
+def _slowing(roof: Roof, here: tuple[Machine, Layout], there: tuple[Machine, Layout], caveats: Caveats) -> Span | None:
     """A measurement is never set against a data sheet."""
-    rates = _measured(roof, *here, ledger), _measured(roof, *there, ledger)
+    rates = _measured(roof, *here, caveats), _measured(roof, *there, caveats)
     if rates[0] and rates[1]:
         return rates[0] * rates[1].inverse
     what = f"{roof.what} of the profiled machine, {here[0].system}" if rates[1] else roof.what
     stated = _stated(roof, *here), _stated(roof, *there)
     if stated[0] and stated[1]:
-        ledger.does_without(f"{what}, for which the data sheets stand in", roof.role)
+        caveats.add_optional_lack(f"{what}, for which the data sheets stand in", roof.role)
         return (stated[0] * stated[1].inverse).widened(DATA_SHEET_FACTOR)
-    ledger.cannot(Lacking(what, roof.role))
+    caveats.add_needed_lack(MissingMeasurement(what, roof.role))
     return None
 
 
@@ -139,7 +139,7 @@ def _beyond(roof: Roof, fewer: float) -> Span:
     return Span.exactly(math.sqrt(fewer)).holding(1, fewer)
 
 
-def _measured(roof: Roof, machine: Machine, layout: Layout, ledger: Ledger) -> Span | None:
+def _measured(roof: Roof, machine: Machine, layout: Layout, caveats: Caveats) -> Span | None:
     """Per core, with as many of a node's cores busy as in the layout."""
     share = _own_share(machine, layout)
     rates, busy = _by_busy_cores(roof, machine, layout), round(share * _busy(layout))
@@ -149,13 +149,13 @@ def _measured(roof: Roof, machine: Machine, layout: Layout, ledger: Ledger) -> S
     above = min((count for count in rates if count >= busy), default=None)
     used = [count for count in (below, above) if count]
     for count in used:
-        ledger.flags |= rates[count].flags
+        caveats.flags |= rates[count].flags
     first, last = (Span.of(rates[count].origin.estimate) * share for count in (used[0], used[-1]))
     if below == above:
         return first
     if not (below and above):
         if roof.is_shared:
-            ledger.does_without(f"{roof.what} with {busy} of a node's cores busy", roof.role)
+            caveats.add_optional_lack(f"{roof.what} with {busy} of a node's cores busy", roof.role)
         return first * _beyond(roof, used[0] / busy)
     along = math.log(busy / below) / math.log(above / below)
     between = first * math.pow(last.value / first.value, along)
@@ -165,7 +165,7 @@ def _measured(roof: Roof, machine: Machine, layout: Layout, ledger: Ledger) -> S
     return between.holding(even / busy, min(first.value, total[1] / busy)) if roof.is_shared else between
 
 
-def _by_busy_cores(roof: Roof, machine: Machine, layout: Layout) -> dict[int, Series]:
+def _by_busy_cores(roof: Roof, machine: Machine, layout: Layout) -> dict[int, SeriesGroup]:
     """The best of the most trusted rates, for each count of busy cores."""
     rates = machine.own(machine.measurements.core_rates, any_toolchain=True)
     rates = [rate for rate in rates if rate.origin.role == roof.role and rate.origin.estimate.low > 0]

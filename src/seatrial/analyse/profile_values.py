@@ -9,7 +9,7 @@ from seatrial.analyse.summary import flag_words
 from seatrial.util.units import factor_between
 
 # What a user may say of a report.
-_SAID = ("steps", "own_time", "flops_per_byte_user", "flop_rate_user")
+_GIVEN_BY_USER = ("steps", "own_time", "flops_per_byte_user", "flop_rate_user")
 
 
 class Figures:
@@ -45,10 +45,10 @@ class Figures:
     def named(self, pattern: str) -> list[re.Match[str]]:
         return [found for metric in sorted(self._series) if (found := re.fullmatch(pattern, metric))]
 
-    def is_retold_by(self, other: "Figures") -> bool:
+    def is_same_report_as(self, other: "Figures") -> bool:
         """Whether the other is the same report, with at least as much said of it."""
         more = other._series.keys() - self._series.keys()
-        return more <= set(_SAID) and all(other._series.get(name) == own for name, own in self._series.items())
+        return more <= set(_GIVEN_BY_USER) and all(other._series.get(name) == own for name, own in self._series.items())
 
 
 def last_run(rows: list[Row]) -> Figures:
@@ -58,7 +58,7 @@ def last_run(rows: list[Row]) -> Figures:
     runs = (Figures(rows, anchor, run) for run in dict.fromkeys(reversed(names)))
     last = next(runs)
     for earlier in runs:
-        if not last.is_retold_by(earlier):
+        if not last.is_same_report_as(earlier):
             break
-        last = earlier if any(earlier.each(name) != last.each(name) for name in _SAID) else last
+        last = earlier if any(earlier.each(name) != last.each(name) for name in _GIVEN_BY_USER) else last
     return last

@@ -13,7 +13,6 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from seatrial.analyse.summary import select
 from seatrial.plan.description import Description, ForeignMetric, Metric
 from seatrial.project import BUNDLE, Project
 from seatrial.system.roles import IMPLIED_ROLES, ROLES, Per, Role
@@ -68,11 +67,6 @@ def with_role(series: pd.DataFrame, *roles: str) -> pd.DataFrame:
     rows = [row for kind in kinds if (row := found[kind])]
     added = {name: pd.array([getattr(row, name) for row in rows], dtype) for name, dtype in _DTYPES.items()}
     return pd.concat([kept.drop(columns=list(added), errors="ignore"), pd.DataFrame(added, kept.index)], axis=1)
-
-
-def preferred(series: pd.DataFrame) -> pd.DataFrame:
-    """Of what `with_role` has found, the rows with the lowest precedence."""
-    return select(series, precedence=series["precedence"].min())
 
 
 def provider(benchmark: str, metric: str, case: str, *roles: str) -> Provider | None:

@@ -35,9 +35,7 @@ class Metric(Model):
 
     @model_validator(mode="after")
     def _fits_its_roles(self) -> Self:
-        for role in self.role:
-            if problem := misfit(role, self.unit, self.rate_per):
-                raise ValueError(f"metric '{self.name}': {problem}")
+        _require_fit(self, self.unit)
         return self
 
     @classmethod
@@ -56,6 +54,17 @@ class ForeignMetric(Model):
     case: Pattern = ".*"
     role: Roles = ()
     rate_per: Per | None = None
+
+    @model_validator(mode="after")
+    def _fits_its_roles(self) -> Self:
+        _require_fit(self, None)
+        return self
+
+
+def _require_fit(metric: Metric | ForeignMetric, unit: str | None) -> None:
+    for role in metric.role:
+        if problem := misfit(role, unit, metric.rate_per):
+            raise ValueError(f"metric '{metric.name}': {problem}")
 
 
 class Plot(Model):

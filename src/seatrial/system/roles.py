@@ -12,35 +12,35 @@ from seatrial.util.units import factor_between
 Per = Literal["job", "node", "rank", "core"]
 
 
-class Meaning(NamedTuple):
+class Measure(NamedTuple):
     part: Literal["launcher", "node", "network", "application"]
     unit: str
-    text: str
 
 
+# docs/roles.md says what each one means.
 ROLES = {
-    "ranks_reached": Meaning("launcher", "count", "The ranks that started and answered, which `doctor` tries."),
-    "compute_rate": Meaning("node", "Gflop/s", "The rate of dense double-precision arithmetic."),
-    "memory_bandwidth": Meaning("node", "GB/s", "The bandwidth of main memory, as a triad counts it."),
-    "noise_loss": Meaning("node", "%", "The share of its time that a rank loses to other work."),
-    "noise_slowdown": Meaning("node", "%", "What noise adds to steps of `x` µs after which all ranks meet."),
-    "noise_longest": Meaning("node", "s", "The longest interruption."),
-    "message_latency": Meaning("network", "s", "One message's time one way, with no other traffic."),
-    "message_bandwidth": Meaning("network", "GB/s", "The same as a rate."),
-    "swap_time": Meaning("network", "s", "The time in which two ranks send each other a message at once."),
-    "total_swap_bandwidth": Meaning("network", "GB/s", "The sum over `x` pairs that swap at once, in both directions."),
-    "contended_latency": Meaning("network", "s", "One message's time while all ranks send to random partners."),
-    "contended_bandwidth": Meaning("network", "GB/s", "The same as a rank's rate."),
-    "contention_slowdown": Meaning("network", "ratio", "A pair's time while all pairs send, over its time alone."),
-    "pattern_bandwidth": Meaning("network", "GB/s", "A rank's rate in any other pattern, such as an ordered ring."),
-    "overlap_share": Meaning("network", "%", "The share of a transfer that hides behind computation."),
-    "collective_time": Meaning("network", "s", "The time of one call of a collective operation."),
-    "dense_solver_rate": Meaning("application", "Gflop/s", "The rate of solving a dense linear system."),
-    "sparse_solver_rate": Meaning("application", "Gflop/s", "The rate of solving a sparse linear system."),
-    "time_to_solution": Meaning("application", "s", "The time of the whole run."),
-    "time_per_step": Meaning("application", "s", "The time of one step."),
-    "flop_rate": Meaning("application", "Gflop/s", "The whole job's rate of arithmetic."),
-    "flops_per_byte": Meaning("application", "flop/B", "The flops for each byte from memory."),
+    "ranks_reached": Measure("launcher", "count"),
+    "compute_rate": Measure("node", "Gflop/s"),
+    "memory_bandwidth": Measure("node", "GB/s"),
+    "noise_loss": Measure("node", "%"),
+    "noise_slowdown": Measure("node", "%"),
+    "noise_longest": Measure("node", "s"),
+    "message_latency": Measure("network", "s"),
+    "message_bandwidth": Measure("network", "GB/s"),
+    "swap_time": Measure("network", "s"),
+    "total_swap_bandwidth": Measure("network", "GB/s"),
+    "contended_latency": Measure("network", "s"),
+    "contended_bandwidth": Measure("network", "GB/s"),
+    "contention_slowdown": Measure("network", "ratio"),
+    "pattern_bandwidth": Measure("network", "GB/s"),
+    "overlap_share": Measure("network", "%"),
+    "collective_time": Measure("network", "s"),
+    "dense_solver_rate": Measure("application", "Gflop/s"),
+    "sparse_solver_rate": Measure("application", "Gflop/s"),
+    "time_to_solution": Measure("application", "s"),
+    "time_per_step": Measure("application", "s"),
+    "flop_rate": Measure("application", "Gflop/s"),
+    "flops_per_byte": Measure("application", "flop/B"),
 }
 # A metric of one of these names has the role without saying so, unless another metric of its benchmark states it.
 IMPLIED_ROLES = {
@@ -93,11 +93,11 @@ def _as_roles(value: object) -> object:
 Roles = Annotated[tuple[Role, ...], BeforeValidator(_as_roles)]
 
 
-def misfit(role: Role, unit: str, per: Per | None) -> str:
-    """Why a metric cannot have this role, or else nothing."""
+def misfit(role: Role, unit: str | None, per: Per | None) -> str:
+    """Why a metric cannot have this role, or else nothing. The unit is None where each table has its own."""
     wanted = ROLES[role.name].unit
     units = (wanted, "s/step") if role.name == "time_per_step" else (wanted,)
-    if all(factor_between(unit, each) is None for each in units):
+    if unit is not None and all(factor_between(unit, each) is None for each in units):
         return f"the role {role.name} needs a unit that converts to {wanted}, not '{unit}'"
     if role.name in _NEED_PER and not per:
         return f"the role {role.name} needs `rate_per`, which is job, node, rank or core"

@@ -4,11 +4,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from seatrial.analyse.estimates import LEAST_REPEATS, Estimate, Ratio, ratio
-from seatrial.analyse.roles import benchmark_for, provider
+from seatrial.analyse.roles import benchmark_for
 from seatrial.analyse.sustained import core_rates
 from seatrial.judge.references import SMALL_MESSAGE
 from seatrial.report import wording
 from seatrial.report.analyses.application import Application, communicates, communication
+from seatrial.report.analyses.machine_figures import precedence_of, with_any_role
 from seatrial.report.document import Finding
 from seatrial.report.series import Key, Result, as_frame, as_results, select
 from seatrial.report.values import measured
@@ -34,16 +35,11 @@ class Evidence:
 def _alike(application: Application, key: Key, role: str, **wanted: object) -> list[Result]:
     """With this role, the same toolchain and no variant's settings."""
     same = {"system": key.system, "toolchain": key.toolchain, "variant": "", "host": "", "peer": "", "profiled": False}
-    return [each for each in select(application.machine, **same | wanted) if _precedence(each, role) is not None]
-
-
-def _precedence(result: Result, role: str) -> int | None:
-    found = provider(result.key.benchmark, result.key.metric, result.key.case, role)
-    return found.precedence if found else None
+    return with_any_role(select(application.machine, **same | wanted), role)
 
 
 def _preferred(results: Sequence[Result], role: str) -> list[Result]:
-    by_precedence = grouped(results, lambda result: _precedence(result, role) or 0)
+    by_precedence = grouped(results, lambda result: precedence_of(result, role))
     return by_precedence[min(by_precedence)] if results else []
 
 
@@ -72,7 +68,7 @@ def _memory(application: Application, sparse: Key, gap: Gap, *, has_phase: bool)
         return Evidence(meaning="STREAM was not measured over the same range, so what memory adds to this is open.")
 
     def order(pair: tuple[Result, Result]) -> tuple[int, ...]:
-        return _precedence(pair[0], "memory_bandwidth") or 0, pair[0].key.binding != dense.binding, pair[0].key.nodes
+        return precedence_of(pair[0], "memory_bandwidth"), pair[0].key.binding != dense.binding, pair[0].key.nodes
 
     few, many = min(pairs, key=order)
     if (kept := ratio(many.estimate, few.estimate)) is None:

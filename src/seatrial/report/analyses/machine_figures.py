@@ -97,5 +97,12 @@ def with_any_role(results: Sequence[Result], *roles: str) -> list[Result]:
     return [result for result in results if result.key.pick(_KIND) in wanted]
 
 
+def precedence_of(result: Result, role: str) -> int:
+    """Of a result that has this role."""
+    found = provider(result.key.benchmark, result.key.metric, result.key.case, role)
+    assert found is not None
+    return found.precedence
+
+
 def key_of(profile: Profile) -> Key:
     return Key(**vars(profile.key), profiled=True)

@@ -9,14 +9,15 @@ from seatrial.advice.machine import SUITE
 from seatrial.analyse.estimates import LEAST_EFFECT, ratio
 from seatrial.analyse.profile import Profile
 from seatrial.analyse.profile_parts import Messages
-from seatrial.analyse.roles import benchmark_for, provider
+from seatrial.analyse.roles import benchmark_for
 from seatrial.report import charts, drawing, marks, wording
 from seatrial.report.analyses.application import profile_name
+from seatrial.report.analyses.machine_figures import precedence_of, with_any_role
 from seatrial.report.document import Block, Figure, Finding, Findings
 from seatrial.report.downloads import as_csv, result_row
 from seatrial.report.profiles import pictures
 from seatrial.report.profiles.study import Study
-from seatrial.report.series import Key, Result, select
+from seatrial.report.series import Result, select
 from seatrial.report.values import measured
 from seatrial.util.grouping import grouped, weighted_middle
 
@@ -50,20 +51,17 @@ class _Curve:
 
 
 def _curve(study: Study, system: str, toolchain: str, *, is_between: bool) -> _Curve | None:
-    def precedence(key: Key) -> int | None:
-        found = provider(key.benchmark, key.metric, key.case, "message_latency")
-        return found.precedence if found else None
-
     def merit(own: Sequence[Result]) -> tuple[int, ...]:
         key = own[0].key
         nearness = [*_NEAREST, key.case].index(key.case)
-        return not key.variant, -(precedence(key) or 0), -nearness, key.toolchain == toolchain, len(own)
+        precedence = precedence_of(own[0], "message_latency")
+        return not key.variant, -precedence, -nearness, key.toolchain == toolchain, len(own)
 
     found = [
         time
-        for each in select(study.timed, system=system, x=None)
+        for each in with_any_role(select(study.timed, system=system, x=None), "message_latency")
         if (key := each.key).bytes is not None and key.nodes and (key.nodes > 1) == is_between
-        if precedence(key) is not None and each.estimate.low > 0 and (time := each.to("us"))
+        if each.estimate.low > 0 and (time := each.to("us"))
     ]
     curves = [own for own in grouped(found, lambda each: each.key.without("bytes")).values() if len(own) > 1]
     best = max(curves, key=merit, default=None)

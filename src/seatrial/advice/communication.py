@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from seatrial.advice.collectives import Collectives
 from seatrial.advice.demand import Call, Demand, Traffic
 from seatrial.advice.links import PATTERNS, Links, Pattern
-from seatrial.advice.machine import Lacking, Ledger, Machine
+from seatrial.advice.machine import Caveats, Machine, MissingMeasurement
 from seatrial.advice.prediction import Span
 
 # Of the latency of each later message in a burst, the share that hides behind the earlier ones.
@@ -17,7 +17,7 @@ UNMEASURED_OVERLAP = 0.5
 
 
 @dataclass(frozen=True)
-class Bill:
+class CommunicationCost:
     messages: dict[Pattern, Span]
     collectives: dict[Pattern, Span]
     dearest_messages: str = "point-to-point messages"
@@ -26,9 +26,9 @@ class Bill:
     """The share of the messages' time that could hide behind work."""
 
 
-def bill(demand: Demand, machine: Machine, ledger: Ledger) -> Bill | None:
-    """None if something is lacking, which is then in the ledger."""
-    links = Links(machine, demand.layout, ledger)
+def price_communication(demand: Demand, machine: Machine, caveats: Caveats) -> CommunicationCost | None:
+    """None if something is lacking, which is then in the caveats."""
+    links = Links(machine, demand.layout, caveats)
     collectives = Collectives(links)
     messages: dict[Pattern, list[Span]] = {pattern: [] for pattern in PATTERNS}
     calls: dict[Pattern, list[Span]] = {pattern: [] for pattern in PATTERNS}
@@ -44,15 +44,15 @@ def bill(demand: Demand, machine: Machine, ledger: Ledger) -> Bill | None:
                 else:
                     calls[pattern].append(cost := collectives.price(item, pattern) * item.count)
                     operations[item.operation] += cost.value * (pattern == "usual")
-            except Lacking as error:
-                ledger.cannot(error)
+            except MissingMeasurement as error:
+                caveats.add_needed_lack(error)
                 is_whole = False
     if not is_whole:
         return None
-    return Bill(
+    return CommunicationCost(
         {pattern: Span.total(costs) for pattern, costs in messages.items()},
         {pattern: Span.total(costs) for pattern, costs in calls.items()},
-        max(causes, key=causes.__getitem__, default=Bill.dearest_messages),
+        max(causes, key=causes.__getitem__, default=CommunicationCost.dearest_messages),
         f"collectives, chiefly {max(operations, key=operations.__getitem__)}" if operations else "collectives",
         _may_hide(demand, links),
     )
@@ -66,7 +66,7 @@ def _messages(traffic: Traffic, links: Links, pattern: Pattern, burst: float) ->
         # Of a lone sender: no burst hides the time that a shared link takes.
         empty = links.between(0, pattern, senders=1) if traffic.is_between else links.within(0, pattern)
         latency = min(empty.value / each.value, 1)
-    except Lacking:
+    except MissingMeasurement:
         latency = 0
     saved = latency * (1 - 1 / burst) * _PIPELINED[pattern]
     return each * (
@@ -81,5 +81,5 @@ def _may_hide(demand: Demand, links: Links) -> float:
         return 0
     share = links.hidden_share(max(traffic, key=lambda each: each.size * each.count).size)
     if share is None:
-        links.ledger.does_without("how much of a transfer hides behind work", "overlap_share")
+        links.caveats.add_optional_lack("how much of a transfer hides behind work", "overlap_share")
     return UNMEASURED_OVERLAP if share is None else share

@@ -3,22 +3,22 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+from seatrial.advice.communication import CommunicationCost, price_communication
 from seatrial.advice.demand import Demand, profiled_layout
 from seatrial.advice.links import PATTERNS
-from seatrial.advice.machine import Ledger, Machine
+from seatrial.advice.machine import Caveats, Machine
 from seatrial.advice.model import Step
 from seatrial.advice.noise import TYPICAL_SLOWDOWN, Noise, noise_of, unmeasured
 from seatrial.advice.prediction import Layout, Span
-from seatrial.advice.prices import Bill, bill
 from seatrial.advice.roofs import Split, split_of
 from seatrial.analyse.profile import Profile
 
 
 @dataclass(frozen=True)
-class Anchor:
+class ProfiledRun:
     profile: Profile
     machine: Machine
-    ledger: Ledger
+    caveats: Caveats
 
     @cached_property
     def layout(self) -> Layout:
@@ -33,13 +33,13 @@ class Anchor:
         return split_of(self.profile, self.machine, self.layout)
 
     @cached_property
-    def priced(self) -> Bill | None:
+    def priced(self) -> CommunicationCost | None:
         if not self.profile.has_counts:
             return None
-        return bill(Demand(self.profile, self.layout), self.machine, self.ledger)
+        return price_communication(Demand(self.profile, self.layout), self.machine, self.caveats)
 
     @cached_property
-    def bill(self) -> Bill:
+    def communication(self) -> CommunicationCost:
         """Without prices, all of the busiest rank's time in MPI counts as the network's."""
         if self.priced:
             return self.priced
@@ -48,20 +48,24 @@ class Anchor:
         seconds = sum(each.seconds or 0 for each in profile.functions if each.name in collective)
         share = min(seconds / profile.mpi_seconds, 1) if profile.messages and profile.mpi_seconds else 1
         messages, collectives = (dict.fromkeys(PATTERNS, Span.exactly(in_mpi * part)) for part in (1 - share, share))
-        return Bill(messages, collectives)
+        return CommunicationCost(messages, collectives)
 
     @property
     def misfit(self) -> float:
         """What the profiled step took beyond its price, as a share of it. Negative if the price is the higher."""
         step, noise = self.step, self.noise
         work = step.busiest / (1 + noise.lost) * (1 + noise.slowdown.value)
-        return 1 - (work + self.bill.messages["usual"].value + self.bill.collectives["usual"].value) / step.seconds
+        return 1 - (work + self._usual_cost) / step.seconds
+
+    @property
+    def _usual_cost(self) -> float:
+        return self.communication.messages["usual"].value + self.communication.collectives["usual"].value
 
     @cached_property
     def noise(self) -> Noise:
-        if measured := noise_of(self.profile, self.machine, self.layout, 1, self.ledger):
+        if measured := noise_of(self.profile, self.machine, self.layout, 1, self.caveats):
             return measured
         # A guess must not displace what has a price.
-        step, priced = self.step, self.bill.messages["usual"].value + self.bill.collectives["usual"].value
+        step, priced = self.step, self._usual_cost
         room = max(step.seconds - step.busiest - priced, 0) / step.busiest if step.busiest else 0
         return unmeasured(min(TYPICAL_SLOWDOWN, room))
