@@ -8,7 +8,7 @@ import pandas as pd
 from seatrial.analyse.findings import Context, foremost, in_unit, ratios, select
 from seatrial.analyse.pairs import paired
 from seatrial.analyse.row_tuples import rows_of
-from seatrial.analyse.sustained import of_whole_jobs, sustained
+from seatrial.analyse.sustained import sustained, whole_job_timings
 from seatrial.system.axes import PROBLEM, WITHIN_JOB
 
 AGREES = 0.1
@@ -43,7 +43,7 @@ def against_dgemm(rates: pd.DataFrame, context: Context) -> pd.DataFrame:
 
 def twins(ours: tuple[str, str], theirs: pd.DataFrame, context: Context, differing: Sequence[str] = ()) -> pd.DataFrame:
     """Our kernel's benchmark and metric beside the standard code's series, which end in `_base`, on one layout."""
-    own = select(of_whole_jobs(context.machine), benchmark=ours[0], metric=ours[1], variant="")
+    own = select(whole_job_timings(context.machine), benchmark=ours[0], metric=ours[1], variant="")
     other = in_unit(theirs, own["unit"].iloc[0]) if len(own) else theirs
     return paired(own, other, ["benchmark", "ranks", *PROBLEM, *WITHIN_JOB, *differing])
 

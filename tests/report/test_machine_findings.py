@@ -4,7 +4,7 @@ import pytest
 
 from mentions import mentions
 from report.builder import Builder
-from report.made_up_results import result, texts, timed
+from report.made_up_results import result, said, texts, timed
 from seatrial.report import analyses
 from seatrial.report.analyses.roofline import Roofline
 from seatrial.report.document import Findings
@@ -59,3 +59,14 @@ def test_balance_is_set_against_the_data_sheet_only_under_load():
     assert "data sheet" not in balance([alone], "Network balance")
     assert mentions(balance([alone, ring], "Network balance"), 51, "data sheet")
     assert analyses.hardware_sections(timed(total=1), None) == []
+
+
+def test_a_ppn_gap_is_set_against_any_memory_bandwidth_with_all_ranks_at_work():
+    def gap(metric):
+        layouts = [{"nodes": 8 // ppn, "ppn": ppn} for ppn in (1, 8)]
+        times = [each for layout in layouts for each in timed(total=1 + layout["ppn"] / 8, **layout)]
+        rates = [result("hpcc", metric, rate, "GB/s", ppn=ppn) for ppn, rate in ((1, 10), (8, 4))]
+        return said([*times, *rates], "ppn gap")
+
+    assert mentions(gap("triad_star"), "hpcc", 60)
+    assert "hpcc" not in gap("triad_single")

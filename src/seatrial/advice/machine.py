@@ -12,7 +12,7 @@ from seatrial.advice.measurements import Measurement, Measurements, Origin
 from seatrial.advice.prediction import Lack, Layout
 from seatrial.analyse.roles import benchmark_for
 from seatrial.analyse.summary import select
-from seatrial.analyse.sustained import of_whole_jobs
+from seatrial.analyse.sustained import whole_job_timings
 from seatrial.system.system_file import System
 
 SUITE = "machine-choice"
@@ -64,7 +64,7 @@ class Machine:
 
 def machines_of(series: pd.DataFrame, systems: Iterable[System] = ()) -> list[Machine]:
     """One for each toolchain that has measured the network, or else the node; at least one for each system."""
-    described, timings = {system.name: system for system in systems}, of_whole_jobs(series)
+    described, timings = {system.name: system for system in systems}, whole_job_timings(series)
     machines = []
     for system in dict.fromkeys([*series["system"].unique(), *described]):
         own = Measurements(select(timings, system=system))

@@ -23,8 +23,9 @@ from seatrial.analyse.profile_parts import (
 )
 from seatrial.analyse.profile_values import Figures, last_run
 from seatrial.analyse.row_tuples import row_groups
-from seatrial.analyse.summary import has_flag, select
+from seatrial.analyse.summary import has_flag
 from seatrial.parsers.profile_names import NO_COUNTERS, ROUTES, SPREADS
+from seatrial.results.table import of_whole_jobs
 from seatrial.system.axes import POINT_KEY
 
 __all__ = [
@@ -125,7 +126,7 @@ class Profile:
 
 def profiles(series: pd.DataFrame) -> list[Profile]:
     """One for each profiled point of a summary, from its last run: an earlier one may have had other steps or input."""
-    own = select(series[has_flag(series, "profiled")], host="", peer="")
+    own = of_whole_jobs(series[has_flag(series, "profiled")])
     points = row_groups(own, [*POINT_KEY, "note"])
     found = (_profile(ProfiledPoint.of(rows[0]), last_run(rows)) for rows in points)
     return [profile for profile in found if profile]

@@ -13,7 +13,7 @@ from seatrial.analyse.profile import point_of_profile, profiles
 from seatrial.analyse.roles import with_role
 from seatrial.analyse.row_tuples import row_groups, rows_of
 from seatrial.analyse.summary import flag_words, in_unit, joined_flags, keys_without, scaled, select, with_estimates
-from seatrial.analyse.sustained import of_whole_jobs
+from seatrial.analyse.sustained import whole_job_timings
 from seatrial.system.axes import LAYOUT
 from seatrial.system.system_file import System
 from seatrial.util.units import factor_between
@@ -93,7 +93,7 @@ def applications(series: pd.DataFrame) -> pd.DataFrame:
     The estimate is empty where it has no flop rate, or its cores are unknown. `flops_per_byte_source` is empty where
     a table from elsewhere states the flops per byte.
     """
-    own = of_whole_jobs(series)
+    own = whole_job_timings(series)
     stated, rates = with_role(own, "flops_per_byte"), in_unit(with_role(own, "flop_rate"), "Gflop/s")
     is_counted = [
         all(runs) and "imported" not in flag_words(flags)

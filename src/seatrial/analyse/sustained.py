@@ -5,6 +5,7 @@ import pandas as pd
 
 from seatrial.analyse.roles import with_role
 from seatrial.analyse.summary import in_unit, scaled, select
+from seatrial.results.table import of_whole_jobs
 from seatrial.system.roles import ROLES
 from seatrial.util.units import factor_between
 
@@ -12,9 +13,8 @@ NODE_RATES = ("compute_rate", "memory_bandwidth")
 NETWORK_RATES = ("message_bandwidth", "contended_bandwidth", "pattern_bandwidth")
 
 
-def of_whole_jobs(series: pd.DataFrame) -> pd.DataFrame:
-    """The timings that are not those of one host or pair of hosts."""
-    return select(series, host="", peer="", modifier="")
+def whole_job_timings(series: pd.DataFrame) -> pd.DataFrame:
+    return of_whole_jobs(select(series, modifier=""))
 
 
 def core_rates(series: pd.DataFrame, *roles: str) -> pd.DataFrame:
@@ -23,7 +23,7 @@ def core_rates(series: pd.DataFrame, *roles: str) -> pd.DataFrame:
     It is in Gflop/s or GB/s. `busy` is how many of a node's cores worked at once. That is NA for several, where
     the layout is unknown.
     """
-    found = of_whole_jobs(with_role(series, *roles or NODE_RATES))
+    found = whole_job_timings(with_role(series, *roles or NODE_RATES))
     ranks = found["ranks"].fillna(found["assumed_ranks"]).mask(found["is_alone"], 1)
     ppn, threads, per = found["ppn"].mask((ranks == 1).fillna(False), 1), found["threads"], found["rate_per"]
     cores = (threads * ranks.where(per == "job", ppn.where(per == "node", 1))).mask(per == "core", 1)
@@ -49,6 +49,6 @@ def sustained(series: pd.DataFrame) -> pd.DataFrame:
 
 def network_rates(series: pd.DataFrame) -> pd.DataFrame:
     """Each core's bandwidth in any pattern of messages, in GB/s. Only what is known to involve several nodes counts."""
-    between = of_whole_jobs(series[(series["nodes"] > 1).fillna(False)])
+    between = whole_job_timings(series[(series["nodes"] > 1).fillna(False)])
     found = in_unit(with_role(between, *NETWORK_RATES), "GB/s")
     return scaled(found, 1 / found["threads"].to_numpy(float))

@@ -14,6 +14,7 @@ from seatrial.report.document import Finding
 from seatrial.report.series import Key, Result, as_frame, as_results, select
 from seatrial.report.values import measured
 from seatrial.report.views import Curve, Gap
+from seatrial.system.axes import SETTINGS
 from seatrial.system.roles import HARMFUL_PCT
 from seatrial.util.grouping import grouped
 from seatrial.util.units import is_time, unit_of
@@ -33,8 +34,9 @@ class Evidence:
 
 
 def _alike(application: Application, key: Key, role: str, **wanted: object) -> list[Result]:
-    """With this role, the same toolchain and no variant's settings."""
-    same = {"system": key.system, "toolchain": key.toolchain, "variant": "", "host": "", "peer": "", "profiled": False}
+    """With this role, no variant, and otherwise the same settings but for the binding."""
+    same = {name: getattr(key, name) for name in ("system", *SETTINGS) if name != "binding"}
+    same |= {"variant": "", "host": "", "peer": "", "profiled": False}
     return with_any_role(select(application.machine, **same | wanted), role)
 
 
@@ -55,11 +57,14 @@ def behind_ppn_gap(application: Application, baseline: Result, gap: Gap, phase: 
 
 def _memory(application: Application, sparse: Key, gap: Gap, *, has_phase: bool) -> Evidence:
     dense = gap.result.key
-    rates = as_results(core_rates(as_frame(_alike(application, dense, "memory_bandwidth")), "memory_bandwidth"))
-    alike = ("benchmark", "metric", "case", "binding", "scaling", "nodes")
+    found = _alike(application, dense, "memory_bandwidth")
+    # The rate of a rank that works alone does not depend on how many others wait.
+    rates = as_results(core_rates(as_frame(found), "memory_bandwidth").query("not is_alone")) if found else []
     pairs = [
         (few, many)
-        for own in grouped(rates, lambda rate: rate.key.pick(alike)).values()
+        for own in grouped(
+            rates, lambda rate: rate.key.without("ppn", "ranks", "threads", "size", "x", "bytes")
+        ).values()
         for few in own
         for many in own
         if (_busy(few.key), _busy(many.key)) == (_busy(sparse), _busy(dense))
@@ -75,7 +80,8 @@ def _memory(application: Application, sparse: Key, gap: Gap, *, has_phase: bool)
         return Evidence()
     binding = "" if few.key.binding == dense.binding else wording.label(few.key, ["binding"])
     change = wording.changed(kept, "rises {} over the same range", "falls {} over the same range")
-    fact = f"STREAM per core {change}" + (
+    name = "STREAM" if few.key.benchmark == benchmark_for("memory_bandwidth") else few.key.benchmark
+    fact = f"{name} per core {change}" + (
         f", though with {binding.replace('unbound', 'no binding')}" if binding else ""
     )
     # Even a code that does nothing but wait for memory slows down only as much as STREAM does.
