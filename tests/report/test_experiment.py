@@ -7,6 +7,7 @@ from report.facts import numbers
 from report.machines import rows
 from seatrial.analyse.roles import known_descriptions
 from seatrial.judge import JudgedRun
+from seatrial.judge.output.terminal import verdict_rows
 from seatrial.judge.references import judge_run
 from seatrial.plan.description import Plot
 from seatrial.plan.point import BASELINE
@@ -21,7 +22,6 @@ from seatrial.report.tables import results_tables
 from seatrial.results.store.formats import Row
 from seatrial.results.table import make_table, write_table
 from seatrial.results.verdicts import Verdict
-from seatrial.workflow.summary import verdict_rows
 
 
 def texts(table):

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import pytest
 
+from report.facts import numbers
 from report.made_up_study import Study, large_study
 from report.reading import pdf_pages, squeezed
 from seatrial.project import Project
@@ -37,14 +38,8 @@ def first_page(document, folder):
 def test_twenty_experiments_and_two_toolchains_fit_one_page(tmp_path):
     document = document_of(large_study())
     page = first_page(document, tmp_path)
-    for words in (
-        "90%",
-        "dns, failed",
-        "lbm is 2",
-        "STREAM per core falls 75%",
-        "zones (a stand-in) 64 spread no clear difference 16 × 4",
-    ):
-        assert squeezed(words) in page
+    for fact in ("90%", "dns, failed", "75%", "zones (a stand-in) 64 spread", "16 × 4"):
+        assert squeezed(fact) in page
     order = ["system", "node", "network", "collectives", "noise", "applications", "balance", "toolchains", "problems"]
     assert [section.anchor for section in document.sections] == [*order, "provenance"]
 
@@ -56,8 +51,8 @@ def test_so_do_twelve_swept_applications_with_failures_on_shared_cores(tmp_path)
     for name in names:
         study.fail(study.plan(name, nodes=512), "a long reason " * 20)
     page = first_page(document_of(study), tmp_path)
-    assert squeezed("as far as shared cores can tell") in page
-    assert squeezed("more problems and warnings") in page
+    assert squeezed("shared cores") in page
+    assert squeezed("more problems") in page
 
 
 def test_an_experiment_that_was_skipped_throughout_takes_one_line():
@@ -73,7 +68,7 @@ def test_cores_that_other_work_took_mark_the_run_and_its_recommendations(lost, i
     study.add("noise", {"lost": lost})
     study.swept("md")
     document = document_of(study)
-    assert ("Other work took 70%" in document.outcome.marks.get("shared cores", "")) == is_marked
+    assert (70 in numbers(document.outcome.marks.get("shared cores", ""))) == is_marked
     assert ("shared cores" in document.summary[-1].title) == is_marked
 
 

@@ -5,13 +5,13 @@ import pytest
 from report.builder import Builder, large_sweep, reference
 from report.facts import numbers
 from seatrial.judge import JudgedRun
+from seatrial.judge.output.terminal import verdict_rows
 from seatrial.judge.references import judge_run
 from seatrial.report import summary
 from seatrial.report.chapter import Chapter
 from seatrial.report.document import Finding
 from seatrial.report.tables import MOST_POINTS, results_tables
 from seatrial.results.verdicts import Verdict
-from seatrial.workflow.summary import verdict_rows
 
 LIMIT = (reference("time", 10, 12),)
 GUESS = (reference("time", 10, 12, guessed=True),)
