@@ -1,21 +1,75 @@
-"""ReFrame's own judgement under Slurm: an ordinary test, and a check on every node."""
+"""ReFrame's own judgement under Slurm: ordinary tests, and a check on every node."""
 
-from testbed import folder_on, puppets_on
+import os
+import signal
+
+from folders import wait_until
+from testbed import MPICH, folder_on
 
 IMPORTS = "import reframe as rfm\nimport reframe.utility.sanity as sn\n"
-ORDINARY = """
-@rfm.simple_test
-class Spread(rfm.RunOnlyRegressionTest):
-    valid_systems = ["*"]
-    valid_prog_environs = ["*"]
-    tags = {"quick"}
-    nodes = parameter([2, 3])
+PROGRAM = """
+#include <mpi.h>
+#include <stdio.h>
+int main(int count, char **words) {
+    int size;
+    MPI_Init(&count, &words);
+    MPI_Comm_size(MPI_COMM_WORLD, &size);
+    printf("size %d\\n", size);
+    return MPI_Finalize();
+}
+"""
+BASE = """
+class Base(rfm.RunOnlyRegressionTest):
+    valid_systems, valid_prog_environs, tags = ["*"], ["openmpi"], {"quick"}
     num_tasks, num_tasks_per_node = 2, 1
     executable = "hostname"
 
     @sanity_function
     def is_spread(self):
-        return sn.assert_eq(sn.count_uniq(sn.extractall(r"^n\\d", self.stdout)), self.nodes)
+        hosts = sn.extractall(r"^n\\d", self.stdout)
+        return sn.assert_eq(sorted(hosts.evaluate()), self.job.nodelist)
+
+    @performance_function("nodes")
+    def reached(self):
+        return len(self.job.nodelist)
+"""
+ORDINARY = """
+@rfm.simple_test
+class Spread(Base):
+    pass
+
+@rfm.simple_test
+class Flexible(Base):
+    num_tasks = 0
+
+@rfm.simple_test
+class Crashes(Base):
+    executable = "bash -c 'hostname; exit 5'"
+
+@rfm.simple_test
+class Stumbles(Base):
+    @run_after("run")
+    def stumble(self):
+        1 / 0
+
+@rfm.simple_test
+class Sizes(rfm.RegressionTest):
+    valid_systems, valid_prog_environs, tags = ["*"], ["*"], {"quick"}
+    sourcepath, build_locally, num_tasks = "size.c", False, 2
+
+    @sanity_function
+    def is_one_job(self):
+        return sn.assert_eq(sn.extractall(r"size (.)", self.stdout, 1, int), [2, 2])
+
+@rfm.simple_test
+class Unbuildable(rfm.CompileOnlyRegressionTest):
+    valid_systems, valid_prog_environs, tags = ["*"], ["openmpi"], {"quick"}
+    sourcepath, build_locally = "absent.c", False
+"""
+HELD = """
+@rfm.simple_test
+class Held(Base):
+    prerun_cmds = ["touch $HERE/started", "until [ -e $HERE/released ]; do sleep 0.2; done"]
 """
 ON_EVERY_NODE = """
 from seatrial.check import EveryNodeCheck, points_of
@@ -37,13 +91,36 @@ class PickyCheck(EveryNodeCheck):
 """
 
 
-def test_an_ordinary_test_runs_on_the_nodes_and_counts(cluster, tmp_path, shared_software):
-    folder, puppets = puppets_on(cluster, tmp_path, shared_software)
-    folder.suite(puppets.entry("good"))
-    folder.write("reframe_checks/spread.py", IMPORTS + ORDINARY)
+def test_ordinary_tests_build_and_run_on_the_nodes_and_count(cluster, tmp_path, shared_software):
+    folder = folder_on(cluster, tmp_path, shared_software, toolchains={"mpich": MPICH})
+    folder.suite(reframe_tests={"tags": ["quick"], "minutes": 3})
+    folder.write("reframe_checks/spread.py", IMPORTS + BASE + ORDINARY)
+    folder.write("reframe_checks/src/size.c", PROGRAM)
     assert folder.seatrial("run").returncode == 1
-    verdicts = {point["benchmark"]: point["verdict"] for point in folder.verdict("testbed")["points"]}
-    assert verdicts == {"puppet": "no reference", "Spread %nodes=2": "pass", "Spread %nodes=3": "failed"}
+    found = [(each["benchmark"], each["nodes"], each["verdict"]) for each in folder.verdict("testbed")["points"]]
+    assert sorted(found) == [
+        ("Crashes", 2, "failed"),
+        ("Flexible", 4, "no reference"),
+        *[("Sizes", 1, "pass")] * 2,
+        ("Spread", 2, "no reference"),
+        ("Stumbles", 2, "failed"),
+        ("Unbuildable", 1, "failed"),
+    ]
+    flexible = next(record for record in folder.records() if record.point.benchmark == "Flexible")
+    assert (flexible.hosts, flexible.rows[-1].value, bool(flexible.job_id)) == ("n[1-4]", 4, True)
+
+
+def test_a_restart_collects_an_ordinary_tests_job(cluster, tmp_path, shared_software):
+    folder = folder_on(cluster, tmp_path, shared_software)
+    folder.suite(reframe_tests={"tags": ["quick"]})
+    folder.write("reframe_checks/held.py", IMPORTS + BASE + HELD)
+    with folder.started("seatrial", "run", HERE=str(tmp_path)) as process:
+        wait_until((tmp_path / "started").exists, "the job")
+        os.killpg(process.pid, signal.SIGKILL)
+    (job,) = folder.journal()
+    (tmp_path / "released").touch()
+    assert folder.seatrial("run").returncode == 0
+    assert [(record.attempt, record.rows[-1].value) for record in folder.records()] == [(job.attempt, 2)]
 
 
 def test_a_sanity_function_judges_each_job_of_a_group(cluster, tmp_path, shared_software):

@@ -2,9 +2,10 @@ import pytest
 
 from plans import NODE
 from seatrial.build.manifest import Problem, Program
-from seatrial.judge.references import Verdict, judge_run
+from seatrial.judge.references import judge_run
 from seatrial.results.store.cost import check_budget, expected_node_hours, spent_node_hours
-from seatrial.results.store.runs import pending
+from seatrial.results.store.pending import pending
+from seatrial.results.verdicts import Verdict
 from seatrial.util.errors import UsageError
 
 DGEMM = {"benchmark": "dgemm", "case": "single", "settings": {"orders": 1000}}

@@ -5,7 +5,7 @@ import pytest
 
 from seatrial.results.store.export import store_table
 from seatrial.results.store.formats import Bulk
-from seatrial.results.store.runs import pending
+from seatrial.results.store.pending import pending
 from seatrial.system.axes import COLUMNS
 
 

@@ -1,4 +1,4 @@
-"""ReFrame scheduler back ends that say how a job ended, and never lose one."""
+"""ReFrame back ends: schedulers that say how a job ended and never lose one, and the toolchain's launcher."""
 
 import logging
 import subprocess
@@ -8,19 +8,22 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from reframe.core.backends import register_scheduler
+from reframe.core.backends import register_launcher, register_scheduler
 from reframe.core.exceptions import JobSchedulerError, SpawnedProcessError
+from reframe.core.launchers import JobLauncher
 from reframe.core.schedulers.local import LocalJobScheduler
 from reframe.core.schedulers.lsf import LsfJobScheduler
 from reframe.core.schedulers.pbs import PbsJobScheduler
 from reframe.core.schedulers.slurm import SlurmJobScheduler
 
+from seatrial.measure.internals import Case, set_job
 from seatrial.run.collect import Ending
 from seatrial.run.watch_slurm import SlurmWatcher
 from seatrial.system import slurm
 from seatrial.util.processes import stop_tree
 
 BACK_ENDS = {kind: f"seatrial-{kind}" for kind in ("local", "slurm", "pbs", "lsf")} | {"flux": "flux"}
+TOOLCHAIN_LAUNCHER = "seatrial"
 log = logging.getLogger(__name__)
 
 
@@ -28,7 +31,7 @@ def ending_of(job: Any) -> Ending:
     return getattr(job, "seatrial_ending", None) or Ending()
 
 
-def watch_with(watcher: SlurmWatcher, cases: Iterable[Any]) -> None:
+def watch_with(watcher: SlurmWatcher, cases: Iterable[Case]) -> None:
     for case in cases:
         case.partition.scheduler.watcher = watcher
 
@@ -44,14 +47,14 @@ class Local(_EndsWithCause, LocalJobScheduler):  # type: ignore[misc]
 
     def submit(self, job: Any) -> None:
         with Path(job.stdout).open("w") as stdout, Path(job.stderr).open("w") as stderr:
-            job._proc = subprocess.Popen(
+            job.process = subprocess.Popen(
                 ["/bin/bash", job.script_filename],
                 stdin=subprocess.DEVNULL,
                 stdout=stdout,
                 stderr=stderr,
                 start_new_session=True,
             )
-        job._jobid, job._submit_time, job._state = job._proc.pid, time.time(), "RUNNING"
+        set_job(job, jobid=job.process.pid, submit_time=time.time(), state="RUNNING")
 
     def poll(self, *jobs: Any) -> None:
         for job in filter(None, jobs):
@@ -62,15 +65,16 @@ class Local(_EndsWithCause, LocalJobScheduler):  # type: ignore[misc]
             return
         cause = ""
         try:
-            job._exitcode = job._proc.wait(job.time_limit and job.time_limit - (time.time() - job.submit_time))
+            job.process.wait(job.time_limit and job.time_limit - (time.time() - job.submit_time))
         except subprocess.TimeoutExpired:
-            stop_tree(job._proc.pid)
+            stop_tree(job.process.pid)
             cause = "the job hit its time limit"
-        job._state, job.seatrial_ending = "ENDED", Ending(cause, seconds=time.time() - job.submit_time)
+        set_job(job, state="ENDED", exitcode=job.process.returncode)
+        job.seatrial_ending = Ending(cause, seconds=time.time() - job.submit_time)
 
     def cancel(self, job: Any) -> None:
         if not self.finished(job):
-            stop_tree(job._proc.pid)
+            stop_tree(job.process.pid)
             job.seatrial_ending = Ending()
 
 
@@ -84,8 +88,7 @@ class Slurm(_EndsWithCause, SlurmJobScheduler):  # type: ignore[misc]
         # Slurm puts the job's folder in front of these files' names, and then expands each % in the whole path.
         folder = job.workdir.replace("%", "%%")
         files = (f"--output={folder}/{job.stdout}", f"--error={folder}/{job.stderr}") if "%" in folder else ()
-        job._jobid = self.watcher.submit(job.script_filename, job.name, *files)
-        job._submit_time = time.time()
+        set_job(job, jobid=self.watcher.submit(job.script_filename, job.name, *files), submit_time=time.time())
 
     def poll(self, *jobs: Any) -> None:
         active = {job.jobid: job for job in jobs if job and not self.finished(job)}
@@ -124,3 +127,16 @@ class Pbs(_Patient, PbsJobScheduler):  # type: ignore[misc]
 @register_scheduler(BACK_ENDS["lsf"])
 class Lsf(_Patient, LsfJobScheduler):  # type: ignore[misc]
     pass
+
+
+# Ordinary tests choose their options by this name.
+Local.registered_name, Slurm.registered_name, Pbs.registered_name, Lsf.registered_name = "local", "slurm", "pbs", "lsf"
+
+
+@register_launcher(TOOLCHAIN_LAUNCHER)
+class ToolchainLauncher(JobLauncher):  # type: ignore[misc]
+    """Starts an ordinary test's tasks as the toolchain starts a check's."""
+
+    def command(self, job: Any) -> list[str]:
+        words: list[str] = job.scheduler.launch_command(job)
+        return words

@@ -1,21 +1,26 @@
-"""Running ReFrame in this process, on what has been handed to it."""
+"""Measuring a batch of points, with ReFrame in this process."""
 
 import logging
 import os
 import shutil
 import sys
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
-from reframe.frontend.cli import main as reframe_main
-
-from seatrial.measure import entrance
-from seatrial.measure.entrance import DagContext
+from seatrial.measure import context, internals
+from seatrial.measure.backends import watch_with
+from seatrial.measure.loading import forget_reframe_variables, with_dependencies
+from seatrial.measure.ordinary_jobs import JobTerms
+from seatrial.measure.ordinary_records import Recorder
+from seatrial.measure.own_judgement import is_ordinary
+from seatrial.measure.settings import config_file
 from seatrial.plan.draft import Draft
-from seatrial.plan.point import Point
-from seatrial.project import BUNDLE
+from seatrial.plan.ordinary import SUBJECT
+from seatrial.plan.point import PlannedPoint, Point
+from seatrial.plan.reframe_tests import default_minutes
 from seatrial.results.store.runs import new_id
 from seatrial.run import signals
 from seatrial.run.ledger import JobLedger
@@ -26,53 +31,62 @@ log = logging.getLogger(__name__)
 
 def measure(ledger: JobLedger, draft: Draft, points: Iterable[Point], max_jobs: int) -> None:
     """Those of the points that are pending. Failed ones are no error: they are on record. Call it once in a process."""
-    due = [point for point in points if ledger.is_pending(ledger.planned[point.id])]
+    due = [planned for point in points if ledger.is_pending(planned := ledger.planned[point.id])]
     if not due:
         return
-    # ReFrame processes that share a prefix collide.
-    prefix = ledger.project.work / "reframe" / f"{new_id()}-{draft.system.name}-{due[0].toolchain}-{due[0].benchmark}"
-    file = draft.check_files[due[0].benchmark]
-    status = run_reframe(DagContext(ledger, due, prefix, max_jobs), [file], *without(draft.site_tests.get(file, ())))
+    name = SUBJECT if due[0].test else f"{due[0].point.toolchain}-{due[0].point.benchmark}"
+    folder = ledger.project.work / "reframe" / f"{new_id()}-{draft.system.name}-{name}"
+    files = {
+        path for each in due for path in (draft.test_files if each.test else [draft.check_files[each.point.benchmark]])
+    }
+    own = [planned.point for planned in due if not planned.test]
+    context.current = context.Assignment(ledger.project, ledger.system, own, folder, ledger, max_jobs)
+    internals.conduct_sessions(partial(_conduct, ledger, due))
+    status = _run_reframe(ledger, folder, sorted(files), draft.suite.reframe_tests.setvar if due[0].test else {})
     ledger.abandon_if_interrupted()
     if signals.interruption():
         raise KeyboardInterrupt
     if ledger.stopped_by:
         return
     recover(ledger.project, ledger.store, [attempt.submission for attempt in ledger.open.values()])
-    if missing := {point.id for point in due} - ledger.concluded:
-        log.error("ReFrame left %d point(s) of %s unmeasured; see %s", len(missing), due[0].benchmark, prefix / "log")
+    if missing := [planned.point for planned in due if planned.point.id not in ledger.concluded]:
+        log.error("ReFrame left %d point(s) unmeasured, such as `%s`; see %s", len(missing), missing[0], folder / "log")
     elif status == 0:
-        shutil.rmtree(prefix, ignore_errors=True)
+        shutil.rmtree(folder, ignore_errors=True)
 
 
-def run_reframe(handed: entrance.DagContext, files: Iterable[Path], *options: str) -> object:
-    """Its exit status. Its output goes to `log` in the prefix, and so does this process's from now on."""
-    entrance.current, prefix = handed, handed.prefix
-    prefix.mkdir(parents=True)
-    with (prefix / "log").open("w") as output:
+def _conduct(ledger: JobLedger, due: Sequence[PlannedPoint], session: internals.Session) -> None:
+    signals.take_over()
+    watch_with(ledger.watcher, session.cases)
+    minutes = default_minutes(ledger.system, ledger.run.suite)
+    recorder = Recorder(session, ledger, lambda name: JobTerms(ledger.system, ledger.manifests[name], minutes))
+    recorder.expect(due)
+    wanted = {planned.point for planned in due}
+
+    def is_wanted(case: internals.Case) -> bool:
+        return not is_ordinary(case.check) or bool((planned := recorder.planned_for(case)) and planned.point in wanted)
+
+    session.run(with_dependencies(session.cases, is_wanted))
+
+
+def _run_reframe(ledger: JobLedger, folder: Path, files: Iterable[Path], variables: Mapping[str, str]) -> object:
+    """Its exit status. Its output goes to `log` in the folder, and so does this process's from now on."""
+    folder.mkdir(parents=True)
+    with (folder / "log").open("w") as output:
         for stream in (sys.stdout, sys.stderr):
             os.dup2(output.fileno(), stream.fileno())
-    # A user's own ReFrame settings could filter the checks or move the jobs.
-    for name in [name for name in os.environ if name.startswith("RFM_")]:
-        del os.environ[name]
+    forget_reframe_variables()
+    internals.place_warnings_cheaply()
     # ReFrame leaves a log file there.
-    tempfile.tempdir = str(prefix)
+    tempfile.tempdir = str(folder)
     # The other policy makes every point's folders at the start, and looks at every point after each job.
-    policy = "serial" if handed.ledger.scheduler == "local" else "async"
-    sys.argv = ["reframe", "-C", str(BUNDLE / "config" / "reframe.py"), "--run", "--nocolor", "--exec-policy", policy]
-    sys.argv += [*(f"--checkpath={path}" for path in files), *options]
+    policy = "serial" if ledger.scheduler == "local" else "async"
+    options = ["-C", str(config_file(ledger.project)), "--run", "--nocolor", "--exec-policy", policy]
+    options += [f"--setvar={name}={value}" for name, value in variables.items()]
     try:
-        reframe_main()
-    except SystemExit as end:
-        return end.code
+        return internals.run_command(*options, *(f"--checkpath={path}" for path in files))
     finally:
         with suppress(OSError):
             sys.stdout.flush()
         # ReFrame's copies of what the store holds.
-        shutil.rmtree(prefix / "output", ignore_errors=True)
-    return 0
-
-
-def without(names: Iterable[str]) -> list[str]:
-    """The options that leave these tests out."""
-    return [f"--exclude=^{name}\\b" for name in names]
+        shutil.rmtree(folder / "output", ignore_errors=True)

@@ -6,7 +6,8 @@ from pathlib import Path
 
 from reframe.core.exceptions import SanityError
 
-from seatrial.measure.base_check import Check, current_ledger, wait_for_jobs
+from seatrial.measure.base_check import Check, wait_for_jobs
+from seatrial.measure.context import current_ledger
 from seatrial.plan.groups import leaf_of
 from seatrial.plan.point import CannotRun
 from seatrial.results.store.cost import spent_node_hours
@@ -24,10 +25,10 @@ class EveryNodeCheck(Check, special=True):  # type: ignore[call-arg]
     """Subclass this for an `EveryNode` experiment."""
 
     def run(self) -> None:
-        if self.is_dry_run() or not self.point.group or self.point in current_ledger().ended:
+        if self.is_dry_run() or not self.point.group:
             super().run()
             return
-        ledger, survey = current_ledger(), self._attempt.experiment.description.survey
+        ledger, survey = current_ledger(), self._experiment.description.survey
         assert survey is not None
         self._shares = Shares(leaf_of(ledger.run.system.network), survey.pairs, bool(ledger.run.hosts))
         self._earlier = len(ledger.records_of(self.point))
@@ -36,7 +37,7 @@ class EveryNodeCheck(Check, special=True):  # type: ignore[call-arg]
         self._submit(self._next_share())
 
     def _has_another_job(self) -> bool:
-        if self.is_dry_run() or not self.point.group or self.point in current_ledger().ended:
+        if self.is_dry_run() or not self.point.group:
             return False
         if self._carry_on():
             return True
@@ -57,7 +58,7 @@ class EveryNodeCheck(Check, special=True):  # type: ignore[call-arg]
                 return False
             self._submit(share)
         except (SeatrialError, SanityError) as error:
-            # After an error in this stage, ReFrame would wait forever for the job's slot.
+            # The nodes that earlier jobs have measured still count.
             log.warning("%s: %s", self.point, error)
             self.job.seatrial_ending = None
             return False
@@ -86,7 +87,7 @@ class EveryNodeCheck(Check, special=True):  # type: ignore[call-arg]
 
     def _submit(self, share: Share) -> None:
         ledger, stage = current_ledger(), Path(self.stagedir)
-        attempt = ledger.prepare(self._attempt.planned, self._attempt.experiment, stage)
+        attempt = ledger.prepare(self._attempt.planned, stage)
         submission = attempt.submission.model_copy(update={"asked_hosts": share.hosts, "left_out": share.left_out})
         self._attempt = replace(attempt, submission=submission)
         # What the job before left behind must not answer for this one.
@@ -98,7 +99,7 @@ class EveryNodeCheck(Check, special=True):  # type: ignore[call-arg]
         # Another user's job may take a node first, and then hold it for days.
         patience = round(60 * (ledger.run.system.scheduler.blocked_minutes + launched.minutes))
         self.job.options = [*self._own_options, f"--nodes={launched.point.nodes}", f"--deadline=now+{patience}seconds"]
-        self.num_tasks, self.job._name = launched.point.ranks, submission.job_name
+        self.num_tasks = launched.point.ranks
         super().run()
 
     def _write_job(self) -> None:

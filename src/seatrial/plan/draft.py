@@ -26,8 +26,6 @@ class Draft(Model):
     hosts: str = ""
     baseline_runs: tuple[str, ...] = ()
     """The ids of the runs that the suite's baseline comes from."""
-    site_tests: dict[Path, tuple[str, ...]] = {}
-    """The names of the project's ordinary ReFrame tests, by file."""
     test_files: tuple[Path, ...] = ()
     """The files that hold ordinary ReFrame tests."""
 

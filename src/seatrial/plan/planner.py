@@ -2,7 +2,7 @@
 
 from seatrial.plan import rehearsal
 from seatrial.plan.baseline import entries_of, load_baseline, with_floors
-from seatrial.plan.catalog import Catalog, load_catalog, ordinary_tests
+from seatrial.plan.catalog import Catalog, load_catalog
 from seatrial.plan.draft import Draft
 from seatrial.plan.gating import is_gated
 from seatrial.plan.modifiers import modifiers_of
@@ -10,6 +10,7 @@ from seatrial.plan.names import check_names
 from seatrial.plan.one_point import plan_point
 from seatrial.plan.point import PlannedPoint
 from seatrial.plan.references import applies_to, site_series
+from seatrial.plan.reframe_tests import with_reframe_tests
 from seatrial.plan.request import Request, Sourced, find, standing_modifiers
 from seatrial.plan.surveys import on_every_node, with_hosts
 from seatrial.plan.sweeps import Expansion
@@ -61,8 +62,7 @@ def _drafted(project: Project, sourced: Sourced, request: Request) -> Draft:
     sourced, named_hosts = with_hosts(sourced, catalog, request.hosts)
     draft = draft_plan(sourced, catalog, named_hosts)
     refuse_unusable(project, sourced, catalog, draft.unused_references)
-    names = {path: tuple(test.__name__ for test in tests) for path, tests in ordinary_tests(project).items()}
-    return draft.model_copy(update={"site_tests": names})
+    return with_reframe_tests(project, sourced, draft)
 
 
 def with_baseline(project: Project, draft: Draft) -> Draft:

@@ -3,11 +3,11 @@
 import logging
 import re
 import shutil
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import Any
 
 from seatrial import __version__
 from seatrial.parsers.measurement import OutputError
@@ -17,15 +17,20 @@ from seatrial.results.store.formats import DISTURBED, Bulk, Provenance, Record, 
 from seatrial.results.store.privacy import Privacy
 from seatrial.results.store.store import Store
 from seatrial.run.disturbance import disturbance_of, is_too_much
+from seatrial.run.ordinary_script import examine_test, hosts_of
 from seatrial.run.script import STDOUT
 from seatrial.run.transcript import Transcript
 from seatrial.run.validity import SOFTWARE_NAMES, Valid, examine
 from seatrial.system.network import fold_hosts
+from seatrial.system.resources.cores import OVERSUBSCRIBED
 from seatrial.util.cpusets import format_cpus
 from seatrial.util.grouping import grouped
 
 LEAST_FREE_BYTES = 2**20
+JOB_PREFIX = "seatrial-"
+"""Of the name of each job that is journalled."""
 _HOSTS_NAMED, _VALUES_NAMED = 8, 3
+_REASONS = ("reason", "own_reason")
 _NO_SPACE = re.compile("No space left on device|Disk quota exceeded")
 log = logging.getLogger(__name__)
 
@@ -37,13 +42,14 @@ class Ending:
     cause: str = ""
     interrupted: bool = False
     seconds: float | None = None
+    skipped: bool = False
+    """An ordinary test has skipped itself before its job, for this `cause`."""
 
 
 @dataclass(frozen=True)
 class Attempt:
     run: Run
     planned: PlannedPoint
-    experiment: Experiment
     submission: Submission
     stage: Path
 
@@ -52,38 +58,46 @@ class Attempt:
         return self.planned.on(self.submission.asked_hosts)
 
 
-Judge = Callable[[Record], Record]
-"""Has the last word on a record that is valid so far."""
+@dataclass(frozen=True)
+class Examined:
+    """A job as far as seatrial can judge it. Its test's own functions may still overrule a valid `record`."""
+
+    record: Record
+    bulk: Bulk
+    privacy: Privacy
+
+    def save(self, store: Store, judged: Record) -> Record:
+        record = judged.model_copy(update={name: self.privacy.text(getattr(judged, name)) for name in _REASONS})
+        store.save_record(record, self.bulk)
+        return record
 
 
-def collect(store: Store, attempt: Attempt, ending: Ending, judge: Judge) -> Record:
-    record, bulk = examined(attempt, ending, judge)
-    store.save_record(record, bulk)
-    return record
-
-
-def examined(attempt: Attempt, ending: Ending, judge: Judge = lambda record: record) -> tuple[Record, Bulk]:
+def examined(attempt: Attempt, experiment: Experiment | None, ending: Ending) -> Examined:
+    """An ordinary ReFrame test has no experiment."""
     transcript = Transcript.read(attempt.stage)
     run, planned, submission = attempt.run, attempt.planned, attempt.submission
     valid, failure = Valid((), {}), None
     try:
-        valid = examine(attempt.experiment, attempt.launched, transcript)
+        if experiment:
+            valid = examine(experiment, attempt.launched, transcript)
+        elif ending.cause:
+            raise OutputError(ending.cause)
+        else:
+            valid = Valid(examine_test(planned, transcript), {})
     except OutputError as error:
         failure = _failure(attempt, transcript, ending, str(error))
     except Exception as error:
         # A fault in a check's parser must not cost the job's output, nor the other points.
         failure = Ending(f"the check could not read the output: {type(error).__name__}: {error}")
     places = sorted(transcript.launches[-1].placement if transcript.launches else [], key=lambda place: place.rank)
-    manifest = run.manifests[planned.point.toolchain]
-    program = manifest.programs[planned.program]
     layout = planned.point.threads, run.system.node.threads_per_core
     disturbances = tuple(
         filter(None, (disturbance_of(each.stderr, each.placement, *layout) for each in transcript.launches))
     )
     # Shared cores are flagged as such, and a test of the nodes is there to find the work that does not belong on one.
-    is_exempt = failure or "oversubscribed" in planned.flags or attempt.experiment.description.survey
+    is_exempt = failure or OVERSUBSCRIBED in planned.flags or run.experiments[planned.point.benchmark].survey
     is_disturbed = not is_exempt and is_too_much(disturbances, run.system.max_disturbance_pct)
-    output, privacy = attempt.stage / STDOUT, _privacy(attempt).of_job(transcript.script, transcript.stdout)
+    output, privacy = attempt.stage / STDOUT, _privacy(attempt, experiment).of_job(transcript.script, transcript.stdout)
     record = Record(
         attempt=submission.attempt,
         system=run.system.name,
@@ -94,7 +108,7 @@ def examined(attempt: Attempt, ending: Ending, judge: Judge = lambda record: rec
         point=planned.point,
         settings=planned.settings,
         recipe=planned.recipe,
-        status="failed" if failure else "ok",
+        status="ok" if not failure else "skipped" if failure.skipped else "failed",
         reason=failure.cause if failure else "",
         interrupted=failure.interrupted if failure else False,
         flags=planned.flags + (DISTURBED,) * is_disturbed,
@@ -102,33 +116,39 @@ def examined(attempt: Attempt, ending: Ending, judge: Judge = lambda record: rec
         seconds=_seconds(attempt, transcript, ending),
         ended=datetime.fromtimestamp(output.stat().st_mtime, UTC) if output.is_file() else None,
         job_id=submission.job_id,
-        hosts=fold_hosts([place.host for place in places]),
+        hosts=fold_hosts([place.host for place in places]) or hosts_of(transcript),
         asked_hosts=submission.asked_hosts,
         left_out=submission.left_out,
         provenance=Provenance(
             seatrial=__version__,
-            program=program.path,
-            program_sha256=program.sha256,
             kernel=", ".join(transcript.kernels),
             nodes={fact: across_hosts(values) for fact, values in transcript.node_facts.items()},
             modules=transcript.modules,
             variables=privacy.variables(transcript.variables),
-            **manifest.model_dump(include=set(SOFTWARE_NAMES)) | valid.software,
+            **_software(attempt) | valid.software,
         ),
         rows=valid.rows,
         disturbances=disturbances,
     )
     placement = tuple((place.host, format_cpus(place.cpus)) for place in places)
     texts = {name: privacy.text(getattr(transcript, name)) for name in ("script", "stdout", "stderr")}
-    record = judge(record) if record.status == "ok" else record
-    reasons = {name: privacy.text(getattr(record, name)) for name in ("reason", "own_reason")}
-    return record.model_copy(update=reasons), Bulk.model_validate(texts | {"placement": placement})
+    return Examined(record, Bulk.model_validate(texts | {"placement": placement}), privacy)
 
 
-def _privacy(attempt: Attempt) -> Privacy:
+def _software(attempt: Attempt) -> dict[str, Any]:
+    planned, system = attempt.planned, attempt.run.system
+    manifest = attempt.run.manifests[planned.point.toolchain]
+    names = manifest.model_dump(include=set(SOFTWARE_NAMES))
+    if planned.test:
+        return names | {"compiler": system.toolchains[manifest.toolchain].reframe.cc or manifest.compiler}
+    program = manifest.programs[planned.program]
+    return names | {"program": program.path, "program_sha256": program.sha256}
+
+
+def _privacy(attempt: Attempt, experiment: Experiment | None) -> Privacy:
     variables = [attempt.planned.variant.variables]
     with suppress(CannotRun):
-        variables.append(attempt.experiment.staging(attempt.planned.point).variables)
+        variables += [experiment.staging(attempt.planned.point).variables] if experiment else []
     return Privacy.of(attempt.run.system, variables)
 
 
@@ -144,6 +164,9 @@ def across_hosts(values: dict[str, str]) -> str:
 
 
 def _seconds(attempt: Attempt, transcript: Transcript, ending: Ending) -> float | None:
+    if not attempt.planned.minutes:
+        # A build on the login node takes no node-hours.
+        return 0
     if transcript.seconds is not None or not transcript.has_started:
         return transcript.seconds or 0
     if ending.seconds is None and (stopped := attempt.submission.abandoned_at):

@@ -8,8 +8,8 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from seatrial.parsers.measurement import Place
 from seatrial.results.store.formats import Disturbance
+from seatrial.system.placement import Place
 from seatrial.util.cpusets import format_cpus
 from seatrial.util.grouping import grouped
 

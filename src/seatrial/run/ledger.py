@@ -6,12 +6,12 @@ import secrets
 import shutil
 import socket
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from seatrial.build.manifest import Manifest
-from seatrial.judge.references import PointVerdict, Verdict, judge_point, with_own_metrics
+from seatrial.judge.references import PointVerdict, judge_point, with_own_metrics
 from seatrial.plan.draft import Draft
 from seatrial.plan.experiment import Experiment
 from seatrial.plan.point import BASELINE, PlannedPoint, Point
@@ -20,8 +20,9 @@ from seatrial.results.store.formats import Record, Run, Submission, now
 from seatrial.results.store.lease import Lease
 from seatrial.results.store.pending import pending
 from seatrial.results.store.store import Store, least_disturbed
+from seatrial.results.verdicts import Verdict
 from seatrial.run import signals
-from seatrial.run.collect import LEAST_FREE_BYTES, Attempt, Ending, Judge, collect
+from seatrial.run.collect import JOB_PREFIX, LEAST_FREE_BYTES, Attempt, Ending, examined
 from seatrial.run.watch_slurm import SlurmWatcher
 from seatrial.system.slurm import allocated_nodes
 from seatrial.system.system_file import System
@@ -45,8 +46,6 @@ class JobLedger:
         """The jobs that have no record yet."""
         self.concluded: set[str] = set()
         """The ids of the points that got a record in this ledger."""
-        self.ended: dict[Point, tuple[Submission, Ending]] = {}
-        """The jobs of an earlier start that this ledger only judges."""
         self.system, self.manifests = run.system, run.manifests
         self._drafted: dict[Point, PlannedPoint] = {}
         self.stopped_by = ""
@@ -76,7 +75,7 @@ class JobLedger:
 
     def is_pending(self, planned: PlannedPoint) -> bool:
         """As of this ledger's start, so that ReFrame's own --max-retries and --reruns work."""
-        return planned.point.id in self._pending or planned.point in self.ended
+        return planned.point.id in self._pending
 
     def extend(self, run: Run) -> None:
         """Takes a revision of the run that has more jobs."""
@@ -91,7 +90,7 @@ class JobLedger:
         records = least_disturbed(self._records[planned.point.id])
         return judge_point(planned, with_own_metrics(self.run, records).experiments[planned.point.benchmark], records)
 
-    def prepare(self, planned: PlannedPoint, experiment: Experiment, stage: Path) -> Attempt:
+    def prepare(self, planned: PlannedPoint, stage: Path, *, is_local: bool = False) -> Attempt:
         name = f"{planned.point.benchmark}-{planned.point.id}-{secrets.token_hex(4)}"
         root = self.project.root
         submission = Submission(
@@ -102,19 +101,11 @@ class JobLedger:
             point=planned.point,
             time=now(),
             stage=str(stage.relative_to(root) if stage.is_relative_to(root) else stage),
-            scheduler=self.scheduler,
-            job_name=f"seatrial-{name}",
+            scheduler="local" if is_local else self.scheduler,
+            job_name=JOB_PREFIX + name,
             host=socket.gethostname(),
         )
-        return Attempt(self.run, planned, experiment, submission, stage)
-
-    def adopt(self, attempt: Attempt) -> tuple[Attempt, Ending]:
-        """In the place of a new job, the one that an earlier start has left."""
-        submission, ending = self.ended[attempt.planned.point]
-        self.open[submission.attempt] = replace(
-            attempt, submission=submission, stage=self.project.root / submission.stage
-        )
-        return self.open[submission.attempt], ending
+        return Attempt(self.run, planned, submission, stage)
 
     def announce(self, attempt: Attempt) -> None:
         """Journals a job before it is submitted, or refuses one whose result could not be kept."""
@@ -139,14 +130,18 @@ class JobLedger:
                 raise
         self.open[name] = replace(attempt, submission=submission)
 
-    def conclude(self, attempt: Attempt, ending: Ending, judge: Judge) -> Record:
+    def conclude(
+        self, attempt: Attempt, ending: Ending, judge: Callable[[Record], Record], experiment: Experiment | None = None
+    ) -> Record:
+        """Stores the attempt. `judge` has the last word on one that is valid so far."""
         try:
-            record = collect(self.store, self.open[attempt.submission.attempt], ending, judge)
+            job = examined(self.open.get(attempt.submission.attempt, attempt), experiment, ending)
+            record = job.save(self.store, judge(job.record) if job.record.status == "ok" else job.record)
         except OSError as error:
             self._stop_writing(error)
             raise
         finally:
-            del self.open[attempt.submission.attempt]
+            self.open.pop(attempt.submission.attempt, None)
         self._records[record.point.id].append(record)
         self.concluded.add(record.point.id)
         self._report_progress(attempt.planned, record)
@@ -171,7 +166,7 @@ class JobLedger:
             self._unattempted -= self.store.attempted_points(self.run)
         self._unattempted.discard(record.point.id)
         result = self.verdict(planned)
-        verdict, reason = ("failed", record.reason) if record.reason else (result.verdict, result.reason)
+        verdict, reason = (str(record.status), record.reason) if record.reason else (result.verdict, result.reason)
         if self.run.experiments[planned.point.benchmark].survey and not record.reason:
             # Its nodes are judged once all the others are measured.
             verdict, reason = "measured", ""

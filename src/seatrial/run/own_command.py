@@ -17,7 +17,7 @@ from seatrial.build.mpi import MPI_LIBRARY
 from seatrial.build.shell import Shell
 from seatrial.build.tools import PYPI
 from seatrial.parsers.counters import EVENTS_VARIABLE, events_to_count
-from seatrial.plan.profiling import LIBRARY
+from seatrial.plan.modifiers.profiling import LIBRARY
 from seatrial.run.launch import ENV_LIST
 from seatrial.util.errors import UsageError
 

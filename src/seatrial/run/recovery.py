@@ -9,33 +9,51 @@ import time
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 
 import psutil
-from pydantic import TypeAdapter
 
 from seatrial.plan.catalog import load_catalog
+from seatrial.plan.experiment import Experiment
 from seatrial.project import Project
-from seatrial.results.store.formats import Submission, now
+from seatrial.results.store.formats import Record, Submission, now
 from seatrial.results.store.store import Store
-from seatrial.run.collect import Attempt, Ending, examined
+from seatrial.run.collect import Attempt, Ending, Examined, examined
 from seatrial.run.script import SCRIPT
 from seatrial.run.transcript import Transcript
 from seatrial.run.watch_slurm import SlurmWatcher
 from seatrial.system import slurm
+from seatrial.system.schema import Model
+from seatrial.system.system_file import System
 from seatrial.util.errors import SeatrialError
 from seatrial.util.grouping import grouped
 from seatrial.util.processes import stop_tree
-
-ENDED_JOBS = TypeAdapter(list[tuple[Submission, Ending]], config={"defer_build": True})
 
 _CANCEL = {"pbs": ["qdel"], "lsf": ["bkill"], "flux": ["flux", "cancel"]}
 _UNWATCHED = Ending("the job ended early while nothing watched it", interrupted=True)
 log = logging.getLogger(__name__)
 
 
+class EndedJob(Model):
+    record: Record
+    """It is valid as far as seatrial can tell."""
+    stage: Path
+    test: str
+    """As in its planned point."""
+
+
+class EndedJobs(Model):
+    root: Path
+    system: System
+    variables: dict[str, str]
+    """The suite's, for ordinary tests."""
+    jobs: tuple[EndedJob, ...]
+
+
 def recover(project: Project, store: Store, submissions: list[Submission]) -> None:
     """Returns when each of these has a record."""
-    attempts = list(filter(None, (_attempt(project, store, submission) for submission in submissions)))
+    found = list(filter(None, (_attempt(project, store, submission) for submission in submissions)))
+    attempts, experiments = [attempt for attempt, _ in found], {each.submission.attempt: own for each, own in found}
     if not attempts:
         return
     log.info("%s: collecting %d job(s) that an earlier start left behind", submissions[0].system, len(attempts))
@@ -47,43 +65,54 @@ def recover(project: Project, store: Store, submissions: list[Submission]) -> No
     ended += _follow_slurm_jobs([attempt for attempt in attempts if attempt.submission.scheduler == "slurm"])
     valid = []
     for attempt, ending in ended:
-        record, bulk = examined(attempt, ending)
-        if record.status == "ok":
-            valid.append((attempt.submission, ending))
+        job = examined(attempt, experiments[attempt.submission.attempt], ending)
+        if job.record.status == "ok":
+            valid.append((attempt, job))
         else:
-            store.save_record(record, bulk)
-            log.info("  %s: %s", record.point, record.reason)
-    for jobs in grouped(valid, lambda job: (job[0].run, job[0].revision, job[0].point.benchmark)).values():
-        _hand_to_their_check(project, store, jobs)
+            _save(store, job, job.record)
+    for jobs in grouped(valid, lambda pair: (pair[0].run.id, pair[0].run.revision)).values():
+        _hand_to_their_tests(project, store, jobs)
 
 
-def _hand_to_their_check(project: Project, store: Store, jobs: list[tuple[Submission, Ending]]) -> None:
-    """What it does not judge stays in the journal, so that nothing is lost, and nothing passes unjudged."""
-    command = [sys.executable, "-P", "-m", "seatrial.measure.adoption", str(project.root), str(store.root)]
-    subprocess.run(command, input=ENDED_JOBS.dump_json(jobs))
-    waiting = {submission.attempt for submission in store.submissions(jobs[0][0].system)}
-    if left := [submission for submission, _ in jobs if submission.attempt in waiting]:
+def _save(store: Store, job: Examined, judged: Record) -> None:
+    record = job.save(store, judged)
+    log.info("  %s: %s", record.point, record.reason or "collected")
+
+
+def _hand_to_their_tests(project: Project, store: Store, jobs: list[tuple[Attempt, Examined]]) -> None:
+    """What they do not judge stays in the journal, so that nothing is lost, and nothing passes unjudged."""
+    own = (EndedJob(record=job.record, stage=attempt.stage, test=attempt.planned.test) for attempt, job in jobs)
+    run = jobs[0][0].run
+    question = EndedJobs(
+        root=project.root, system=run.system, variables=run.suite.reframe_tests.setvar, jobs=tuple(own)
+    )
+    command = [sys.executable, "-P", "-m", "seatrial.measure.adoption"]
+    done = subprocess.run(command, input=question.model_dump_json(), capture_output=True, text=True, errors="replace")
+    waiting = {job.record.attempt: (attempt, job) for attempt, job in jobs}
+    # A last line without its end was cut off.
+    for record in map(Record.model_validate_json, done.stdout.split("\n")[:-1]):
+        _save(store, waiting.pop(record.attempt)[1], record)
+    for attempt, job in waiting.values():
+        cause = job.privacy.text(done.stderr.strip().rpartition("\n")[2]) or "it does not load"
         raise SeatrialError(
-            f"the check of `{left[0].point}` did not get as far as judging the job in {left[0].stage}. The newest log "
-            "in work/reframe says why; mend the check, or give the job up by deleting that folder"
+            f"the check of `{job.record.point}` did not get as far as judging the job in {attempt.submission.stage}: "
+            f"{cause}. Mend the check, or give the job up by deleting that folder"
         )
-    for submission, _ in jobs:
-        log.info("  %s: collected", submission.point)
 
 
-def _attempt(project: Project, store: Store, submission: Submission) -> Attempt | None:
+def _attempt(project: Project, store: Store, submission: Submission) -> tuple[Attempt, Experiment | None] | None:
     run = store.run(submission.system, submission.run, submission.revision)
+    planned = next((each for each in run.points if each.point == submission.point), None) if run else None
     declared = load_catalog(project).get(submission.point.benchmark)
-    if run is None or declared is None:
+    if run is None or planned is None or not (declared or planned.test):
         log.warning("cannot collect the job in %s: its plan or its check is gone", submission.stage)
         return None
-    planned = next(planned for planned in run.points if planned.point == submission.point)
     try:
-        experiment = declared.experiment.create(run.system, planned.settings)
+        experiment = declared.experiment.create(run.system, planned.settings) if declared and not planned.test else None
     except ValueError:
         log.warning("cannot collect the job in %s: its check no longer takes its settings", submission.stage)
         return None
-    return Attempt(run, planned, experiment, submission, project.root / submission.stage)
+    return Attempt(run, planned, submission, project.root / submission.stage), experiment
 
 
 def _age_seconds(attempt: Attempt) -> float:

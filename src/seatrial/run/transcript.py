@@ -5,11 +5,14 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from seatrial.parsers.measurement import Place
 from seatrial.run.disturbance import USAGE
 from seatrial.run.script import NODE_FACTS, RANK_WRAPPER, SCRIPT, STDERR, STDOUT
+from seatrial.system.placement import Place
 from seatrial.util.cpusets import parse_cpus
+from seatrial.util.text import decoded
 
+MARKERS = ".seatrial"
+"""The suffix of the file to which an ordinary test's script writes its `@seatrial` lines."""
 _END = re.compile(r"^@seatrial end (\d+) seconds (\d+)$", re.MULTILINE)
 _LAUNCH = re.compile(r"^@seatrial launch \d+$", re.MULTILINE)
 _RANK = re.compile(r"@seatrial rank (\d+) host (\S+) cpus (\d{1,4}(?:[,-]\d{1,4})*) kernel (\S+) ;")
@@ -38,11 +41,16 @@ class Transcript:
 
     @classmethod
     def read(cls, stage: Path) -> "Transcript":
-        def text(name: str) -> str:
-            path = stage / name
-            return path.read_text(errors="replace") if path.is_file() else ""
+        """Of the folder's job, or of its build if a test has got no further."""
 
-        return cls(text(STDOUT), text(STDERR), f"{text(SCRIPT)}\n# {RANK_WRAPPER}\n{text(RANK_WRAPPER)}")
+        def text(name: str) -> str:
+            path = stage / (name if has_job else name.replace("rfm_job", "rfm_build"))
+            return decoded(path.read_bytes()).replace("\r\n", "\n") if path.is_file() else ""
+
+        has_job = (stage / SCRIPT).exists() or not (stage / "rfm_build.sh").exists()
+        script = text(SCRIPT) + (f"\n# {RANK_WRAPPER}\n{wrapper}" if (wrapper := text(RANK_WRAPPER)) else "")
+        markers = text(str(Path(SCRIPT).with_suffix(MARKERS)))
+        return cls(text(STDOUT) + (markers and f"\n{markers}"), text(STDERR), script)
 
     @property
     def has_started(self) -> bool:

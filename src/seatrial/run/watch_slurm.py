@@ -9,8 +9,7 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from seatrial.run.collect import Ending
-from seatrial.run.script import RANK_WRAPPER
+from seatrial.run.collect import JOB_PREFIX, Ending
 from seatrial.run.shared_queue import Listing, SharedQueue
 from seatrial.run.transcript import Transcript
 from seatrial.system import slurm
@@ -134,7 +133,7 @@ class SlurmWatcher:
             state = slurm.accounted_state(job_id)
         if state in ("", "FAILED"):
             state = next((found for words, found in _LAST_WORDS.items() if re.search(words, transcript.stderr)), state)
-        if state == "COMPLETED" and transcript.exit_status is None and job and (stage / RANK_WRAPPER).exists():
+        if state == "COMPLETED" and transcript.exit_status is None and job and job.name.startswith(JOB_PREFIX):
             # On NFS the last lines may reach the login node well after the job's end.
             since = self._silent_since.setdefault(job_id, time.monotonic())
             if time.monotonic() - since < _FILE_SYSTEM_LAG_SECONDS:

@@ -65,4 +65,5 @@ class ReframeTests(Model):
     )
     exclude: Many[Pattern] = Field((), description="As `names`, for tests that do not join.")
     ignore_exit_status: Many[Pattern] = Field((), description="As `names`, for tests in which a command may fail.")
+    setvar: dict[Line, str] = Field({}, description="Values for `VARIABLE` or `TEST.VARIABLE`, as ReFrame's -S takes.")
     minutes: Positive = Field(60, description="The time limit of a test that states none.")

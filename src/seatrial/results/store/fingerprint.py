@@ -33,7 +33,7 @@ def take_fingerprint(system: System, manifests: Iterable[Manifest]) -> Fingerpri
         where = "allocation" if slurm.allocated_nodes(system) else "host"
         fingerprint[where] = {"OS": platform.freedesktop_os_release().get("PRETTY_NAME", "")}
     for manifest in manifests:
-        if not manifest.programs:
+        if manifest.problems and not manifest.programs:
             continue
         launcher = system.toolchains[manifest.toolchain].launcher
         fingerprint[f"toolchain {manifest.toolchain}"] = {

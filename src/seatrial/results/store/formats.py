@@ -11,6 +11,7 @@ from seatrial.build.manifest import Manifest
 from seatrial.parsers.measurement import Measurement
 from seatrial.plan.description import Description
 from seatrial.plan.point import PlannedPoint, Point, Reference
+from seatrial.results.verdicts import Decision
 from seatrial.system.hostlists import expand_hosts, require_few
 from seatrial.system.schema import Model
 from seatrial.system.suite import Suite
@@ -20,8 +21,6 @@ from seatrial.util.units import Better
 FORMAT = 2
 DISTURBED = "disturbed"
 """The flag of a job from whose cores other work or the hypervisor took too much."""
-SITE_TESTS_LEFT = "site-tests"
-"""Stands for the project's ordinary ReFrame tests in `Run.left_for_later`."""
 # Facts about the system's software, in groups such as `system`, `toolchain NAME` and `program TOOLCHAIN/NAME`.
 Fingerprint = dict[str, dict[str, str]]
 Whole = Annotated[int, Field(ge=0, lt=2**63)]
@@ -98,7 +97,7 @@ class Run(StoredFile):
     left_for_later: tuple[str, ...] = ()
     """The ids of the points without an attempt that the latest start did not ask for."""
     site_tests: str = ""
-    """A digest of the project's ordinary ReFrame tests, if it has any."""
+    """Only in plans from before ordinary ReFrame tests were points: a digest of those tests."""
 
     @property
     def order(self) -> Order:
@@ -106,7 +105,7 @@ class Run(StoredFile):
 
     @property
     def is_timed(self) -> bool:
-        return not all(planned.point.profiled for planned in self.points)
+        return any(planned.point.is_timed for planned in self.points)
 
     def check(self) -> None:
         super().check()
@@ -261,33 +260,16 @@ class Bulk(StoredFile):
     """Host and CPU list by rank, in the last launch. The output holds those of every launch."""
 
 
-class SiteTest(Model):
-    """One test case of an ordinary ReFrame test."""
-
-    name: str
-    environment: str = ""
-    verdict: Literal["pass", "no reference", "missed", "failed", "inconclusive", "skipped", "not run"]
-    reason: str = ""
-
-
-class SiteTests(StoredFile):
-    """What one ReFrame session found of the project's ordinary tests."""
-
-    digest: str
-    """As `Run.site_tests` was."""
-    tests: tuple[SiteTest, ...]
-
-
 class Conclusion(StoredFile):
     """A start has announced the decision on this run, and had nothing left to measure."""
 
-    decision: str
+    decision: Decision
     state: str
     """A digest of the names of the results that it rested on."""
 
     @property
     def is_clear(self) -> bool:
-        return self.decision in ("go", "pass")
+        return self.decision.exit_status == 0
 
 
 class Submission(StoredFile):

@@ -20,7 +20,7 @@ Config = TypeVar("Config", bound=Model)
 
 _VARIABLES = ("variables", "set")
 # Free-form sections, in which a key's name is all that tells a secret.
-_FREE_FORM = ("config", "settings")
+_FREE_FORM = ("config", "settings", "extras")
 _EXPORT = re.compile(r"""\bexport (\w+)=((?:'[^']*'|"(?:[^"\\]|\\.)*"|\\.|[^\s'"\\])*)""")
 _RECORDED = re.compile(r"^(@seatrial variable (\w+)=)(.*)$", re.MULTILINE)
 _SHORTEST_PRIVATE = 6
@@ -92,13 +92,13 @@ class Privacy:
         if is_free and (is_secret(key) or key == "access_pair") and isinstance(node, str | list):
             return HIDDEN
         if isinstance(node, list | tuple):
-            if key == "setup":
+            if key in ("setup", "prepare_cmds"):
                 return list(map(self.text, node))
             if node and key.endswith("options") and not is_free:
                 return scrubbed_words(node)
             return [self._tree(each, key, is_free) for each in node]
         if isinstance(node, str):
-            return self.text(node) if key in ("reason", "log") else scrubbed(node)
+            return self.text(node) if key in ("reason", "log", "blocked") else scrubbed(node)
         return node
 
     def model(self, content: Config, *fields: str) -> Config:
@@ -119,11 +119,14 @@ def for_the_store(draft: Draft, manifests: Mapping[str, Manifest]) -> tuple[Draf
     suite = privacy.model(draft.suite)
 
     def point(planned: PlannedPoint) -> PlannedPoint:
-        return privacy.model(planned, "variant", "settings", "skipped")
+        return privacy.model(planned, "variant", "settings", "skipped", "blocked")
 
-    public = {"system": privacy.model(draft.system, "toolchains", "scheduler", "spack", "description"), "suite": suite}
-    # A point holds only what its suite gave it, and most suites hold nothing to hide.
-    points = draft.points if suite is draft.suite else tuple(map(point, draft.points))
+    public = {
+        "system": privacy.model(draft.system, "toolchains", "scheduler", "spack", "description", "reframe"),
+        "suite": suite,
+    }
+    # A check's point holds only what its suite gave it, and most suites hold nothing to hide.
+    points = tuple(point(each) if each.test or suite is not draft.suite else each for each in draft.points)
     return draft.model_copy(update=public | {"points": points}), {
         name: privacy.model(manifest) for name, manifest in manifests.items()
     }

@@ -3,7 +3,7 @@
 import logging
 import os
 import secrets
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
@@ -13,15 +13,15 @@ from seatrial.build.manifest import Manifest
 from seatrial.build.preloading import hidden_from
 from seatrial.plan.draft import Draft
 from seatrial.plan.gating import is_gated
+from seatrial.plan.modifiers import modifiers_of
+from seatrial.plan.needs import needs_of
 from seatrial.plan.point import PlannedPoint
-from seatrial.plan.software import needs_of
 from seatrial.results.store.fingerprint import differences, take_fingerprint
-from seatrial.results.store.formats import SITE_TESTS_LEFT, Lost, Record, Run, now, sequence_of
+from seatrial.results.store.formats import Lost, Record, Run, now, sequence_of
 from seatrial.results.store.pending import pending as pending
 from seatrial.results.store.privacy import for_the_store
 from seatrial.results.store.store import Store
 from seatrial.util.errors import UsageError
-from seatrial.util.files import digest, file_sha256
 
 log = logging.getLogger(__name__)
 # Less than a day, so that a nightly start never carries on the night before.
@@ -61,7 +61,6 @@ def new_run(draft: Draft, manifests: Mapping[str, Manifest], label: str, earlier
         hosts=draft.hosts,
         unused_references=draft.unused_references,
         points=tuple(with_software(planned, draft, manifests) for planned in draft.points),
-        site_tests=digest(list(map(file_sha256, draft.site_tests))) if draft.site_tests else "",
     )
 
 
@@ -71,7 +70,6 @@ class Asked:
 
     label: str = ""
     selects: Callable[[PlannedPoint], bool] = bool
-    site_tests: bool = True
     retry_failed: bool = False
 
 
@@ -121,7 +119,6 @@ def next_run(store: Store, draft: Draft, manifests: Mapping[str, Manifest], aske
 def _leaving(run: Run, records: list[Record], asked: Asked) -> Run:
     attempted = {record.point.id for record in records}
     left = [each.point.id for each in run.points if not (each.blocked or asked.selects(each))]
-    left += [SITE_TESTS_LEFT] if run.site_tests and not asked.site_tests else []
     return run.model_copy(update={"left_for_later": tuple(name for name in left if name not in attempted)})
 
 
@@ -130,7 +127,7 @@ def _why_over(store: Store, earlier: Run, run: Run, draft: Draft, records: list[
     last = max((record.ended or record.time for record in records if not isinstance(record, Lost)), default=now())
     # After the clock was set back, nothing tells how old they are.
     is_old = abs(now() - last) > ANSWERS_FOR
-    is_complete = not has_work(store, run, records, retry_failed=asked.retry_failed)
+    is_complete = not pending(run.points, records, retry_failed=asked.retry_failed)
     gated = is_gated(run.system, run.suite, run.points, has_baseline=bool(draft.baseline_runs))
     if (gated or is_complete) and (alarm := _later_alarm(store, run)):
         return f"is older than run {alarm}, and that did not pass"
@@ -185,12 +182,12 @@ def _second_jobs(earlier: Run, points: list[PlannedPoint]) -> list[PlannedPoint]
 
 
 def with_software(planned: PlannedPoint, draft: Draft, manifests: Mapping[str, Manifest]) -> PlannedPoint:
-    if not planned.is_runnable:
+    if planned.test or not planned.is_runnable:
         return planned
     keys = [need.key for need in needs_of(draft.software[planned.point.benchmark], planned)]
     manifest = manifests[planned.point.toolchain]
     problem = next(filter(None, map(manifest.problems.get, keys)), None)
-    if problem is None and planned.point.profiled:
+    if problem is None and any(each.library for each in modifiers_of(planned.point, planned.variant)):
         problem = hidden_from(manifest, manifest.programs[keys[0]])
     if problem is None:
         return planned.model_copy(update={"program": keys[0]})
@@ -209,14 +206,3 @@ def _changes(earlier: Run, current: Run, records: list[Record]) -> str | None:
     ]
     more = [f"and {len(found) - _CHANGES_SHOWN} more"] if len(found) > _CHANGES_SHOWN else []
     return "\n".join(f"  {change}" for change in found[:_CHANGES_SHOWN] + more) or None
-
-
-def has_work(store: Store, run: Run, records: Sequence[Record], *, retry_failed: bool) -> bool:
-    points = pending(run.points, records, retry_failed=retry_failed)
-    return bool(points) or are_site_tests_due(store, run, retry_failed=retry_failed)
-
-
-def are_site_tests_due(store: Store, run: Run, *, retry_failed: bool) -> bool:
-    if not run.site_tests or (tests := store.site_tests(run)) is None:
-        return bool(run.site_tests)
-    return any(test.verdict in ("not run", *("failed", "missed") * retry_failed) for test in tests)

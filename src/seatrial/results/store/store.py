@@ -4,7 +4,6 @@ SYSTEM/RUN/plan-REVISION-DIGEST.json.gz
 SYSTEM/RUN/records/ATTEMPT.json, ATTEMPT.bulk.json.gz
 SYSTEM/RUN/journal/ATTEMPT.json
 SYSTEM/RUN/software/TOOLCHAIN/...
-SYSTEM/RUN/site-tests-NUMBER-DIGEST.json
 SYSTEM/RUN/conclusion.json
 SYSTEM/imports/...
 """
@@ -25,14 +24,13 @@ from seatrial.results.store.formats import (
     Provenance,
     Record,
     Run,
-    SiteTest,
-    SiteTests,
     Submission,
     sequence_of,
 )
 from seatrial.results.store.privacy import Privacy
 from seatrial.results.store.reading import Damage, examine, read, read_all, warn_once, write_stored
-from seatrial.system.system_file import System
+from seatrial.results.store.site_tests import SITE_TESTS, site_test_records, with_site_tests
+from seatrial.results.verdicts import Decision
 from seatrial.util.files import digest, shown, write_atomically
 from seatrial.util.grouping import grouped
 
@@ -40,7 +38,6 @@ Plan = TypeVar("Plan", bound=Run)
 PLANS = "plan-[0-9][0-9][0-9][0-9]-*.json.gz"
 # Some systems copy hidden files of their own along.
 RECORDS, JOURNAL, IMPORTS = "records/[!.]*.json", "journal/[!.]*.json", "imports/[!.]*.json.gz"
-SITE_TESTS = "site-tests-[0-9][0-9][0-9][0-9]-*.json"
 
 
 @dataclass(frozen=True)
@@ -78,7 +75,8 @@ class Store:
 
     def run(self, system: str, run_id: str, revision: int | None = None) -> Run | None:
         paths = (path for path in self._plans(system, run_id) if revision in (None, _revision(path)))
-        return _first_in_place((path, read(path, Run)) for path in paths)
+        run = _first_in_place((path, read(path, Run)) for path in paths)
+        return with_site_tests(self.root / system / run_id, run) if run else None
 
     def _outline(self, system: str, run_id: str) -> Outline | None:
         if not (paths := self._plans(system, run_id)):
@@ -161,6 +159,8 @@ class Store:
                     found = self._stand_in(found)
                 if found:
                     yield found
+            if any((self.root / system / name).glob(SITE_TESTS)) and (run := self._outline(system, name)):
+                yield from site_test_records(self.root / system / name, run)
 
     def _stand_in(self, damage: Damage) -> Lost | None:
         system, run_id, _, _ = damage.path.parts[-4:]
@@ -197,35 +197,12 @@ class Store:
             write_stored(self._path(record, "records"), record)
         self._path(record, "journal").unlink(missing_ok=True)
 
-    def site_tests(self, run: Run) -> list[SiteTest] | None:
-        """Each test case's latest verdict. None if the tests, as they are now, are yet to run."""
-        found: dict[tuple[str, str], SiteTest] | None = None
-        for path in sorted((self.root / run.system.name / run.id).glob(SITE_TESTS)):
-            session = read(path, SiteTests)
-            if session is None or session.digest != run.site_tests:
-                found = None
-                continue
-            found = found or {}
-            for test in session.tests:
-                if test.verdict != "not run" or (test.name, test.environment) not in found:
-                    found[test.name, test.environment] = test
-        return None if found is None else list(found.values())
-
-    def save_site_tests(self, run: Run, tests: Iterable[SiteTest], system: System) -> None:
-        """`system` is as its file gives it, so that a test's message can be rid of its variables' values."""
-        folder, content = (
-            self.root / run.system.name / run.id,
-            SiteTests(digest=run.site_tests, tests=tuple(map(Privacy.of(system, ()).model, tests))),
-        )
-        number = 1 + max((int(path.name.split("-")[2]) for path in folder.glob(SITE_TESTS)), default=0)
-        write_stored(folder / f"site-tests-{number:04}-{digest(content)}.json", content)
-
     def conclusion(self, run: Run) -> Conclusion | None:
         """None if the run has changed since."""
         found = read(self.root / run.system.name / run.id / "conclusion.json", Conclusion)
         return found if found and found.state == self._state(run) else None
 
-    def conclude(self, run: Run, decision: str) -> None:
+    def conclude(self, run: Run, decision: Decision) -> None:
         content = Conclusion(decision=decision, state=self._state(run))
         if self.conclusion(run) != content:
             write_stored(self.root / run.system.name / run.id / "conclusion.json", content, replace=True)

@@ -2,8 +2,8 @@
 
 import pytest
 
-from seatrial.parsers.measurement import Place
 from seatrial.run.disturbance import disturbance_of, is_too_much
+from seatrial.system.placement import Place
 
 
 def found(*ranks, threads=1, threads_per_core=1):

@@ -4,12 +4,8 @@ import re
 import subprocess
 from pathlib import Path
 
-import pytest
-
 from plans import draft_of, paper_system
 from seatrial.build.manifest import Manifest, Program
-from seatrial.measure.tags import suite_tag
-from seatrial.project import BUNDLE, Project
 from seatrial.run.collect import across_hosts
 from seatrial.run.script import write_script
 from seatrial.run.transcript import Transcript
@@ -34,17 +30,3 @@ def test_the_nodes_that_differ_are_named_in_few_words():
     governors = {f"n{number}": "powersave" if number in (7, 8) else "performance" for number in range(4096)}
     assert across_hosts(governors) == "performance; powersave on n[7-8]"
     assert len(across_hosts({host: f"0x{number % 50}" for number, host in enumerate(governors)})) < 100
-
-
-@pytest.mark.parametrize(
-    ("line", "suite"),
-    [
-        ("-C config/reframe.py -c checks -R -t regression -r", "regression"),
-        ("-Rt ^regression$ --tag=pingpong", "regression"),
-        ("--tag regression-small", "regression-small"),
-        ("-t network -T regression", ""),
-        ("-t", ""),
-    ],
-)
-def test_a_tag_that_names_a_suite_selects_it(line, suite):
-    assert suite_tag(Project(BUNDLE), line.split()) == suite

@@ -1,4 +1,4 @@
-"""ReFrame's own sanity functions, performance functions and references count: on a check, and on an ordinary test."""
+"""ReFrame's own sanity functions, performance functions and references count on a check."""
 
 import os
 import signal
@@ -32,25 +32,12 @@ def set_patterns(self):
 def set_reference(self):
     self.reference = {"box:compute": {"flux": (7, None, 0.1, "J"), "rate": (5, -0.1, None, "GB/s")}}
 """
-ORDINARY = """
-@rfm.simple_test
-class {name}(rfm.RunOnlyRegressionTest):
-    valid_systems = ["*"]
-    valid_prog_environs = [{environment!r}]
-    tags = {{{tag!r}}}
-    executable = "echo >>{diary}; echo '\\"value\\":5'"
-"""
 
 
 def extend_check(folder, body):
     path, line = folder.root / "reframe_checks" / "puppet.py", "    point = points_of(Puppet)\n"
     text = path.read_text().replace(line, line + textwrap.indent(body, "    "))
     path.write_text(text.replace("import reframe as rfm\n", IMPORTS))
-
-
-def ordinary(folder, body, name="Ordinary", tag="quick", environment="*"):
-    head = ORDINARY.format(name=name, tag=tag, environment=environment, diary=folder.root / name)
-    folder.write(f"reframe_checks/{name.lower()}.py", IMPORTS + head + textwrap.indent(body, "    "))
 
 
 def verdicts(folder):
@@ -91,6 +78,14 @@ def test_a_check_that_does_not_load_is_not_merely_left_out(folder, puppets):
     assert folder.seatrial("run").returncode == 2
 
 
+def test_a_start_that_is_refused_leaves_no_go_and_a_listing_leaves_it(folder, puppets):
+    folder.suite(puppets.entry("good"))
+    assert folder.reframe("-r").returncode == 0
+    folder.suite(puppets.entry("mistyped"))
+    assert (folder.reframe("-l").returncode, folder.verdict("box")["decision"]) == (2, "pass")
+    assert (folder.reframe("-r").returncode, folder.verdict("box")) == (2, None)
+
+
 def test_a_sane_check_does_not_replace_seatrials_rules(folder, puppets):
     folder.suite(puppets.entry("bad-exit"))
     extend_check(folder, FINDS.format("verified"))
@@ -126,42 +121,3 @@ def test_it_also_judges_a_job_that_a_restart_collects(folder, puppets, way, body
     done = folder.seatrial("run", "--label", "x") if way == "seatrial" else folder.reframe("-r", SEATRIAL_LABEL="x")
     assert (done.returncode, verdicts(folder)) == (int(verdict != "pass"), {"puppet": verdict})
     assert (puppets.launches(), folder.journal()) == (["held"], [])
-
-
-@pytest.mark.parametrize("way", ["seatrial", "reframe"])
-def test_ordinary_tests_with_the_suites_tag_count(folder, puppets, way):
-    folder.suite(puppets.entry("good"))
-    sane = FINDS.format("value")
-    ordinary(folder, sane + DOUBLE.format(VALUE) + REFERENCE.format("double", 10), "Sound")
-    ordinary(folder, sane + DOUBLE.format(VALUE) + REFERENCE.format("double", 100), "Slow")
-    ordinary(folder, FINDS.format("NEVER"), "Insane")
-    ordinary(folder, sane + DOUBLE.format("NEVER (.)"), "Mute")
-    ordinary(folder, sane, "Misfit", environment="builtin")
-    ordinary(folder, sane + "@run_after('init')\ndef fall(self):\n    1 / 0\n", "Broken")
-    ordinary(folder, sane + "n = parameter([1, 0])\n@run_after('init')\ndef fall(self):\n    1 / self.n\n", "Half")
-    ordinary(folder, REFERENCE.format("a", 1) + "@run_after('init')\ndef shy(self):\n    self.skip()\n", "Shy")
-    ordinary(folder, FINDS.format("NEVER"), "Linked")
-    (puppets.home / "site").mkdir()
-    (folder.root / "reframe_checks" / "linked.py").rename(puppets.home / "site" / "linked.py")
-    (folder.root / "reframe_checks" / "site").symlink_to(puppets.home / "site")
-    folder.write("reframe_checks/src/helper.py", "import sys\nsys.exit(0)\n")
-    ordinary(folder, FINDS.format("NEVER"), "Other", tag="weekly")
-    done = folder.seatrial("run") if way == "seatrial" else folder.reframe("-t", "quick", "-r")
-    assert (done.returncode, folder.verdict("box")["decision"]) == (1, "no go")
-    failed = dict.fromkeys(("Insane", "Mute", "Misfit", "Broken", "Half_1", "Linked"), "failed")
-    failed |= {"Half %n=1": "pass", "Shy": "inconclusive"}
-    assert verdicts(folder) == {"puppet": "no reference", "Sound": "pass", "Slow": "missed", **failed}
-    assert folder.seatrial("status").returncode == 1
-    assert folder.seatrial("baseline").returncode == 2
-    assert way == "reframe" or "Misfit" in folder.report("box")
-
-
-def test_an_ordinary_test_runs_once_in_a_run_and_is_owed_until_it_has(folder, puppets):
-    folder.suite(puppets.entry("good"))
-    puppets.system(references=[{"benchmark": "puppet", "metric": "rate", "value": 5}])
-    ordinary(folder, FINDS.format("value"))
-    assert folder.reframe("-n", "Puppet", "-r").returncode == 3
-    assert folder.seatrial("run", "--only", "puppet").returncode == 3
-    assert folder.snakemake().returncode == 0
-    assert (verdicts(folder)["Ordinary"], (folder.root / "Ordinary").read_text()) == ("pass", "\n")
-    assert puppets.launches() == ["good"] * 2

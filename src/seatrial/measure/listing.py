@@ -1,0 +1,182 @@
+"""Lists the cases of the ordinary tests that join a suite. The planner starts it, and asks on standard input."""
+
+import inspect
+import math
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from types import ModuleType
+from typing import Any, TextIO
+
+import reframe as rfm
+from reframe.core.exceptions import SkipTestError
+
+from seatrial.measure import internals, settings
+from seatrial.measure.internals import Case
+from seatrial.measure.loading import import_all, key_of, reframe_for, rehearse, serve, with_dependencies
+from seatrial.measure.ordinary_jobs import layout_of
+from seatrial.measure.own_judgement import is_ordinary, one_line
+from seatrial.measure.own_references import known_places
+from seatrial.plan.reframe_tests import ListedCase, Listing, Question, default_minutes, joins
+from seatrial.plan.request import own_systems
+from seatrial.project import Project
+from seatrial.system.system_file import System
+from seatrial.util.errors import UsageError
+from seatrial.util.files import digest, file_sha256
+
+Tags = tuple[str, ...] | None
+"""None if they are not known."""
+
+_NODES_OPTION = re.compile(r"(?:--nodes[= ]|-N ?)([1-9]\d*)")
+_LARGEST_SOURCE = 2**20
+
+
+def list_cases(question: Question) -> Listing:
+    system, suite = question.system, question.suite
+    modules, variables = import_all(question.files), suite.reframe_tests.setvar
+    checks = [check for check in internals.load_tests(modules, variables, dry_run=True) if is_ordinary(check)]
+    _require_variables(modules, checks, variables)
+    cases, unresolved = internals.cases_of(checks)
+    toolchains = suite.defaults.toolchain or tuple(system.toolchains)
+
+    def is_asked_for(check: Any) -> bool:
+        return not check.is_fixture() and joins(suite, check.display_name, check.tags)
+
+    def is_wanted(case: Case) -> bool:
+        return is_asked_for(case.check) and key_of(case, system)[1] in toolchains
+
+    tags = {check.display_name: tuple(check.tags) for check in checks if not check.is_fixture()}
+    placed = {case.check.unique_name for case in (*cases, *unresolved)}
+    listed = [_listed(question, case) for case in with_dependencies(cases, is_wanted)]
+    lacks = "a fixture or a test that it depends on does not load, or does not run here"
+    listed += [_named(case.check, key_of(case, system)[1], blocked=lacks) for case in filter(is_wanted, unresolved)]
+    misfits = (check for check in checks if check.unique_name not in placed and is_asked_for(check))
+    listed += [_misfit(question, check, toolchains[0]) for check in misfits]
+    for case, own in _dropped(modules, checks, toolchains[0]):
+        tags[case.name] = own or ()
+        # Its tags may be set by the very code that has stopped.
+        may_join = own is None and case.blocked
+        if joins(suite, case.name, (suite.name,) if may_join else own or ()):
+            listed.append(case)
+    return Listing(cases=tuple(listed), tags=tags)
+
+
+def _require_variables(modules: Sequence[ModuleType], checks: Sequence[Any], names: Iterable[str]) -> None:
+    """ReFrame only warns of a mistyped one, and the test would run with its default."""
+    tests: set[Any] = {*map(type, checks), *(test for module in modules for test in internals.registered_tests(module))}
+    for name in names:
+        *path, variable = name.split(".")
+        # A longer path leads through a fixture.
+        named = (test for test in tests if len(path) != 1 or test.__name__ == path[0])
+        if not any(variable in test.var_space for test in named):
+            raise UsageError(f"reframe_tests.setvar: no test has the variable {name}")
+
+
+def _named(check: Any, toolchain: str, **facts: Any) -> ListedCase:
+    return ListedCase(
+        name=check.display_name,
+        unique_name=check.unique_name,
+        toolchain=toolchain,
+        description=one_line(check.descr),
+        **{"has_reference": bool(check.reference)} | facts,
+    )
+
+
+def _listed(question: Question, case: Case) -> ListedCase:
+    """Hooks often set the layout. One that fails here may only lack a file, so its failure is left to the real run."""
+    system, default = question.system, default_minutes(question.system, question.suite)
+    rehearse(case, system)
+    check, toolchain = case.check, key_of(case, system)[1]
+    runs = not isinstance(check, rfm.CompileOnlyRegressionTest)
+    builds_on_a_node = check.build_job and not (check.local or check.build_locally)
+    limits = [check.build_time_limit] * bool(builds_on_a_node) + [check.time_limit] * runs
+    stated = system.reframe.model_dump(exclude={"others"}), system.toolchains[toolchain].reframe
+    return _named(
+        check,
+        toolchain,
+        layout=_layout(system, check) if runs and not check.local else {},
+        job_minutes=tuple(seconds / 60 if seconds else default for seconds in limits),
+        inputs=digest(list(_contents(check)), _references(check), question.suite.reframe_tests.setvar, *stated),
+        needs=tuple(key_of(other, system) for other in case.deps),
+    )
+
+
+def _layout(system: System, check: Any) -> dict[str, int]:
+    per_node = check.num_tasks_per_node
+    for found in filter(None, map(_NODES_OPTION.fullmatch, check.job.options if check.job else ())):
+        per_node = per_node or math.ceil(max(check.num_tasks or 1, 1) / int(found[1]))
+    return layout_of(system, check.num_tasks, per_node, check.num_cpus_per_task)
+
+
+def _contents(check: Any) -> Iterator[object]:
+    """Of the test's code and sources, so that an edit measures afresh. A large file counts by its size."""
+    own = (each for each in type(check).__mro__ if each.__module__.partition(".")[0] not in ("reframe", "builtins"))
+    files = sorted({Path(inspect.getfile(each)) for each in own}, key=lambda path: path.name)
+    if isinstance(check.sourcesdir, str):
+        sources = sorted(Path(check.prefix, check.sourcesdir).rglob("*"))
+        files += [path for path in sources if path.is_file() and not {"__pycache__", ".git"} & {*path.parts}]
+    for path in files:
+        yield file_sha256(path) if (size := path.stat().st_size) <= _LARGEST_SOURCE else size
+
+
+def _references(check: Any) -> dict[str, list[object]]:
+    """Those from a file of their own are no part of the code."""
+    references = internals.references_of(check) if check.current_partition else {}
+    stated = {key: references[key] for key in references if isinstance(references[key], tuple)}
+    return {key: [each for each in own if isinstance(each, int | float)] for key, own in stated.items()}
+
+
+def _misfit(question: Question, check: Any, toolchain: str) -> ListedCase:
+    """It is skipped only if it is plainly meant for another place. Otherwise it would never run, and nobody be told."""
+    system = question.system
+    if _is_for_elsewhere(Project(question.root), system, check):
+        return _named(check, toolchain, skipped="it is for another system or partition", has_reference=False)
+    offer = f"{settings.partition_name(system)} with {', '.join(settings.toolchains_by_environment(system))}"
+    asked = f"valid_systems {list(check.valid_systems)} and valid_prog_environs {list(check.valid_prog_environs)}"
+    remedy = "give the system and its toolchains their names and features under `reframe`, or exclude the test"
+    return _named(check, toolchain, blocked=f"its {asked} fit no system file, and this one is {offer}; {remedy}")
+
+
+def _is_for_elsewhere(project: Project, system: System, check: Any) -> bool:
+    if not (check.valid_systems and check.valid_prog_environs):
+        return True
+    named = {word.removesuffix(":*") for pattern in check.valid_systems for word in pattern.split()}
+    if named & known_places() and not named & {settings.system_name(system), settings.partition_name(system)}:
+        return True
+    return any(
+        internals.fits(check, settings.partition_name(each), settings.partition(each), environments)
+        for each in own_systems(project)
+        for environments in [settings.environments(project, each)]
+    )
+
+
+def _dropped(modules: Sequence[ModuleType], checks: Sequence[Any], toolchain: str) -> Iterator[tuple[ListedCase, Tags]]:
+    """The tests that ReFrame has left out with a warning at most."""
+    loaded = {(type(check), check.variant_num) for check in checks}
+    for test in (test for module in modules for test in internals.registered_tests(module) if is_ordinary(test)):
+        for number in (number for number in range(test.num_variants) if (test, number) not in loaded):
+            tags, state = _why_dropped(test, number)
+            parameters = test.get_variant_info(number)["params"].items()
+            words = [test.__name__, *(f"%{key}={test.raw_params[key].format(value)}" for key, value in parameters)]
+            facts = {"name": " ".join(words), "unique_name": test.variant_name(number), "toolchain": toolchain}
+            yield ListedCase.model_validate(facts | state | {"has_reference": bool(len(test.reference))}), tags
+
+
+def _why_dropped(test: Any, number: int) -> tuple[Tags, dict[str, str]]:
+    try:
+        tags = tuple(test(variant_num=number).tags)
+    except SkipTestError as error:
+        return tuple(test.tags) or None, {"skipped": one_line(error) or "it skips itself"}
+    except Exception as error:
+        return tuple(test.tags) or None, {"blocked": f"it does not load: {type(error).__name__}: {one_line(error)}"}
+    return tags, {"blocked": "it lacks valid_systems or valid_prog_environs, or has an attribute that cannot be copied"}
+
+
+def _answer(text: str, output: TextIO) -> None:
+    question = Question.model_validate_json(text)
+    with reframe_for(Project(question.root), question.system):
+        output.write(list_cases(question).model_dump_json())
+
+
+if __name__ == "__main__":
+    serve(_answer)

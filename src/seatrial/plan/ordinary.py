@@ -1,0 +1,14 @@
+"""How a run describes an ordinary ReFrame test. Its performance values are known only from its records."""
+
+from seatrial.plan.description import Description, Metric
+
+SUBJECT = "site-tests"
+ELAPSED = Metric(name="elapsed", unit="s", better="neither", title="Elapsed time", is_detail=True, may_be_zero=True)
+"""Every test gives it, also one without performance functions."""
+IGNORE_EXIT_STATUS = "ignore_exit_status"
+"""The one setting that such a point can have."""
+
+
+def describe(benchmark: str, title: str, description: str = "") -> Description:
+    method = " ".join(filter(None, [description and f"{description.rstrip('.')}.", "It is an ordinary ReFrame test."]))
+    return Description(benchmark=benchmark, title=title, subject=SUBJECT, method=method, metrics=(ELAPSED,))

@@ -1,0 +1,1 @@
+from pipeline.conftest import puppets  # noqa: F401
