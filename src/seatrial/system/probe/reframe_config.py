@@ -16,6 +16,8 @@ from seatrial.util.errors import UsageError, unknown
 from seatrial.util.limits import DESCRIPTION_BYTES, read_file
 from seatrial.util.text import decoded
 
+_WORDS = dict.fromkeys((".yaml", ".yml", ".json"), "systems|environments|general|logging")
+_WORDS[".py"] = "site_configuration"
 _SCHEDULERS = {"local": "local", "slurm": "slurm", "squeue": "slurm", "lsf": "lsf", "flux": "flux"}
 _SCHEDULERS |= dict.fromkeys(("pbs", "pbspro", "torque"), "pbs")
 # The options that have a key of their own.
@@ -61,10 +63,8 @@ class Configured:
 
 def is_reframe_config(path: Path) -> bool:
     """ReFrame goes by the ending. The words keep any other Python file from being run."""
-    words = {".py": "site_configuration"} | dict.fromkeys(
-        (".yaml", ".yml", ".json"), "systems|environments|general|logging"
-    )
-    return path.suffix in words and bool(re.search(words[path.suffix], decoded(read_file(path, DESCRIPTION_BYTES))))
+    words = _WORDS.get(path.suffix)
+    return bool(words and re.search(words, decoded(read_file(path, DESCRIPTION_BYTES))))
 
 
 def drafts_of_config(
@@ -101,31 +101,14 @@ def _draft(configured: Configured, others: list[str], account: str | None, hardw
     toolchains = {each["name"].lstrip("_-"): software.toolchain(each) for each in configured.environments}
     if not toolchains:
         notes.append("The partition has no environment, so the draft has no toolchain.")
-    platforms = sorted(partition.get("container_platforms", ()), key=lambda each: not each.get("default"))
-    reframe = {
-        "system": system["name"],
-        "partition": partition["name"],
-        "launcher": partition["launcher"] if configured.has_builtin_launcher else None,
-        "modules_system": system.get("modules_system"),
-        **{key: partition.get(key) for key in ("features", "extras", "devices")},
-        "prepare_cmds": [*software.computed_exports, *partition.get("prepare_cmds", ())],
-        "resources": {each["name"]: each.get("options", []) for each in partition.get("resources", ())},
-        "container_platforms": [each["type"] for each in platforms],
-        "others": others,
-    }
-    if partition.get("prepare_cmds"):
-        notes.append(
-            "Only ReFrame tests run reframe.prepare_cmds. If they set up `module`, name the script as modules.init."
-        )
-    if any(each.get("modules") or each.get("env_vars") for each in platforms):
-        notes.append("Not carried over: the modules and variables of container_platforms. Add them to the toolchains.")
+    reframe = _for_tests(configured, software.computed_exports, notes)
     notes += [f"Not carried over: {key}, as {why}." for key, why in _LEFT_OUT.items() if (system | partition).get(key)]
     more = _stated(
         description=", ".join(filter(None, [system.get("descr"), partition.get("descr")])),
         example=partition["scheduler"] not in _SCHEDULERS,
         toolchains=toolchains,
         modules=_stated(use=software.module_folders),
-        reframe=_stated(**reframe),
+        reframe=_stated(**reframe, others=others),
     )
     validate({"version": 1, "name": configured.file_stem, "node": {"cores": 1}, **more}, System, None)
     origin = f"ReFrame's partition {configured.full_name}" + (f" and {hardware.origin}" if hardware else "")
@@ -133,6 +116,29 @@ def _draft(configured: Configured, others: list[str], account: str | None, hardw
         origin, node, scheduler=scheduler, notes=[*dict.fromkeys(notes)], name=configured.file_stem, more=more
     )
     return replace(draft, network=hardware.network) if hardware and scheduler.kind != "local" else draft
+
+
+def _for_tests(configured: Configured, exports: list[str], notes: list[str]) -> Section:
+    """The keys under `reframe`, by which the centre's tests know the partition."""
+    system, partition = configured.system, configured.partition
+    platforms = sorted(partition.get("container_platforms", ()), key=lambda each: not each.get("default"))
+    keys = {
+        "system": system["name"],
+        "partition": partition["name"],
+        "launcher": partition["launcher"] if configured.has_builtin_launcher else None,
+        "modules_system": system.get("modules_system"),
+        **{key: partition.get(key) for key in ("features", "extras", "devices")},
+        "prepare_cmds": [*exports, *partition.get("prepare_cmds", ())],
+        "resources": {each["name"]: each.get("options", []) for each in partition.get("resources", ())},
+        "container_platforms": [each["type"] for each in platforms],
+    }
+    if partition.get("prepare_cmds"):
+        notes.append(
+            "Only ReFrame tests run reframe.prepare_cmds. If they set up `module`, name the script as modules.init."
+        )
+    if any(each.get("modules") or each.get("env_vars") for each in platforms):
+        notes.append("Not carried over: the modules and variables of container_platforms. Add them to the toolchains.")
+    return keys
 
 
 def _stated(**keys: object) -> dict[str, Any]:
