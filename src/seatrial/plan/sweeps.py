@@ -32,11 +32,10 @@ class Expansion:
         """Stops counting once it is past `most`."""
         total = 0
         for _, sweep in self._cases():
+            shapes = 1
             if isinstance(sweep, Sweep):
-                shapes = islice(layouts(sweep, self.experiment.system.node, self.most_nodes), most + 1)
-                total += sum(1 for _ in shapes) * prod(map(len, self._values(sweep).values())) * len(self.each_with)
-            else:
-                total += prod(map(len, self._values(sweep).values())) * len(self.each_with)
+                shapes = sum(1 for _ in islice(layouts(sweep, self.experiment.system.node, self.most_nodes), most + 1))
+            total += shapes * prod(map(len, self._values(sweep).values())) * len(self.each_with)
             if total > most:
                 break
         return total
@@ -72,7 +71,7 @@ class Expansion:
             return {name: _stated(self.entry, name) or [False] for name in MODIFIER_AXES}
         system = self.experiment.system
         defaults = {name: value for each in RESOURCES for name, value in each.defaults(system).items()}
-        defaults = defaults | {name: defaults.get(name, AXES[name].default) for name in _INDEPENDENT}
+        defaults |= {name: AXES[name].default for name in _INDEPENDENT if name not in defaults}
         defaults["scaling"] = self.experiment.default_scaling
         values = {name: _stated(sweep, name) or [default] for name, default in defaults.items()}
         return values | {"job": range(sweep.jobs or 1)}

@@ -5,9 +5,7 @@ from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import Field, JsonValue, PlainValidator, model_validator
 
-from seatrial.system.axes import AXES, SWEPT, Axis
-from seatrial.system.axes import PLAIN_VARIANT as PLAIN_VARIANT
-from seatrial.system.axes import Scaling as Scaling
+from seatrial.system.axes import AXES, PLAIN_VARIANT, SWEPT, Axis
 from seatrial.system.axis_keys import WithAxes, config_type, with_keys
 from seatrial.system.network import HostList
 from seatrial.system.reframe_keys import ReframeTests
