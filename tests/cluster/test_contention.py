@@ -1,9 +1,11 @@
 """A capped link is an effect of known size."""
 
+import html
 from statistics import median
 
 import pytest
 
+from experiments.findings import said_of_store
 from folders import rows_of
 from testbed import folder_on, run_despite_a_crashed_start
 
@@ -33,8 +35,9 @@ def test_wicon2_sees_crossing_pairs_divide_a_capped_link(cluster, tmp_path, shar
         assert figure("bandwidth", ppn, 3) == pytest.approx(CAP_GBS / crossing, rel=0.25)
         assert figure("bandwidth", ppn, 1) > 1.5 * CAP_GBS
 
-    report = folder.report("testbed").replace("\u00a0", " ")
-    assert "each gets about 1/2 of what a pair gets alone" in report
-    assert "each gets about 1/4 of what a pair gets alone" in report
-    assert "pairs at 1 hop escape its limit" in report
+    found, report = said_of_store(folder, "testbed"), folder.report("testbed")
+    crossing = [(row.sharing, row.crowding) for row in found["distances"] if row.x == 3]
+    assert crossing == [(2, "divided"), (4, "divided")]
+    assert "higher" in found.cells("costs_alone", "difference")
+    assert all(each.text in html.unescape(report) for each in found.findings)
     assert "of the link rate" in report

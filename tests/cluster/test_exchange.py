@@ -5,6 +5,7 @@ from statistics import median
 
 import pytest
 
+from experiments.findings import said_of_store
 from folders import rows_of
 from testbed import folder_on, run_despite_a_crashed_start
 
@@ -33,7 +34,7 @@ def test_pairs_share_a_capped_link_and_the_report_blames_the_network(cluster, tm
         assert per_pair("other-switch", pairs) == pytest.approx(CAP_GBS / pairs, rel=0.15)
     for pairs in (1, 2):
         assert per_pair("other-node", pairs) > 3 * CAP_GBS
-    report = html.unescape(folder.report("testbed"))
-    assert "The network limits them, not a node's injection rate" in report
-    assert "k pairs get about 1/k each" in report
-    assert "Pairs on one switch are not held to that" in report
+    found, report = said_of_store(folder, "testbed"), html.unescape(folder.report("testbed"))
+    assert [(row.cause, row.ratio_high < 1) for row in found["limits"]] == [("network", True)]
+    assert [row.shape for row in found["sharing"] if row.case == "other-switch"] == ["one path"]
+    assert all(each.text in report for each in found.findings)

@@ -7,8 +7,11 @@ from functools import cached_property
 from report.builder import Builder
 from report.collective_runs import CATALOG
 from seatrial.analyse.folders import folder_of
+from seatrial.judge.references import judge_run
 from seatrial.report.chapter import INSTALLED, Chapter
+from seatrial.report.experiment import experiments_of
 from seatrial.report.own_findings import analysed, run_page
+from seatrial.results.store.store import Store
 
 
 class Shipped(Builder):
@@ -62,3 +65,11 @@ class Said:
 def said(builder, project=INSTALLED):
     (experiment,) = builder.experiments
     return Said(experiment, *Chapter(experiment, project=project).own)
+
+
+def said_of_store(folder, system):
+    """For a real run of one shipped experiment."""
+    store = Store(folder.root / "results")
+    run = store.runs(system)[-1]
+    (experiment,) = experiments_of(run, judge_run(run, store.records(system, run.id)))
+    return Said(experiment, *Chapter(experiment).own)

@@ -11,7 +11,7 @@ import pytest
 from experiments.findings import Shipped, said
 from experiments.test_contention_findings import wicon, wicon2, wocon
 from experiments.test_swap_findings import Made
-from manual_examples import BLOCKS
+from manual_examples import BLOCKS, copy_examples
 from report.builder import Builder
 from report.collective_runs import CATALOG, Runs
 from report.reading import Page, pdf_pages, squeezed
@@ -50,7 +50,8 @@ def own(tmp_path):
 
 def reported(own):
     store = Store(own.project.results)
-    return write_report(own.project, store, own.builder.save(store), own.project.reports)
+    run = own.builder.run if store.systems() else own.builder.save(store)
+    return write_report(own.project, store, run, own.project.reports)
 
 
 def test_the_manuals_example_gives_a_finding_a_table_and_a_figure(own):
@@ -71,6 +72,29 @@ def test_a_projects_findings_reach_the_page_and_the_pdf_as_text_and_go_with_thei
     assert squeezed(text) in "".join(pdf_pages(pdf))
     (own.project.root / FOLDER / TEMPLATE).unlink()
     assert squeezed(text) not in Page(reported(own)[0]).text
+
+
+def test_a_broken_template_loses_neither_results_nor_a_no_go_and_mending_it_measures_nothing(folder):
+    copy_examples(folder, "gather")
+    impossible = {"benchmark": "gather", "metric": "time", "value": 1e-9}
+    folder.system("box", {"node": {"cores": 2}, "references": [impossible]})
+    template = folder.root / FOLDER / TEMPLATE
+    whole = template.read_text()
+    template.write_text(whole.replace("row.ranks_base", "row.rnaks"))
+
+    broken = folder.seatrial("run", "--suite", "gather")
+
+    assert broken.returncode == 2
+    assert f"{FOLDER}/{TEMPLATE}, line 5" in broken.stderr
+    assert "Traceback" not in broken.stderr
+    # On a busy machine, a miss is inconclusive.
+    assert folder.verdict("box")["decision"] in ("no go", "undecided")
+    records = folder.records()
+    template.write_text(whole)
+    assert folder.seatrial("report").returncode != 2
+    assert folder.records() == records
+    assert {record.point.ppn for record in records if record.status == "ok"} == {1, 2}
+    assert "Growth" in folder.report("box")
 
 
 def test_a_value_is_never_read_as_a_template(own):
