@@ -3,9 +3,8 @@
 from collections.abc import Iterable
 from typing import Any
 
-from reframe.core.decorators import TestRegistry
-
 from seatrial.measure.base_check import Check, points_of
+from seatrial.measure.internals import register_tests
 from seatrial.measure.survey_check import EveryNodeCheck
 from seatrial.parsers.measurement import Measurement, Output, OutputError
 from seatrial.parsers.reading import Format, Reading
@@ -65,8 +64,6 @@ def include_installed_checks(namespace: dict[str, Any]) -> None:
     """Makes ReFrame find the installed checks in the file whose globals() these are."""
     if is_catalog_copy(namespace["__name__"]):
         return
-    registry = namespace["_rfm_test_registry"] = TestRegistry()
-    for path in check_files(BUNDLE / "reframe_checks"):
-        for test in getattr(import_file(path, "seatrial_installed_"), "_rfm_test_registry", ()):
-            for number in range(test.num_variants):
-                registry.add(test, variant_num=number)
+    register_tests(
+        namespace, (import_file(path, "seatrial_installed_") for path in check_files(BUNDLE / "reframe_checks"))
+    )

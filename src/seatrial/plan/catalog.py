@@ -11,7 +11,6 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
 from types import ModuleType
-from typing import Any
 
 from seatrial.plan.applications import declared_applications
 from seatrial.plan.experiment import Experiment
@@ -106,19 +105,9 @@ def ordinary_test_files(project: Project) -> list[Path]:
             return True
         module = _declaring(path)
         own = (found for _, found in inspect.getmembers(module, inspect.isclass) if found.__module__ == module.__name__)
-        return any(hasattr(found, "pipeline_hooks") and is_ordinary(found) for found in own)
+        return any(hasattr(found, "pipeline_hooks") and not hasattr(found, "store_result") for found in own)
 
     return [path for path in _files(project) if b"simple_test" in path.read_bytes() and has_one(path)]
-
-
-def ordinary_tests(project: Project) -> dict[Path, list[Any]]:
-    """The ReFrame tests that are no check of seatrial's, by file."""
-    registered = {path: getattr(_declaring(path), "_rfm_test_registry", ()) for path in _files(project)}
-    return {path: own for path, tests in registered.items() if (own := list(filter(is_ordinary, tests)))}
-
-
-def is_ordinary(test: object) -> bool:
-    return not hasattr(test, "store_result")
 
 
 @cache

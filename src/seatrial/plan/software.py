@@ -2,8 +2,6 @@
 
 from pathlib import Path
 
-from seatrial.plan import profiling
-from seatrial.plan.point import PlannedPoint
 from seatrial.project import BUNDLE
 from seatrial.system.schema import Model
 from seatrial.system.toolchain import Package
@@ -59,22 +57,3 @@ def kernel(name: str) -> Software:
 def is_own_library(preload: str) -> bool:
     """Those of src/kernels are built per toolchain, and the manifest lists them like programs."""
     return preload.startswith("seatrial-") and "/" not in preload
-
-
-def preloads_of(planned: PlannedPoint) -> tuple[str, ...]:
-    """The profile library comes first, so that it sees each call."""
-    return (*[profiling.LIBRARY] * planned.point.profiled, *planned.variant.preload)
-
-
-def needs_of(software: Software, planned: PlannedPoint) -> list[Need]:
-    """The point's program, then the libraries that it preloads."""
-    build = planned.variant.build
-    if planned.executable:
-        package = planned.package or software.package
-        own = {"program": planned.executable, "aliases": planned.aliases, "package": package}
-        software = software.model_copy(update=own)
-    libraries = filter(is_own_library, preloads_of(planned))
-    return [
-        Need(software=software, variant=planned.point.variant if build else "", build=build),
-        *(Need(software=Software(package=KERNELS, program=name)) for name in libraries),
-    ]
