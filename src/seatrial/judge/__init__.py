@@ -3,5 +3,4 @@
 from seatrial.judge.judgement import Judgement
 from seatrial.judge.run import JudgedRun, judge
 
-Upgrade = JudgedRun
-__all__ = ["JudgedRun", "Judgement", "Upgrade", "judge"]
+__all__ = ["JudgedRun", "Judgement", "judge"]

@@ -11,8 +11,7 @@ from seatrial.plan.baseline import SeriesId, series_at
 from seatrial.plan.description import Description, Metric
 from seatrial.plan.point import BASELINE, PlannedPoint, Reference, Series
 from seatrial.results.store.formats import Lost, Record, Run
-from seatrial.results.verdicts import Verdict as Verdict
-from seatrial.results.verdicts import worst
+from seatrial.results.verdicts import Verdict, worst
 from seatrial.util.grouping import grouped
 from seatrial.util.percent import percent_text
 

@@ -46,12 +46,11 @@ def conclude_runs(store: Store, runs: Sequence[JudgedRun]) -> None:
             store.conclude(each.run, each.decision)
 
 
-def announce(project: Project, store: Store, runs: Sequence[JudgedRun], *, are_all: bool = True) -> int:
-    """Writes the files, and gives the exit status. `are_all` is false if some system has not got so far."""
+def announce(project: Project, store: Store, runs: Sequence[JudgedRun]) -> int:
+    """Writes the files, ends the runs that are done, and gives the exit status."""
     for each in runs:
         write_verdict(project, each)
-    if are_all:
-        conclude_runs(store, runs)
+    conclude_runs(store, runs)
     return exit_status(runs)
 
 
