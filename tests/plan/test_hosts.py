@@ -1,8 +1,8 @@
 import pytest
 
 from seatrial.plan.hosts import choose_hosts, combine_wishes, meets_wish
-from seatrial.plan.point import CannotRun
 from seatrial.system.network import Network
+from seatrial.system.placement import CannotRun
 
 TREE = Network(nodes=12, switches={f"s{leaf}": {"nodes": f"n{leaf}[0-3]"} for leaf in range(3)})
 

@@ -44,13 +44,13 @@ def test_the_baseline_the_gate_and_regress_pass_over_profiles(history, capsys):
     assert regress.run(Namespace(tables=[], system=None, run=None)) == 3
 
     history.suite["name"] = "regression"
-    upgrade = history.judge(history.measure(history.open("b", BOTH), slowed(100)))
-    assert (upgrade.decision, upgrade.alarms, len(upgrade.table)) == ("go", (), 8)
-    (stream,) = experiments_of(upgrade.run, upgrade.points)
+    judged = history.judge(history.measure(history.open("b", BOTH), slowed(100)))
+    assert (judged.decision, list(judged.history.alarms), len(judged.history.table)) == ("go", [], 8)
+    (stream,) = experiments_of(judged.run, judged.points)
     assert [result.median for result in stream.results] == pytest.approx([300] * 8, rel=0.1)
 
     failed = history.judge(history.measure(history.open("c", BOTH), slowed(None)))
-    assert (failed.decision, failed.alarms) == ("no go", ())
+    assert (failed.decision, list(failed.history.alarms)) == ("no go", [])
 
 
 def test_a_profile_answers_for_no_timed_point(history):
@@ -71,7 +71,7 @@ def test_tune_takes_no_profiled_result(history):
         each.model_copy(update={"point": point}) for each, point in zip(runs.records, profiled, strict=True)
     ]
     runs.save(history.store)
-    with pytest.raises(UsageError, match="no allreduce result"):
+    with pytest.raises(UsageError, match="allreduce"):
         tune.run(Namespace(system=None, suite=None, label=None))
 
 

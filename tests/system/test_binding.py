@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from seatrial.plan.point import CannotRun
 from seatrial.system.binding import cpu_sets, openmp_variables, shares_cores
 from seatrial.system.node import Node
+from seatrial.system.placement import CannotRun
 from seatrial.system.probe.hardware import describe
 from seatrial.system.probe.hwloc import read_hwloc
 from seatrial.system.resources.cores import Cores

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from pydantic import Field, create_model
 
 from seatrial.system.axes import AXES, PARTS, WITHIN_JOB, JobAxes
-from seatrial.system.placement import Place as Place
+from seatrial.system.placement import Place
 from seatrial.system.schema import Model
 from seatrial.util.units import factor_between
 

@@ -3,8 +3,8 @@
 from collections.abc import Collection, Mapping
 from itertools import chain, zip_longest
 
-from seatrial.plan.point import CannotRun
 from seatrial.system.network import Network, expand_hosts, fold_hosts
+from seatrial.system.placement import CannotRun
 from seatrial.system.suite import ACROSS_SWITCHES, ONE_SWITCH
 from seatrial.util.memo import once_per_model
 

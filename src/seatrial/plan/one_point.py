@@ -5,10 +5,11 @@ import math
 from seatrial.plan.experiment import Experiment
 from seatrial.plan.hosts import combine_wishes, require_hosts
 from seatrial.plan.modifiers import modifiers_of, require_compatible
-from seatrial.plan.point import CannotRun, PlannedPoint, Point
+from seatrial.plan.point import PlannedPoint, Point
 from seatrial.plan.references import references_for
 from seatrial.plan.request import Sourced
 from seatrial.plan.sweeps import Combination
+from seatrial.system.placement import CannotRun
 from seatrial.system.resources import RESOURCES
 from seatrial.system.resources.cores import OVERSUBSCRIBED
 from seatrial.system.suite import Entry, Variant

@@ -10,7 +10,8 @@ from seatrial.parsers.damage import checked_runs
 from seatrial.parsers.measurement import Output
 from seatrial.parsers.reading import Format, Reading, sole_reading
 from seatrial.plan.experiment import Experiment
-from seatrial.plan.point import CannotRun, Point
+from seatrial.plan.point import Point
+from seatrial.system.placement import CannotRun
 
 
 class ParsedExperiment(Experiment):

@@ -7,8 +7,8 @@ from math import prod
 
 from seatrial.plan.experiment import Experiment
 from seatrial.plan.layouts import Layout, layouts
-from seatrial.plan.point import CannotRun
 from seatrial.system.axes import AXES, MODIFIER_AXES, SWEPT
+from seatrial.system.placement import CannotRun
 from seatrial.system.resources import RESOURCES
 from seatrial.system.suite import Entry, Sweep
 

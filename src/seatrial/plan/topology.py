@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
-from seatrial.plan.point import CannotRun
 from seatrial.system.network import Network, expand_hosts
+from seatrial.system.placement import CannotRun
 from seatrial.util.memo import once_per_model
 
 TOPOLOGY_FILE = "topology.txt"

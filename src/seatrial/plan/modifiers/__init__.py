@@ -3,7 +3,8 @@
 from seatrial.plan.modifiers.modifier import AxisModifier, Modifier
 from seatrial.plan.modifiers.profiling import Profiling
 from seatrial.plan.modifiers.tuning import TunedCollectives
-from seatrial.plan.point import CannotRun, PlannedPoint, Point
+from seatrial.plan.point import PlannedPoint, Point
+from seatrial.system.placement import CannotRun
 from seatrial.system.suite import Variant
 
 MODIFIERS: list[Modifier] = [Profiling(), TunedCollectives()]

@@ -3,9 +3,10 @@
 from pathlib import Path
 
 from seatrial.plan.modifiers.modifier import Modifier
-from seatrial.plan.point import CannotRun, Point
+from seatrial.plan.point import Point
 from seatrial.project import Project
 from seatrial.system.loading import load
+from seatrial.system.placement import CannotRun
 from seatrial.system.suite import Variant
 from seatrial.system.system_file import System
 from seatrial.system.tuning import TunedLayout, Tuning, tuning_key
