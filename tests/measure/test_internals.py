@@ -205,7 +205,7 @@ def test_reframes_warnings_still_name_the_users_file_and_read_no_source(monkeypa
 
 def test_no_other_module_reaches_into_reframe():
     imports = re.compile(r"^\s*(?:from|import) (reframe[\w.]*)", re.MULTILINE)
-    private = re.compile(r"\b_rfm_|\b(?:check|job|case|runner|task)\._[a-z]")
+    private = re.compile(r"\b_rfm_|\b(?:check|job|case|runner|task)\._(?!replace\b)[a-z]")
     for path in (REPOSITORY / "src" / "seatrial").rglob("*.py"):
         # The files that `init` writes stand in such quotes.
         text = re.sub(r"(?s)'''.*?'''", "", path.read_text())

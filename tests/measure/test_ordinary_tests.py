@@ -181,14 +181,16 @@ def test_they_are_planned_owed_and_retried_like_any_point(centre, puppets):
         ({"tags": ["nihgtly"]}, "", "nihgtly"),
         ({"names": ["Fas"]}, "", "Fas"),
         ({"setvar": {"Fast.sise": 1}}, "", "sise"),
+        ({"setvar": {"num_tasks": "many"}}, "", "many"),
         ({}, "\nimport absent", "absent"),
     ],
 )
 def test_a_choice_that_matches_nothing_and_a_file_that_does_not_load_are_refused(centre, puppets, chosen, text, word):
     centre.suite(puppets.entry("good"), reframe_tests=chosen)
     centre.tests(define("Fast"), text)
-    done = centre.seatrial("plan")
-    assert (done.returncode, word in done.stderr) == (2, True)
+    # The installed checks are then the first to ask for the plan.
+    for done in (centre.seatrial("plan"), centre.reframe("-c", ":reframe_checks/installed.py", "-r")):
+        assert (done.returncode, word in done.stderr) == (2, True)
 
 
 @pytest.mark.parametrize(

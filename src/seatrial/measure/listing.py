@@ -34,7 +34,10 @@ _LARGEST_SOURCE = 2**20
 def list_cases(question: Question) -> Listing:
     system, suite = question.system, question.suite
     modules, variables = import_all(question.files), suite.reframe_tests.setvar
-    checks = [check for check in internals.load_tests(modules, variables, dry_run=True) if is_ordinary(check)]
+    try:
+        checks = list(filter(is_ordinary, internals.load_tests(modules, variables, dry_run=True)))
+    except (TypeError, ValueError) as error:
+        raise UsageError(f"reframe_tests.setvar: ReFrame cannot set a variable: {one_line(error)}") from error
     _require_variables(modules, checks, variables)
     cases, unresolved = internals.cases_of(checks)
     toolchains = suite.defaults.toolchain or tuple(system.toolchains)

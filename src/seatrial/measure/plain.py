@@ -2,12 +2,13 @@
 
 import atexit
 import logging
+import os
 import secrets
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cache, cached_property
-from typing import Any, NoReturn
+from typing import Any
 
 from reframe.core.exceptions import PerformanceError
 from reframe.core.runtime import runtime
@@ -85,14 +86,16 @@ class PlainStart:
             yield
         except SeatrialError as error:
             print(f"seatrial: {error}", file=sys.stderr)
-            self._leave(error.exit_status)
+            self._withdraw_go()
+            sys.stdout.flush()
+            # This may be in the midst of importing a check, which would turn SystemExit into a traceback.
+            os._exit(error.exit_status)
 
-    def _leave(self, status: int) -> NoReturn:
+    def _withdraw_go(self) -> None:
         """No earlier go answers for a start that fails."""
         for system in named_systems(self.project, {"system": self._chosen}) if _is_a_run() else ():
             with suppress(OSError):
                 withdraw_go(self.project, system)
-        raise SystemExit(status)
 
     def settings(self) -> dict[str, Any]:
         with self._exiting_on_error():
@@ -129,7 +132,8 @@ class PlainStart:
             self._run_outside_a_run(session)
             return
         if status := explained(lambda: self._open(selection, is_dry_run=session.is_dry_run)):
-            self._leave(status)
+            self._withdraw_go()
+            raise SystemExit(status)
         ledger = context.current_ledger()
         signals.take_over()
         watch_with(ledger.watcher, selection.cases)

@@ -18,7 +18,7 @@ from seatrial.plan.needs import needs_of
 from seatrial.plan.point import PlannedPoint
 from seatrial.results.store.fingerprint import differences, take_fingerprint
 from seatrial.results.store.formats import Lost, Record, Run, now, sequence_of
-from seatrial.results.store.pending import pending as pending
+from seatrial.results.store.pending import pending
 from seatrial.results.store.privacy import for_the_store
 from seatrial.results.store.store import Store
 from seatrial.util.errors import UsageError
