@@ -142,7 +142,7 @@ def test_each_outcome_has_its_verdict_and_only_valid_figures_are_stored(centre, 
 
 def test_figures_enter_the_baseline_and_a_slowdown_is_confirmed(centre):
     centre.tests(define("Sane", base="Base"), define("Fast", after("Sane")))
-    accepted = rows_of(centre.seatrial("baseline", "--measure", "3"))
+    accepted = rows_of(centre.seatrial("baseline", "--suite", "quick", "--measure", "3"))
     assert [row["series"].split()[-1] for row in accepted] == ["rate"]
     assert (centre.reframe("-r").returncode, centre.verdict("box")["decision"]) == (0, "go")
     for way in ("reframe", "seatrial"):
