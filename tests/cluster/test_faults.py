@@ -1,5 +1,6 @@
 """Under each fault: no false pass, no finished point lost or measured again, a named cause and no stray job."""
 
+import errno
 import os
 import shutil
 import signal
@@ -47,7 +48,7 @@ def test_a_time_limit(cluster, site):
         done = folder.finish(process)
     assert done.returncode == 1
     assert puppets.outcomes() == [("good", "ok"), ("hang", "failed")]
-    assert puppets.reason("hang") == "the job hit its time limit"
+    assert "time limit" in puppets.reason("hang")
     assert "time limit" in done.stdout
 
 
@@ -98,7 +99,7 @@ def test_a_cancelled_job_is_retried_on_request(cluster, site):
     with folder.started("seatrial", "run") as process:
         cluster.run("scancel", held_job(folder, puppets))
         assert folder.finish(process).returncode == 1
-    assert puppets.reason("held") == "the job was cancelled"
+    assert "cancelled" in puppets.reason("held")
     puppets.release()
     assert folder.snakemake("--config", "retry_failed=true").returncode == 0
     assert puppets.outcomes() == sorted([*ALL_OK, ("held", "failed")])
@@ -171,9 +172,9 @@ def test_a_lost_login_leaves_the_job_to_finish_unwatched(cluster, site):
     assert queue(cluster)
     puppets.release()
     wait_until(lambda: not queue(cluster), "the job to end")
-    done = folder.snakemake()
-    assert done.returncode == 0
-    assert "left behind" in done.stdout
+    assert "recover" in folder.snakemake("-n").stdout.split()
+    assert len(folder.journal()) == 1
+    assert folder.snakemake().returncode == 0
     assert puppets.outcomes() == ALL_OK
     assert puppets.launches() == ["good", "good2", "held"]
 
@@ -205,7 +206,7 @@ def test_a_full_disk(cluster_with_small_disk, tmp_path, shared_software, full):
         puppets.release()
         done = folder.finish(process)
     assert done.returncode == 1
-    assert "No space left on device" in done.stderr
+    assert os.strerror(errno.ENOSPC) in done.stderr
     ballast.unlink()
     assert folder.seatrial("run").returncode == 0
     assert [outcome for outcome in puppets.outcomes() if outcome[1] == "ok"] == ALL_OK

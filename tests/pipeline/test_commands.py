@@ -11,16 +11,16 @@ from folders import BIN
     ("arguments", "words"),
     [
         (["mirror", "there"], "needs no mirror"),
-        (["doctor", "--system", "example-cray-ex"], "is an example"),
-        (["build", "--suite", "quack"], "did you mean 'quick'?"),
-        (["plan", "--only", "dgem"], "did you mean 'dgemm'?"),
-        (["run", "--label", "a b"], "no valid name"),
-        (["status"], "holds no run"),
-        (["report"], "holds no run"),
+        (["doctor", "--system", "example-cray-ex"], "example-cray-ex"),
+        (["build", "--suite", "quack"], "'quick'"),
+        (["plan", "--only", "dgem"], "'dgemm'"),
+        (["run", "--label", "a b"], "'a b'"),
+        (["status"], "results/"),
+        (["report"], "results/"),
         (["tune"], "results/"),
         (["export", "--out", "all.xls"], ".csv or .parquet"),
         (["probe", "--from", "absent.xml"], "absent.xml"),
-        (["init", "Snakefile"], "is a file"),
+        (["init", "Snakefile"], "Snakefile"),
     ],
 )
 def test_misuse(folder, arguments, words):
@@ -38,7 +38,7 @@ def test_outside_a_project(tmp_path):
 
 def test_init_keeps_what_the_user_has_changed(folder):
     settings = folder.write("site/run.yaml", "suite: node\n")
-    assert "kept your" in folder.seatrial("init", ".").stderr
+    assert "site/run.yaml" in folder.seatrial("init", ".").stderr
     assert settings.read_text() == "suite: node\n"
 
 

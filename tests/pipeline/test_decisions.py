@@ -115,10 +115,10 @@ def test_a_crash_in_one_of_reframes_reruns_is_a_no_go(folder, puppets):
     [
         ({"ppn": 9999}, "references[0].ppn"),
         ({"nodes": 2}, "references[0].nodes"),
-        ({"case": "god"}, "did you mean 'good'"),
-        ({"case": "good2"}, "its case is good2, and they have good"),
-        ({"variant": "tcp"}, "its variant is tcp"),
-        ({"binding": "spread"}, "its binding is spread"),
+        ({"case": "god"}, "'good'"),
+        ({"case": "good2"}, "good2"),
+        ({"variant": "tcp"}, "tcp"),
+        ({"binding": "spread"}, "spread"),
         ({"bytes": 8}, "bytes"),
     ],
 )

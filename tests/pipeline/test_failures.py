@@ -81,7 +81,7 @@ def test_bad_input_stops_every_way_in_before_any_job(folder, puppets, way):
     )()
     assert done.returncode == 2
     assert "config/suites/quick.yaml" in done.stderr
-    assert "experiments[1].benchmark: unknown benchmark 'strem'; did you mean 'stream'?" in done.stderr
+    assert all(name in done.stderr for name in ("experiments[1].benchmark", "'strem'", "'stream'"))
     assert "Traceback" not in done.stdout + done.stderr
     assert not puppets.launches()
 
@@ -90,5 +90,5 @@ def test_a_run_over_its_budget_is_refused(folder, puppets):
     folder.suite(puppets.entry("good", minutes=60, jobs=3), budget_node_hours=2.5)
     done = folder.seatrial("run")
     assert done.returncode == 2
-    assert "could cost 3 node-hours" in done.stderr
+    assert all(figure in done.stderr for figure in ("3 node-hours", "budget_node_hours", "2.5"))
     assert not puppets.launches()

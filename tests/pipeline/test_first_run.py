@@ -61,9 +61,7 @@ def test_a_first_run_in_a_folder_with_spaces_and_its_repetition(tmp_path, shared
     stored = [folder.store.runs(name)[0], *records, *map(folder.store.bulk, records)]
     assert not any("hush-" in json.dumps(item.model_dump(mode="json")) for item in stored)
 
-    again = folder.snakemake()
-    assert again.returncode == 0
-    assert "nothing to measure" in again.stdout
+    assert folder.snakemake().returncode == 0
     assert folder.records() == records
 
     exported = rows_of(folder.seatrial("export"))

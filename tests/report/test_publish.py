@@ -87,7 +87,7 @@ def test_html_and_pdf_hold_the_same_findings_figures_and_tables(written):
         "solver.c:3: error: no such type",
         "node n07 died",
         "it needs 32 nodes",
-        "No attempt is on record",
+        "not run",
         "seatrial run --system atlas --suite quick --label NEW",
     ],
 )

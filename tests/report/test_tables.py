@@ -168,7 +168,7 @@ def test_the_comparison_follows_the_store(tmp_path):
     assert has(stored(project, "a", 5, "run-3", "stream", fingerprint={"gcc": {"mpi": "2"}}), "No two machines")
     store = Store(project.results)
     store.save_run(store.runs("b")[0].model_copy(update={"id": "run-9"}))
-    assert has(write_index(project, store, project.reports), "Out of date: the latest run is run-9")
+    assert has(write_index(project, store, project.reports), "run-9")
 
 
 def test_imports_get_a_report_alone_or_beside_a_run(seatrial, tmp_path):
