@@ -142,12 +142,14 @@ def test_each_outcome_has_its_verdict_and_only_valid_figures_are_stored(centre, 
 
 def test_figures_enter_the_baseline_and_a_slowdown_is_confirmed(centre):
     centre.tests(define("Sane", base="Base"), define("Fast", after("Sane")))
+    # With fewer digits, no change could be told from rounding.
+    centre.environment["RATE"] = "5.0137"
     accepted = rows_of(centre.seatrial("baseline", "--suite", "quick", "--measure", "3"))
     assert [row["series"].split()[-1] for row in accepted] == ["rate"]
     assert (centre.reframe("-r").returncode, centre.verdict("box")["decision"]) == (0, "go")
     for way in ("reframe", "seatrial"):
         before = centre.diary().count("Fast")
-        done = start(centre, way, RATE="1", SEATRIAL_LABEL=way)
+        done = start(centre, way, RATE="1.0249", SEATRIAL_LABEL=way)
         assert (done.returncode, centre.diary().count("Fast")) == (1, before + 2)
     assert "Fast" in centre.report("box")
     done = centre.seatrial("regress")
