@@ -28,7 +28,7 @@ class ReframePartition(Model):
     features: Many[Name] = ()
     extras: dict[str, JsonValue] = {}
     launcher: Line | None = Field(None, description="One of ReFrame's launchers. Default: the toolchain's own.")
-    modules_system: Literal["nomod", "lmod", "tmod", "tmod31", "tmod32", "tmod4", "envmod", "spack"] = Field(
+    modules_system: Literal["nomod", "lmod", "tmod4", "envmod", "spack"] = Field(
         "nomod", description="What loads a test's own `modules`."
     )
     prepare_cmds: Many[str] = Field((), description="Run first in each job and build of such a test.")
