@@ -31,7 +31,9 @@ def analyse(summary: pd.DataFrame, context: Context) -> Frames:
     studied = over_wocon[matches(over_wocon, main)]
     doublings = pd.Series(np.abs(np.log2(studied["bytes"].to_numpy(float).clip(0.5) / STUDY_BYTES)))
     ratios = pd.concat([placement.assign(kind="placement"), over_wocon.assign(kind=over_wocon["case"])])
-    order = np.lexsort((ratios["bytes"].to_numpy(float), groups(ratios, point_keys("case")).ngroup().to_numpy()))
+    # In the order of the plan, also where a layout lacks one of the cases.
+    layouts = groups(pd.concat([summary, ratios]), point_keys("case")).ngroup().to_numpy()[len(summary) :]
+    order = np.lexsort((ratios["bytes"].to_numpy(float), layouts))
     return {
         "points": foremost(main, per=point_keys()),
         # Two ranks pair in only one way.
