@@ -1,9 +1,11 @@
 """The summary frame and its helpers."""
 
+import numpy as np
+import pandas as pd
 import pytest
 
 from analyse.made_up_series import summary
-from seatrial.analyse.summary import fewest_columns, groups, in_unit, keys_without, scaled, select
+from seatrial.analyse.summary import fewest_columns, group_numbers, groups, in_unit, keys_without, scaled, select
 from seatrial.system.axes import AXES, KEY_COLUMNS
 
 
@@ -93,3 +95,13 @@ def test_scaling_and_converting_reach_every_repeat():
 def test_a_column_that_follows_from_an_earlier_one_tells_nothing():
     rows = {(case, 1, ppn, f"cpus:{case}") for case in "12" for ppn in (1, 2)}
     assert fewest_columns(rows, ["case", "nodes", "ppn", "binding"]) == ["case", "ppn"]
+
+
+@pytest.mark.parametrize(("columns", "values"), [(1, 3), (4, 2), (30, 40)])
+def test_groups_are_numbered_as_pandas_does_also_with_more_combinations_than_an_integer_holds(columns, values):
+    random = np.random.default_rng(0)
+    cells = pd.DataFrame(random.integers(values, size=(60, columns))).add_prefix("key")
+    kinds = {name: ("Int64", "string", float, object)[place % 4] for place, name in enumerate(cells)}
+    frame = cells.where(cells > 0).astype(kinds).sample(200, replace=True, random_state=0)
+    frame["key0"] = pd.array(random.choice([None, 1, 2], len(frame)), "Int64")
+    assert group_numbers(frame, list(frame)).tolist() == groups(frame, list(frame)).ngroup().tolist()

@@ -8,7 +8,7 @@ import scipy
 from numpy.typing import ArrayLike, NDArray
 
 from seatrial.analyse.estimates import CONFIDENCE, LEAST_EFFECT, welch
-from seatrial.analyse.summary import joined_flags, keys_without
+from seatrial.analyse.summary import group_numbers, joined_flags, keys_without
 
 
 def with_ends(name: str) -> list[str]:
@@ -23,7 +23,12 @@ def paired(top: pd.DataFrame, bottom: pd.DataFrame, differing: Sequence[str]) ->
     The other columns of `bottom` end in `_base`, and `flags` holds those of both. The columns of `ratios` are added,
     for top ÷ bottom, and `is_clear`, for which all pairs are one family. Units must agree: see `in_unit`.
     """
-    pairs = top.merge(bottom, on=keys_without(*differing), suffixes=("", "_base"))
+    keys = keys_without(*differing)
+    # A merge on twenty keys takes several times as long as numbering them.
+    numbers = group_numbers(pd.concat([top[keys], bottom[keys]]), keys)
+    pairs = top.merge(
+        bottom.drop(columns=keys), left_on=numbers[: len(top)], right_on=numbers[len(top) :], suffixes=("", "_base")
+    ).drop(columns="key_0")
     found = ratios(pairs["estimate"], pairs["estimate_base"])
     return pairs.join(found).assign(flags=both_flags(pairs["flags"], pairs["flags_base"]), is_clear=beyond_noise(found))
 

@@ -16,10 +16,11 @@ def rank(series: pd.DataFrame, contests: ArrayLike = 0, *, as_one_family: bool =
     times better the best is, with its interval; `is_beaten`, beyond the noise; and `standing`, which words all that.
     Each contest is a family for `beyond_noise`, unless all are to be one.
     """
-    contest = np.broadcast_to(contests, len(series))
-    signed = pd.Series(np.where(matches(series, "better", "higher"), -series["value"], series["value"]))
-    rivals = signed.groupby(contest)
-    place, best = rivals.rank(method="first").to_numpy(int) - 1, rivals.transform("idxmin").to_numpy(int)
+    contest = pd.factorize(np.broadcast_to(contests, len(series)))[0]
+    signed = np.where(matches(series, "better", "higher"), -1, 1) * series["value"].to_numpy(float)
+    order, sizes = np.lexsort((signed, contest)), np.bincount(contest)
+    start = (sizes.cumsum() - sizes)[contest]
+    place, best = np.argsort(order) - start, order[start]
     is_best = place == 0
 
     compared = series[["better", "estimate"]].reset_index(drop=True)
@@ -29,9 +30,9 @@ def rank(series: pd.DataFrame, contests: ArrayLike = 0, *, as_one_family: bool =
     leads.loc[is_best, "ratio"] = 1.0
 
     has_repeats = np.array([len(each.samples) >= LEAST_REPEATS for each in series["estimate"].tolist()], bool)
-    contenders = pd.Series(~is_beaten).groupby(contest).transform("sum").to_numpy()
+    contenders = np.bincount(contest, ~is_beaten)[contest]
     standings = {
-        "": rivals.transform("size").to_numpy() == 1,
+        "": sizes[contest] == 1,
         "yes": is_best & (contenders == 1),
         "by median": is_best,
         "within noise": ~is_beaten & has_repeats & has_repeats[best],

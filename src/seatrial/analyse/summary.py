@@ -34,6 +34,7 @@ from seatrial.util.units import Unit, factor_between, unit_of
 # No median may span two units. A modifier, such as a profiler, slows what it watches, so timings have none.
 KEYS = (*KEY_COLUMNS, "unit", "modifier")
 _UNIT_KEY = ("benchmark", "metric", "unit")
+_LARGEST_NUMBER = np.iinfo(np.intp).max
 
 
 def summarise(table: pd.DataFrame, apart: str = "") -> pd.DataFrame:
@@ -111,6 +112,10 @@ def with_estimates(
     series: pd.DataFrame, estimates: Iterable[Estimate], job_runs: Iterable[tuple[str, ...]] | None = None
 ) -> pd.DataFrame:
     """With other repeats, and the figures that follow from them."""
+    return series.assign(**estimate_columns(estimates, job_runs))
+
+
+def estimate_columns(estimates: Iterable[Estimate], job_runs: Iterable[tuple[str, ...]] | None) -> dict[str, Any]:
     own = list(estimates)
     figures = [(each.median, each.low, each.high, each.repeats) for each in own]
     value, low, high, repeats = np.array(figures, float).reshape(-1, 4).T
@@ -120,7 +125,7 @@ def with_estimates(
     if job_runs is not None:
         runs = np.fromiter(job_runs, object)
         columns |= {"runs": np.array([len(set(each)) for each in runs], int), "job_runs": runs}
-    return series.assign(**columns)
+    return columns
 
 
 def scaled(
@@ -181,7 +186,15 @@ def groups(series: pd.DataFrame, columns: Sequence[str]) -> "pd.api.typing.DataF
 
 def group_numbers(series: pd.DataFrame, columns: Sequence[str]) -> NDArray[np.intp]:
     """For each row, the number of its group: 0, 1, 2 in order of appearance."""
-    return np.asarray(groups(series, columns).ngroup() if columns else np.zeros(len(series)), np.intp)
+    # `groups(...).ngroup()` gives the same, but takes five milliseconds for twenty keys however few the rows.
+    numbers, bound = np.zeros(len(series), np.intp), 1
+    for name in columns:
+        codes, values = series[name].array.factorize()
+        if bound * (len(values) + 1) > _LARGEST_NUMBER:
+            numbers, bound = pd.factorize(numbers)[0], len(series)
+        # An empty cell has the code -1.
+        numbers, bound = numbers * (len(values) + 1) + codes + 1, bound * (len(values) + 1)
+    return np.asarray(pd.factorize(numbers)[0], np.intp)
 
 
 def first_of_each(series: pd.DataFrame, column: str) -> pd.DataFrame:

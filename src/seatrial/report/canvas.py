@@ -13,7 +13,6 @@ from functools import cache
 from typing import Any
 
 import matplotlib
-import seaborn as sns
 from matplotlib import ticker
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
@@ -31,8 +30,16 @@ from seatrial.util.text import printable
 # In inches: a line of text, and what fits a page with its legend and caption.
 LINE, _TALLEST = 0.135, 8.5
 _LOG_SPAN = 30
+# seaborn has a style like this, but importing it loads scipy.stats, which many reports do not need.
 _THEME: dict[Any, Any] = {
-    **sns.axes_style("whitegrid"),
+    **dict.fromkeys(["text.color", "axes.labelcolor", "xtick.color", "ytick.color"], "#262626"),
+    "xtick.bottom": False,
+    "ytick.left": False,
+    "lines.solid_capstyle": "round",
+    "patch.edgecolor": "white",
+    "patch.force_edgecolor": True,
+    "axes.grid": True,
+    "axes.axisbelow": True,
     "font.family": "DejaVu Sans",
     "font.size": 8,
     "axes.edgecolor": "#aab3bd",
@@ -79,6 +86,8 @@ def rows_panel(title: str, rows: Sequence[str], width: float, least_row_inches: 
 
 def stack(axes: Axes, rows: Sequence[Mapping[str, float]], styles: Mapping[str, Style], thickness: float) -> None:
     """A bar for each row of a `rows_panel`, of parts in the order of their styles."""
+    import seaborn as sns
+
     limits = axes.get_ylim()
     parts = [(row, name, own.get(name, 0)) for row, own in enumerate(rows) for name in styles]
     data = dict(zip(("row", "part", "length"), zip(*parts, strict=True), strict=True))

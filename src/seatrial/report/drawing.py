@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from functools import cache
 from itertools import accumulate
 from typing import TYPE_CHECKING
 
@@ -155,8 +156,15 @@ def draw_roofline(title: str, roofs: Sequence[Roof], spots: Sequence[Spot], inch
 
 
 def draw_legend(entries: Mapping[str, Style]) -> Picture:
+    """Many figures have the same legend, which is drawn once."""
+    return _legend(tuple((name, tuple(style.items())) for name, style in entries.items()))
+
+
+@cache
+def _legend(items: tuple[tuple[str, tuple[tuple[str, object], ...]], ...]) -> Picture:
     from seatrial.report import canvas
 
+    entries = {name: dict(style) for name, style in items}
     names = [canvas.wrapped(name, 60) for name in entries]
     with canvas.sheet(WIDE, 1) as figure:
         widths = list(accumulate(sorted((canvas.inches_of(name) + _HANDLE_INCHES for name in names), reverse=True)))

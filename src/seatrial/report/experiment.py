@@ -6,6 +6,7 @@ from functools import cache, cached_property, partial
 
 import pandas as pd
 
+from seatrial.analyse.summary import select as select_series
 from seatrial.analyse.summary import summarise
 from seatrial.judge.references import Comparison, PointVerdict, telling_first
 from seatrial.plan.description import Description, Metric, subject_order
@@ -41,8 +42,7 @@ class Experiment:
     run: Run
     description: Description
     points: Sequence[PointVerdict]
-    study: Sequence["Experiment"] = field(default=(), repr=False, compare=False)
-    """All experiments of the run."""
+    study: "Experiments" = field(repr=False, compare=False)
 
     @property
     def name(self) -> str:
@@ -72,12 +72,11 @@ class Experiment:
     @cached_property
     def all_series(self) -> pd.DataFrame:
         """In the order of the plan, with those of single hosts and pairs."""
-        records = [record for point in self.points for record in point.records if record.status == "ok"]
-        return summarise(records_table(records))
+        return select_series(self.study.all_series, benchmark=self.name).reset_index(drop=True)
 
     @cached_property
     def all_results(self) -> list[Result]:
-        return as_results(self.all_series)
+        return self.study.all_results.get(self.name, [])
 
     @cached_property
     def summary(self) -> pd.DataFrame:
@@ -114,11 +113,11 @@ class Experiment:
     @cached_property
     def machine(self) -> list[Result]:
         """The results of the whole run, for findings that connect experiments."""
-        return [result for experiment in self.study or [self] for result in experiment.results]
+        return [result for experiment in self.study for result in experiment.results]
 
     @cached_property
     def anomalies(self) -> list[Anomaly]:
-        return anomalies(self.headlines)
+        return self.study.anomalies.get(self.name, [])
 
     @cached_property
     def contrasts(self) -> Callable[[str, str, str], list[Contrast]]:
@@ -197,6 +196,24 @@ class Experiment:
         return self.description.metric(key.metric).title
 
 
+class Experiments(list[Experiment]):
+    """Those of one run. An analysis costs little more for all of them than for one, so each picks its rows here."""
+
+    @cached_property
+    def all_series(self) -> pd.DataFrame:
+        records = (record for experiment in self for point in experiment.points for record in point.records)
+        return summarise(records_table(record for record in records if record.status == "ok"))
+
+    @cached_property
+    def all_results(self) -> dict[str, list[Result]]:
+        return grouped(as_results(self.all_series), lambda result: result.key.benchmark)
+
+    @cached_property
+    def anomalies(self) -> dict[str, list[Anomaly]]:
+        headlines = [result for experiment in self for result in experiment.headlines]
+        return grouped(anomalies(headlines), lambda anomaly: anomaly.result.key.benchmark)
+
+
 def closeness(comparison: Comparison) -> tuple[int, float]:
     """Sorts the worst verdict first, and within it the least margin to the limit."""
     limit = comparison.reference.limit
@@ -212,7 +229,7 @@ def experiments_of(run: Run, points: Sequence[PointVerdict]) -> list[Experiment]
     """By subject, and within one in the order of the plan. Profiled points are no part of them."""
     timed = (point for point in points if point.planned.point.is_timed)
     by_benchmark = grouped(timed, lambda point: point.planned.point.benchmark)
-    study: list[Experiment] = []
+    study = Experiments()
     study += (Experiment(run, run.experiments[name], own, study) for name, own in by_benchmark.items())
     return sorted(study, key=lambda experiment: subject_order(experiment.description.subject))
 

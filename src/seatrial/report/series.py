@@ -134,8 +134,9 @@ def as_frame(results: Iterable[Result]) -> pd.DataFrame:
     cells["better"] = [each.better for each in rows]
     cells["flags"] = [" ".join(sorted(each.flags)) for each in rows]
     types: dict[str, Any] = dict.fromkeys(cells, "string") | KEY_DTYPES | {"cores": "Int64"}
-    series = pd.DataFrame({name: pd.array(own, dtype=types[name]) for name, own in cells.items()}, copy=False)
-    return summary.with_estimates(series, (each.estimate for each in rows), (each.runs for each in rows))
+    columns = {name: pd.array(own, dtype=types[name]) for name, own in cells.items()}
+    figures = summary.estimate_columns((each.estimate for each in rows), (each.runs for each in rows))
+    return pd.DataFrame(columns | figures, copy=False)
 
 
 def flags_of(results: Iterable[Result]) -> frozenset[str]:

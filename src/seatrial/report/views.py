@@ -4,7 +4,7 @@ Each function hands its results to an analysis of `seatrial.analyse` as one fram
 costs some milliseconds however few the results are, so ask for many at once.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any
@@ -21,6 +21,7 @@ from seatrial.analyse.pairs import with_ends
 from seatrial.analyse.phases import phase_name, phases
 from seatrial.analyse.ppn_gap import ppn_gap
 from seatrial.analyse.ranking import rank as rank_series
+from seatrial.analyse.row_tuples import Row, rows_of
 from seatrial.analyse.scaling import scaling
 from seatrial.analyse.summary import KEYS, scaled
 from seatrial.report.series import Key, Result, as_frame, as_results
@@ -149,9 +150,10 @@ class Crossover:
     is_clear: bool
 
 
-def _rows(found: pd.DataFrame) -> Iterator[Any]:
-    """`Index` finds the key among the results, and its columns are slow to read row by row."""
-    return found[[name for name in found.columns if name not in KEYS or name == "scaling"]].itertuples()
+def _rows(found: pd.DataFrame) -> list[Row]:
+    """`Index` finds the key among the results, so its columns are left out."""
+    wanted = [name for name in found.columns if name not in KEYS or name == "scaling"]
+    return rows_of(found[wanted].reset_index(names="Index"))
 
 
 def _ratio(row: Any, name: str) -> Ratio | None:
@@ -219,7 +221,7 @@ def rankings(
     merits = pd.DataFrame([(each.better, each.median, each.estimate) for each in results])
     merits = scaled(merits.set_axis(["better", "value", "estimate"], axis="columns"), factors)
     numbers = np.repeat(np.arange(len(contests)), list(map(len, contests)))
-    rows = rank_series(merits, numbers, as_one_family=as_one_family).itertuples()
+    rows = iter(_rows(rank_series(merits, numbers, as_one_family=as_one_family)))
     return [_ranking(results, list(islice(rows, len(rivals)))) for rivals in contests]
 
 

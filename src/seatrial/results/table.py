@@ -1,6 +1,7 @@
 """The results table: one row per measured value."""
 
 import csv
+import re
 from collections.abc import Iterable, Mapping
 from functools import partial
 from pathlib import Path
@@ -28,18 +29,19 @@ _LEAST_COUNTS = {axis.name: axis.least for axis in _KEYS if axis.column_type is 
 _CHOICES: dict[str, tuple[str, ...]] = {"status": ("ok", "failed", "skipped"), "better": ("higher", "lower", "neither")}
 _CHOICES |= {axis.name: axis.choices for axis in _KEYS if axis.choices}
 _SYNONYMS = {"pass": "ok", "passed": "ok", "success": "ok", "fail": "failed", "error": "failed", "skip": "skipped"}
-_NUMBERS = {name: kind for name, kind in KEY_DTYPES.items() if kind != "string"} | {
-    "repeat": "Int64",
-    "value": "Float64",
-}
+_NUMBERS: dict[str, Any] = {name: kind for name, kind in KEY_DTYPES.items() if kind != "string"}
+_NUMBERS |= {"repeat": "Int64", "value": "Float64"}
 
 
 def make_table(rows: Iterable[Mapping[str, object]]) -> pd.DataFrame:
     """Every standard column, then the notes. Empty text is "", and an empty number is NA."""
-    table = pd.DataFrame(list(rows), dtype=object)
-    table = table.reindex(columns=[*COLUMNS, *(name for name in table.columns if name not in COLUMNS)])
-    table = table.astype({name: _NUMBERS.get(name, "string") for name in table.columns})
-    return table.fillna({name: "" for name in table.columns if name not in _NUMBERS})
+    given = pd.DataFrame(list(rows), dtype=object)
+    given = given.reindex(columns=[*COLUMNS, *(name for name in given.columns if name not in COLUMNS)])
+    columns = {
+        name: pd.array(cells, _NUMBERS[name]) if name in _NUMBERS else pd.array(cells, "string").fillna("")
+        for name, cells in zip(given.columns, given.to_numpy(object).T, strict=True)
+    }
+    return pd.DataFrame(columns, copy=False)
 
 
 def read_table(path: Path | str) -> pd.DataFrame:
@@ -137,17 +139,22 @@ def of_whole_jobs(frame: pd.DataFrame) -> pd.DataFrame:
 
 def csv_text(frame: pd.DataFrame, *, digits: int | None = None) -> str:
     """Of any frame. No cell is a formula to a spreadsheet, and `read_table` gives each back as it was."""
-    safe = frame.apply(_without_formulas) if len(frame) else frame
+    safe = frame.copy(deep=False)
+    for place, (_, column) in enumerate(frame.items()):
+        if _may_hold_formulas(column):
+            safe.isetitem(place, pd.Series(map(guarded, column), column.index, object))  # type: ignore[arg-type]
     header = [str(guarded(label)) for label in frame.columns]
     write = partial(safe.to_csv, index=False, header=header, float_format=f"%.{digits}g" if digits else None)
     # Python leaves a cell with a carriage return unquoted, and readers end the row there.
     return str(write(quoting=csv.QUOTE_ALL)) if "\r" in (text := str(write())) else text
 
 
-def _without_formulas(column: "pd.Series[Any]") -> "pd.Series[Any]":
-    if is_numeric(column) or not column.astype("string").str.match(FORMULA).any():
-        return column
-    return pd.Series([guarded(cell) for cell in column], index=column.index, dtype=object)
+def _may_hold_formulas(column: "pd.Series[Any]") -> bool:
+    if is_numeric(column):
+        return False
+    # Objects, such as lists, may have no hash.
+    cells = column.tolist() if column.dtype == object else column.unique().tolist()
+    return any(re.match(FORMULA, text) for text in {cell for cell in cells if isinstance(cell, str)})
 
 
 def write_table(table: pd.DataFrame, path: Path | None, *, digits: int | None = None) -> None:
