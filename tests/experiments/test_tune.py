@@ -10,10 +10,11 @@ from plans import paper_system
 from report.collective_runs import LAYOUT, SIZES, Runs
 from seatrial.cli import tune
 from seatrial.plan.modifiers.tuning import TunedCollectives
-from seatrial.plan.point import CannotRun, Point
+from seatrial.plan.point import Point
 from seatrial.project import Project
 from seatrial.results.store.store import Store
 from seatrial.system.loading import load
+from seatrial.system.placement import CannotRun
 from seatrial.system.suite import Variant
 from seatrial.system.tuning import Tuning
 from seatrial.util.errors import UsageError

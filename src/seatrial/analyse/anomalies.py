@@ -60,12 +60,11 @@ def _far_off(series: pd.DataFrame, pairs: pd.DataFrame) -> pd.DataFrame:
     # Machines go slow far more often than fast, so a slow neighbour is no evidence against a point.
     is_beyond = is_enclosed & (excess <= 1 / FAR_OFF) & ~is_slow[other]
     is_fast = (np.bincount(own, is_beyond, len(series)) == neighbours) & (neighbours > 1)
-    far = pairs.assign(is_fast=is_fast[own])[(is_far & is_slow[own]) | is_fast[own]]
-    far = far.drop_duplicates("own").sort_values(["curve", "is_fast", "own"])
-    verdict = np.where(far["is_fast"], "too fast", "too slow")
-    return pd.DataFrame(
-        {"row": series.index[far["own"]], "neighbour_row": series.index[far["other"]], "verdict": verdict}
-    )
+    far = np.flatnonzero((is_far & is_slow[own]) | is_fast[own])
+    far = far[np.unique(own[far], return_index=True)[1]]
+    far = far[np.lexsort((is_fast[own[far]], pairs["curve"].to_numpy()[far]))]
+    verdict = np.where(is_fast[own[far]], "too fast", "too slow")
+    return pd.DataFrame({"row": series.index[own[far]], "neighbour_row": series.index[other[far]], "verdict": verdict})
 
 
 def _nearest_layouts(series: pd.DataFrame) -> pd.DataFrame:
@@ -75,7 +74,7 @@ def _nearest_layouts(series: pd.DataFrame) -> pd.DataFrame:
     curve = group_numbers(keys, [*keys_without(*LAYOUT), "is_one_node"])
     counts = np.array([series[name].to_numpy(float, na_value=np.nan) for name in ("cores", *LAYOUT)])
     sizes, by_curve = np.bincount(curve)[curve], np.argsort(curve, kind="stable")
-    found = [pd.DataFrame({"own": [], "other": [], "most": [], "is_enclosed": []}, dtype=int)]
+    found = {name: [np.zeros(0, int)] for name in ("own", "other", "most", "is_enclosed")}
     # Curves with as many layouts are the rows of one matrix.
     for size in np.unique(sizes[sizes > 1]):
         members = by_curve[sizes[by_curve] == size].reshape(-1, size)
@@ -91,11 +90,10 @@ def _nearest_layouts(series: pd.DataFrame) -> pd.DataFrame:
             columns["is_enclosed"] = (is_between & (size > 2))[:, None]
             # Of two points at different counts, either may be the odd one.
             keep = (size > 2) | (near_cores == cores)
-            found.append(
-                pd.DataFrame({name: np.broadcast_to(cells, keep.shape)[keep] for name, cells in columns.items()})
-            )
-    pairs = pd.concat(found, ignore_index=True)
-    return pairs.assign(least=1 / pairs["most"], curve=curve[pairs["own"]])
+            for name, cells in columns.items():
+                found[name].append(np.broadcast_to(cells, keep.shape)[keep])
+    pairs = {name: np.concatenate(parts) for name, parts in found.items()}
+    return pd.DataFrame(pairs | {"least": 1 / pairs["most"], "curve": curve[pairs["own"]]})
 
 
 def _next_sizes(series: pd.DataFrame) -> pd.DataFrame:

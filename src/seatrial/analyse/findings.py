@@ -19,9 +19,8 @@ from seatrial.analyse.points import (
     largest_points,
     matches,
     point_keys,
-    row_keys,
 )
-from seatrial.analyse.summary import groups, in_unit, keys_without, scaled, select
+from seatrial.analyse.summary import groups, in_unit, keys_without, row_keys, scaled, select
 from seatrial.plan.point import PlannedPoint
 from seatrial.system.axes import KEY_COLUMNS, PARTS
 from seatrial.system.system_file import System

@@ -8,13 +8,17 @@ import scipy
 from numpy.typing import ArrayLike, NDArray
 
 from seatrial.analyse.estimates import CONFIDENCE, LEAST_EFFECT, welch
-from seatrial.analyse.summary import group_numbers, joined_flags, keys_without
+from seatrial.analyse.summary import joined_flags, keys_without, row_keys
+from seatrial.util.grouping import grouped
 
 
 def with_ends(name: str) -> list[str]:
     """A column, and the two for its interval."""
     stem, percent, _ = name.partition("_pct")
     return [name, f"{stem}_low{percent}", f"{stem}_high{percent}"]
+
+
+_RATIO_COLUMNS = pd.Index([*with_ends("ratio"), "p_value"])
 
 
 def paired(top: pd.DataFrame, bottom: pd.DataFrame, differing: Sequence[str]) -> pd.DataFrame:
@@ -24,13 +28,15 @@ def paired(top: pd.DataFrame, bottom: pd.DataFrame, differing: Sequence[str]) ->
     for top ÷ bottom, and `is_clear`, for which all pairs are one family. Units must agree: see `in_unit`.
     """
     keys = keys_without(*differing)
-    # A merge on twenty keys takes several times as long as numbering them.
-    numbers = group_numbers(pd.concat([top[keys], bottom[keys]]), keys)
-    pairs = top.merge(
-        bottom.drop(columns=keys), left_on=numbers[: len(top)], right_on=numbers[len(top) :], suffixes=("", "_base")
-    ).drop(columns="key_0")
-    found = ratios(pairs["estimate"], pairs["estimate_base"])
-    return pairs.join(found).assign(flags=both_flags(pairs["flags"], pairs["flags_base"]), is_clear=beyond_noise(found))
+    partners = grouped(range(len(bottom)), row_keys(bottom, keys).__getitem__)
+    places = [(own, other) for own, key in enumerate(row_keys(top, keys)) for other in partners.get(key, ())]
+    own, other = np.array(places, np.intp).reshape(-1, 2).T
+    tops, bases = top.take(own).reset_index(drop=True), bottom.drop(columns=keys).take(other).reset_index(drop=True)
+    found = ratios(tops["estimate"], bases["estimate"])
+    flags = both_flags(tops["flags"], bases["flags"])
+    bases.columns = pd.Index([f"{name}_base" if name in top else name for name in bases.columns])
+    pairs = pd.concat([tops, bases, found], axis="columns", verify_integrity=True)
+    return pairs.assign(flags=flags, is_clear=beyond_noise(found))
 
 
 def both_flags(*columns: "pd.Series[str]") -> "pd.Series[str]":
@@ -43,19 +49,22 @@ def ratios(top: pd.Series, bottom: pd.Series) -> pd.DataFrame:
 
     The ratio is NaN if a median is zero, and so is its interval with too few repeats.
     """
-    return pd.DataFrame(welch(top.tolist(), bottom.tolist()), top.index, [*with_ends("ratio"), "p_value"])
+    return pd.DataFrame(welch(top.tolist(), bottom.tolist()), top.index, _RATIO_COLUMNS)
 
 
-def speedups(series: pd.DataFrame, baselines: pd.DataFrame) -> pd.DataFrame:
+def speedups(series: pd.DataFrame, baselines: pd.DataFrame, *, is_itself: ArrayLike = False) -> pd.DataFrame:
     """The `ratios` of two summaries in the same units, row by row, turned so that above 1 the series is the better.
 
-    They are NaN unless both agree on what is better.
+    They are NaN unless both agree on what is better. Where a series `is_itself` the baseline, it is 1 and not tested.
     """
     better, own, base = series["better"].to_numpy(), series["estimate"].to_numpy(), baselines["estimate"].to_numpy()
     top, bottom = np.where(better == "higher", [own, base], [base, own])
-    found = ratios(pd.Series(top, series.index), pd.Series(bottom, series.index))
-    found[(better == "neither") | (better != baselines["better"].to_numpy())] = [np.nan, np.nan, np.nan, 1.0]
-    return found
+    is_same = np.broadcast_to(np.asarray(is_itself, bool), len(series))
+    is_tested = ~is_same & (better != "neither") & (better == baselines["better"].to_numpy())
+    found = np.tile([np.nan, np.nan, np.nan, 1.0], (len(series), 1))
+    found[is_tested] = welch(top[is_tested].tolist(), bottom[is_tested].tolist())
+    found[is_same, 0] = 1.0
+    return pd.DataFrame(found, series.index, _RATIO_COLUMNS)
 
 
 def ratio_columns(found: pd.DataFrame, name: str, *, inverse: ArrayLike = False) -> dict[str, NDArray[np.float64]]:

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from seatrial.analyse.pairs import beyond_noise, paired
-from seatrial.analyse.summary import groups, keys_without
+from seatrial.analyse.pairs import beyond_noise, paired, with_ends
+from seatrial.analyse.summary import groups, keys_without, row_keys
 from seatrial.system.axes import WITHIN_JOB
 
 STEADY = 1.25
@@ -18,11 +18,6 @@ Merit = str | pd.Series
 def point_keys(*differing: str) -> list[str]:
     """What the series of one point agree in, or those of points that differ only in these columns."""
     return keys_without(*WITHIN_JOB, "unit", *differing)
-
-
-def row_keys(rows: pd.DataFrame, columns: Sequence[str]) -> list[tuple[Any, ...]]:
-    """For a look-up. On an experiment's few rows, a merge or groupby over twenty keys takes ten times as long."""
-    return list(zip(*(rows[column].tolist() for column in columns), strict=True)) if columns else [()] * len(rows)
 
 
 def foremost(rows: pd.DataFrame, *merits: Merit, per: Sequence[str] = (), ties: bool = False) -> pd.DataFrame:
@@ -80,9 +75,11 @@ def compared(
     or else with all that agree with it in the columns of `family`, among which some would differ by chance.
     `trend` is steady, rises, falls or unclear. Steady is earned by a narrow interval, never by a lack of evidence.
     """
-    pairs = paired(top, bottom, differing).dropna(subset="ratio").reset_index(drop=True)
+    pairs = paired(top, bottom, differing)
+    if pairs["ratio"].hasnans:
+        pairs = pairs.dropna(subset="ratio", ignore_index=True)
     is_clear = beyond_noise(pairs, np.arange(len(pairs)) if family is None else _places(pairs, pairs, family))
-    value, low, high = pairs[["ratio", "ratio_low", "ratio_high"]].to_numpy(float).T
+    value, low, high = (pairs[name].to_numpy(float) for name in with_ends("ratio"))
     ways = [is_clear & (value > 1), is_clear]
     return pairs.assign(
         is_clear=is_clear,

@@ -23,9 +23,8 @@ def ppn_gap(series: pd.DataFrame) -> pd.DataFrame:
     rows = rankable(series[series["ppn"].notna() & series["ranks"].notna()])
     rows = rows.assign(packing=group_numbers(rows, [*keys_without("nodes", "ppn"), "better"]))
     costs = _charged(rows)
-    ranks = rank(costs, rows.loc[costs.index, "packing"]).rename(columns={"standing": "cheapest"})
-    rows = rows.join(ranks)
-    rows = rows.sort_values(["packing", "ppn", "nodes"], ascending=[True, True, False], kind="stable")
+    ranks = rank(costs, rows["packing"].loc[costs.index]).rename(columns={"standing": "cheapest"})
+    rows = rows.join(ranks).sort_values(["packing", "ppn", "nodes"], ascending=[True, True, False], kind="stable")
 
     bases = first_of_each(rows, "packing")
     rows = rows.assign(baseline_row=bases.index)
@@ -52,10 +51,9 @@ def _charged(rows: pd.DataFrame) -> pd.DataFrame:
 
 def _against_baselines(merits: pd.DataFrame, rows: pd.DataFrame) -> pd.DataFrame:
     """The `speedups` for each of the rows; NaN for those that `merits` lacks."""
-    bases = rows.loc[merits.index, "baseline_row"]
-    found = speedups(merits, merits.loc[bases])
-    found[bases == merits.index] = [1.0, np.nan, np.nan, 1.0]
-    return found.reindex(rows.index)
+    bases = rows["baseline_row"].loc[merits.index]
+    compared = merits[["better", "estimate"]]
+    return speedups(compared, compared.loc[bases], is_itself=bases == merits.index).reindex(rows.index)
 
 
 def _growing_phases(gaps: pd.DataFrame, series: pd.DataFrame) -> pd.DataFrame:

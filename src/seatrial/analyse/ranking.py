@@ -23,11 +23,9 @@ def rank(series: pd.DataFrame, contests: ArrayLike = 0, *, as_one_family: bool =
     place, best = np.argsort(order) - start, order[start]
     is_best = place == 0
 
-    compared = series[["better", "estimate"]].reset_index(drop=True)
-    leads = speedups(compared.iloc[best[~is_best]], compared[~is_best])
-    leads = leads.set_axis(np.flatnonzero(~is_best)).reindex(compared.index)
-    is_beaten = beyond_noise(leads, None if as_one_family else contest) & (leads["ratio"] > 1).to_numpy()
-    leads.loc[is_best, "ratio"] = 1.0
+    compared = series[["better", "estimate"]]
+    leads = speedups(compared.take(best), compared, is_itself=is_best)
+    is_beaten = beyond_noise(leads, None if as_one_family else contest) & (leads["ratio"].to_numpy() > 1)
 
     has_repeats = np.array([len(each.samples) >= LEAST_REPEATS for each in series["estimate"].tolist()], bool)
     contenders = np.bincount(contest, ~is_beaten)[contest]

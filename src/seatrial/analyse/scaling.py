@@ -35,8 +35,7 @@ def scaling(series: pd.DataFrame, *, weak: bool = False, apart: tuple[str, ...] 
     ).sort_values(["curve", "cores", "place"])
 
     bases = first_of_each(rows, "curve")
-    gains = speedups(merits.loc[rows.index], merits.loc[bases.index])
-    gains[rows.index == bases.index] = [1.0, np.nan, np.nan, 1.0]
+    gains = speedups(merits.loc[rows.index], merits.loc[bases.index], is_itself=rows.index == bases.index)
     efficiencies = gains.mul(counts_of(bases, "cores") / counts_of(rows, "cores"), axis="index")
     is_below_half = (rows["place"] == 0) & (efficiencies["ratio"] < HALF)
     return rows.assign(

@@ -197,6 +197,12 @@ def group_numbers(series: pd.DataFrame, columns: Sequence[str]) -> NDArray[np.in
     return np.asarray(pd.factorize(numbers)[0], np.intp)
 
 
+def row_keys(rows: pd.DataFrame, columns: Sequence[str]) -> list[tuple[Any, ...]]:
+    """For a look-up. On an experiment's few rows, a merge over twenty keys takes ten times as long."""
+    cells = (rows[column].array.to_numpy(object, na_value=None).tolist() for column in columns)
+    return list(zip(*cells, strict=True)) if columns else [()] * len(rows)
+
+
 def first_of_each(series: pd.DataFrame, column: str) -> pd.DataFrame:
     """For each row, the first row that has the same value in that column."""
     codes = pd.factorize(series[column])[0]

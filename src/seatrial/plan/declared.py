@@ -12,12 +12,13 @@ from seatrial.parsers.declared import check_answer, looks_like_copies
 from seatrial.parsers.measurement import Output, OutputError, RankCountError
 from seatrial.parsers.reading import Reading
 from seatrial.plan.parsed_experiment import ParsedExperiment
-from seatrial.plan.point import CannotRun, Point
+from seatrial.plan.point import Point
 from seatrial.plan.staging import Staging
 from seatrial.plan.templates import evaluate, render, typed
 from seatrial.system.application import Application
 from seatrial.system.axes import POINT_COLUMNS
 from seatrial.system.loading import Location, problem_in
+from seatrial.system.placement import CannotRun
 from seatrial.system.suite import Sweep
 from seatrial.util.errors import unknown
 

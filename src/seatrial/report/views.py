@@ -153,7 +153,7 @@ class Crossover:
 def _rows(found: pd.DataFrame) -> list[Row]:
     """`Index` finds the key among the results, so its columns are left out."""
     wanted = [name for name in found.columns if name not in KEYS or name == "scaling"]
-    return rows_of(found[wanted].reset_index(names="Index"))
+    return rows_of(found[wanted].reset_index(names="Index")) if len(found) else []
 
 
 def _ratio(row: Any, name: str) -> Ratio | None:
