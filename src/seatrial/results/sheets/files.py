@@ -2,6 +2,8 @@
 
 import gzip
 import io
+import logging
+import re
 import sys
 import zlib
 from array import array
@@ -19,11 +21,13 @@ from seatrial.parsers.decoding import GZIP, PARQUET, ZIP
 from seatrial.results.sheets import csv_files
 from seatrial.results.sheets.cells import Cells, mapped
 from seatrial.results.sheets.header import Header, Row, column_name
+from seatrial.results.sheets.spellings import FAILURES, refuse_errors
 from seatrial.util.errors import UsageError
 from seatrial.util.files import shown
 from seatrial.util.limits import MOST_COLUMNS, MOST_ROWS, TABLE_BYTES, TooLarge, read_file, read_within
 from seatrial.util.text import FORMULA
 
+log = logging.getLogger(__name__)
 _OLD_WORKBOOK = b"\xd0\xcf\x11\xe0"
 _ROWS_AT_ONCE = 2**12
 _IN_PLACE_OF_NUL = "\uffff"
@@ -52,11 +56,15 @@ def cells_in(data: bytes, source: str, expected: Sequence[str]) -> Cells:
     _require_few(source, 0, len(header.labels))
     if header.lacks(expected):
         return Cells.of(pd.DataFrame(columns=[*header.labels]), source)
+    place = f"{source}:" if header.delimiter else f"{source}, row "
+    if not (header.delimiter and all(header.names)):
+        rows = _under_header(rows, header, expected, place)
     lines, columns = _columns(rows, len(header.labels), source)
     labels = _unguarded(pa.array(header.labels, pa.string())).to_pylist()
     frame = Cells.of_columns(zip(labels, columns, strict=True), source).frame
-    place = f"{source}:" if header.delimiter else f"{source}, row "
-    return Cells(_without_headers(frame, expected[0]), source, lambda row: f"{place}{lines[row]}", header.delimiter)
+    cells = Cells(_without_headers(frame, expected[0]), source, lambda row: f"{place}{lines[row]}", header.delimiter)
+    refuse_errors(cells)
+    return cells
 
 
 def open_sheet(data: bytes, source: str, expected: Sequence[str]) -> tuple[Header, Iterator[Row], str]:
@@ -82,6 +90,23 @@ def _of_parquet(data: bytes, source: str) -> Cells:
         raise TooLarge(source, TABLE_BYTES)
     frame = pd.read_parquet(io.BytesIO(data))
     return Cells.of(frame.reset_index(drop=not any(frame.index.names)), source)
+
+
+def _under_header(rows: Iterator[Row], header: Header, expected: Sequence[str], place: str) -> Iterator[Row]:
+    """Cut to its width. A cell in a column without a name is left out, unless that would let wrong values in."""
+    width, has_warned = len(header.names), False
+    nameless = [at for at, name in enumerate(header.names) if not name]
+    for line, cells in rows:
+        for at in nameless if len(cells) == width else (*nameless, *range(width, len(cells))):
+            # pandas and R number the rows in a first column without a name.
+            if (text := cells[at].strip()) and (at or not text.isdigit()):
+                stray = f"{place}{line}: {text[:60]!r} is in column {at + 1}, which has no name in the header"
+                if re.fullmatch(FAILURES, text, re.IGNORECASE) or not Header(line, cells).lacks(expected):
+                    raise UsageError(f"{stray}, so it would be ignored; name the column, or delete the cell")
+                if not has_warned:
+                    log.warning("%s; all such cells are ignored", stray)
+                    has_warned = True
+        yield line, cells[:width]
 
 
 def _columns(rows: Iterator[Row], width: int, source: str) -> tuple[Sequence[int], Iterator["pd.Series[str]"]]:

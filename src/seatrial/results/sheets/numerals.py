@@ -64,9 +64,6 @@ def _read(cells: Cells, name: str, text: "pd.Series[str]", whole: bool) -> "pd.S
         codes, distinct = pd.factorize(text)
         if distinct.str.fullmatch("[0-9]*").all():
             return _floats(pd.Series(distinct)).take(codes).set_axis(text.index)
-    if not (cells.delimiter or whole) and text.str.fullmatch(r"[+-]?[0-9]{1,3}\.[0-9]{3}").any():
-        # A workbook's 1.234 is a number with a fraction in every language, whatever a text beside it suggests.
-        return _floats(text)
     readings = {".": _with_mark(text, ".")}
     usual = "," if cells.delimiter == ";" else "."
     if not whole and usual == "." and not text.str.contains(r",|\..*\.").any():

@@ -1,6 +1,7 @@
 """Names that people spell in more than one way, in a table from a file."""
 
 import logging
+import re
 import unicodedata
 from collections.abc import Callable, Iterable
 from difflib import get_close_matches
@@ -11,6 +12,7 @@ import pandas as pd
 from seatrial.project import BUNDLE
 from seatrial.results.sheets.cells import Cells, mapped
 from seatrial.system.axes import AXES, COLUMNS, KEY_COLUMNS, PARTS
+from seatrial.util.errors import UsageError
 from seatrial.util.grouping import grouped
 from seatrial.util.text import visible
 from seatrial.util.units import unit_of
@@ -21,7 +23,8 @@ _CASELESS = [name for name in _TEXT_KEYS if AXES[name].is_caseless]
 # -O2 and -o2 may be two variants.
 _EXACT = [*(name for name in _TEXT_KEYS if name not in _CASELESS), "run", "suite"]
 _TOTALS = ("total", "totals", "grand total", "subtotal", "sum", "average", "mean", "median")
-_FAILURES = r"fail\w*|error|abort\w*|crash\w*|cancel\w*|time-?out|invalid|skip\w*|no|false|0"
+_SPREADSHEET_ERROR = re.compile(r"#(N/A|[A-Z/0]+[!?])", re.IGNORECASE)
+FAILURES = r"fail\w*|error|abort\w*|crash\w*|cancel\w*|time-?out|invalid|skip\w*|no|false|0"
 _MEANT = {"hostname": "host", "message_size": "bytes"}
 _MEANT |= dict.fromkeys(("cores", "cpus", "np", "nprocs", "procs", "processes", "tasks", "ntasks"), "ranks")
 _MEANT |= dict.fromkeys(("result", "state", "outcome", "passed", "valid"), "status")
@@ -55,6 +58,17 @@ def refuse_totals(cells: Cells) -> None:
             cells.refuse(is_total, name, "marks a row of totals, which is no measurement; delete that row")
 
 
+def refuse_errors(cells: Cells) -> None:
+    """What a spreadsheet shows for a broken formula would pass for a name, and pool all rows that have it."""
+    problem = "is a spreadsheet's error, and no name; mend its formula"
+    for name in cells.names:
+        if _SPREADSHEET_ERROR.fullmatch(name):
+            raise UsageError(f"{cells.source}: '{name.upper()}' in the header {problem}")
+        is_name = name in (*_CASELESS, *_EXACT, "unit", "flags")
+        if is_name and (errors := [*filter(_SPREADSHEET_ERROR.fullmatch, cells.text(name).unique().tolist())]):
+            cells.refuse(cells.text(name).isin(errors) & ~_is_exported(cells.frame), name, problem)
+
+
 def check_lookalikes(table: pd.DataFrame, cells: Cells) -> None:
     """A note that may mean a column is refused where, taken for a note, it would let wrong values into a median."""
     absent = [name for name in (*KEY_COLUMNS, "time", "status") if name not in cells.names]
@@ -82,7 +96,7 @@ def refuse_gaps(cells: Cells) -> None:
 def _is_misread(table: pd.DataFrame, note: str, meant: str) -> "pd.Series[bool]":
     """The rows that the note calls failed, or sets apart from the first of their series."""
     if meant == "status":
-        return table[note].str.fullmatch(_FAILURES, case=False)
+        return table[note].str.fullmatch(FAILURES, case=False)
     # The repeats of a series may well have run on several hosts, and at several times.
     is_count = table[note].str.fullmatch(r"[0-9.]*").all()
     if meant in (*PARTS, "time") or (meant == "nodes" and not is_count):

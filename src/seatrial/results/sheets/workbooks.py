@@ -8,18 +8,24 @@ import zipfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime, time
-from itertools import islice
+from itertools import islice, zip_longest
 from typing import Any
 
 import openpyxl
 from openpyxl.styles.numbers import is_datetime
+from openpyxl.utils import range_boundaries
 
 from seatrial.results.sheets.header import Header, Row
+from seatrial.system.axes import AXES
 from seatrial.util.errors import UsageError
 from seatrial.util.limits import MOST_ROWS, MOST_TITLE_ROWS, TABLE_BYTES, TooLarge
 
 log = logging.getLogger(__name__)
-_MERGED = re.compile(rb'mergeCell ref="([A-Z]+([0-9]+):[A-Z]+([0-9]+))"')
+_MERGED = re.compile(rb'mergeCell ref="([A-Z]+[0-9]+:[A-Z]+[0-9]+)"')
+_FORMULA = re.compile(rb"[<:]f[\s/>]")
+# A library that computes nothing saves 0 or an old result, and says so in one of these ways.
+_STALE = re.compile(rb'fullCalcOnLoad="(1|true)"|calcMode="manual"[^<>]*calcOnSave="(0|false)"')
+_FRACTIONS = {"value", *(name for name, axis in AXES.items() if axis.column_type is float)}
 
 
 class Workbook:
@@ -31,7 +37,7 @@ class Workbook:
             self._archive = zipfile.ZipFile(io.BytesIO(data))
             if sum(part.file_size for part in self._archive.infolist()) > TABLE_BYTES:
                 raise TooLarge(source, TABLE_BYTES)
-            sheets = self._sheets(data_only=False)
+            sheets = self._sheets(data_only=True)
             headers = {title: _header_of(sheet, expected) for title, sheet in sheets.items()}
             self.header = Header.best(headers.values(), expected)
             self._sheet = next(sheets[title] for title, header in headers.items() if header is self.header)
@@ -40,7 +46,7 @@ class Workbook:
         self.source = f"{source}, sheet '{self._sheet.title}'"
 
     def rows(self) -> Iterator[Row]:
-        """Those below the header, each as wide as it."""
+        """Those below the header, each at least as wide as it."""
         if len(self._tables) > 1:
             raise UsageError(
                 f"{self._source}: the sheets {_listed(self._tables)} each hold a results table; "
@@ -49,15 +55,17 @@ class Workbook:
         if others := [title for title in self._filled if title != self._sheet.title]:
             log.warning("%s is read; there is no results table on %s", self.source, _listed(others))
         with self._reading():
-            self._refuse_merged_rows()
-            computed = self._computed_rows()
-            for line, cells in self._numbered(self._sheet):
+            xml = self._archive.read(self._sheet._worksheet_path)
+            self._refuse_merged_rows(xml)
+            rows = self._sheet.iter_rows(min_row=self.header.line)
+            if _FORMULA.search(xml):
+                rows = self._computed(rows)
+            del xml
+            for line, cells in enumerate(islice(rows, 1, None), self.header.line + 1):
                 if line > MOST_ROWS + self.header.line:
                     raise UsageError(f"{self.source}: has more than {MOST_ROWS:,} rows, which is the limit")
-                if any(cell.data_type == "f" for cell in cells):
-                    results = next(row for number, row in computed if number == line)
-                    cells = [self._result(*pair) for pair in zip(cells, results, strict=True)]
-                if any(texts := [*map(_text, cells)]):
+                texts = [_text(cell, name) if cell else "" for cell, name in zip_longest(cells, self.header.names)]
+                if any(texts):
                     yield line, texts
 
     def _sheets(self, *, data_only: bool) -> dict[str, Any]:
@@ -67,27 +75,25 @@ class Workbook:
             sheet.reset_dimensions()
         return {sheet.title: sheet for sheet in book.worksheets}
 
-    def _numbered(self, sheet: Any) -> Iterator[tuple[int, Sequence[Any]]]:
-        first = self.header.line + 1
-        return enumerate(sheet.iter_rows(min_row=first, max_col=len(self.header.labels)), first)
+    def _computed(self, rows: Iterator[Sequence[Any]]) -> Iterator[Sequence[Any]]:
+        """openpyxl gives either the formulas or their results, so a sheet with formulas is read twice."""
+        is_stale = _STALE.search(self._archive.read("xl/workbook.xml"))
+        formulas = self._sheets(data_only=False)[self._sheet.title].iter_rows(min_row=self.header.line)
+        for cells, results in zip(formulas, rows, strict=True):
+            for cell, result in zip(cells, results, strict=True):
+                if cell.data_type == "f" and (is_stale or (result.value is None and result.data_type == "n")):
+                    raise UsageError(
+                        f"{self.source}: the formula in {cell.coordinate} was saved without being computed; "
+                        "open the workbook in a spreadsheet, recalculate all of it and save it"
+                    )
+            yield results
 
-    def _computed_rows(self) -> Iterator[tuple[int, Sequence[Any]]]:
-        """openpyxl gives either the formulas or their results. Only a sheet with formulas is read for both."""
-        yield from self._numbered(self._sheets(data_only=True)[self._sheet.title])
-
-    def _result(self, cell: Any, result: Any) -> Any:
-        if cell.data_type == "f" and result.value is None and result.data_type == "n":
-            raise UsageError(
-                f"{self.source}: the formula in {cell.coordinate} has never been computed; "
-                "open the workbook in a spreadsheet and save it"
-            )
-        return result
-
-    def _refuse_merged_rows(self) -> None:
+    def _refuse_merged_rows(self, xml: bytes) -> None:
         """All but the first would lose their value. openpyxl lists merged cells only for a sheet in memory."""
-        for cells, first, last in _MERGED.findall(self._archive.read(self._sheet._worksheet_path)):
-            if self.header.line < int(first) < int(last):
-                raise UsageError(f"{self.source}: the cells {cells.decode()} are merged; split them and fill each in")
+        for cells in map(bytes.decode, _MERGED.findall(xml)):
+            left, top, right, bottom = range_boundaries(cells)
+            if self.header.line < top < bottom and any(self.header.names[left - 1 : right]):
+                raise UsageError(f"{self.source}: the cells {cells} are merged; split them and fill each in")
 
     @contextmanager
     def _reading(self) -> Iterator[None]:
@@ -111,14 +117,16 @@ def _header_of(sheet: Any, expected: Sequence[str]) -> Header:
     return Header.best((Header(*row) for row in filled), expected)
 
 
-def _text(cell: Any) -> str:
+def _text(cell: Any, column: str | None = None) -> str:
     match value := cell.value:
         case None:
             return ""
         case bool():
             return str(value).upper()
         case int() | float():
-            return _number_text(value, cell.number_format)
+            text = _number_text(value, cell.number_format)
+            # The number 1.234 has a fraction in every language, whatever a text beside it suggests.
+            return f"{text}0" if column in _FRACTIONS and re.search(r"\.[0-9]{3}$", text) else text
         case datetime():
             is_day = value.time() == time() and is_datetime(cell.number_format.lower()) == "date"
             return (value.date() if is_day else value).isoformat()
