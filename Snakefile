@@ -134,7 +134,7 @@ rule verdict:
     message:
         "Judging {wildcards.system}"
     run:
-        dag.step_here("verdict", wildcards.system)
+        dag.verdict(wildcards.system)
 
 
 rule report:

@@ -39,7 +39,7 @@ def bandwidth_reference(
     if node.memory_bandwidth_gbs is None:
         return []
     nominal = scale * node.memory_bandwidth_gbs
-    reference = Reference(
+    bound = Reference(
         series=Series(metric=metric),
         nominal=nominal,
         # Fewer cores get at least their share of what a full node gets.
@@ -48,4 +48,4 @@ def bandwidth_reference(
         basis="what the memory bandwidth allows",
         guessed="memory_bandwidth_gbs" in node.guessed,
     )
-    return [reference]
+    return [bound]

@@ -145,6 +145,14 @@ def test_a_change_renews_what_depends_on_it_whatever_the_files_times_say(folder,
     assert puppets.launches() == ["good"]
 
 
+def test_a_go_that_a_named_target_has_published_is_not_given_again(folder, puppets):
+    folder.suite(puppets.entry("good"))
+    puppets.system(references=[REFERENCE])
+    assert folder.snakemake("reports/box/verdict.json").returncode == 0
+    assert folder.verdict("box")["decision"] == "go"
+    assert (folder.seatrial("run").returncode, folder.verdict("box")) == (2, None)
+
+
 def test_a_lost_or_replaced_output_is_written_again(folder, puppets):
     folder.suite(puppets.entry("good"))
     puppets.system(references=[REFERENCE | {"value": 50}])

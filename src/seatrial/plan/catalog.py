@@ -12,13 +12,17 @@ from functools import cache, cached_property
 from pathlib import Path
 from types import ModuleType
 
+from seatrial.parsers.reading import Format
 from seatrial.plan.applications import declared_applications
+from seatrial.plan.description import Description
 from seatrial.plan.experiment import Experiment
 from seatrial.plan.parsed_experiment import ParsedExperiment
+from seatrial.plan.software import Software
 from seatrial.project import BUNDLE, Project
 from seatrial.util.errors import UsageError
 from seatrial.util.files import digest
 from seatrial.util.grouping import grouped
+from seatrial.util.text import decoded
 
 _PREFIX = "seatrial_declared_"
 _DECLARED_CHECK = BUNDLE / "reframe_checks" / "applications" / "declared" / "check.py"
@@ -39,8 +43,29 @@ class Declared:
     @cached_property
     def own_judgement(self) -> str:
         """A digest of the check's code, if ReFrame's sanity or performance stage has a say. An edit measures anew."""
-        code = ast.unparse(ast.parse(self.file.read_bytes())) if self.file.suffix == ".py" else ""
+        files = [self.file]
+        for file in files:
+            files += [each for each in _imported_by(file) if each not in files]
+        if not any(_OWN_JUDGEMENT.search(decoded(file.read_bytes())) for file in files):
+            return ""
+        code = "\n".join(filter(None, (ast.unparse(ast.parse(file.read_bytes())) for file in files)))
         return digest(code) if _OWN_JUDGEMENT.search(code) else ""
+
+
+@cache
+def _imported_by(path: Path) -> list[Path]:
+    """The files that it imports from beside it, or by a relative name."""
+    modules: list[Path] = []
+    for node in ast.walk(ast.parse(path.read_bytes())):
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            package = path.parents[max(getattr(node, "level", 0) - 1, 0)] / _as_path(getattr(node, "module", ""))
+            modules += [package, *(package / _as_path(each.name) for each in node.names)]
+    files = (file for module in modules for file in (Path(f"{module}.py"), module / "__init__.py"))
+    return list(filter(Path.is_file, dict.fromkeys(files)))
+
+
+def _as_path(module: str | None) -> str:
+    return (module or "").replace(".", "/")
 
 
 Catalog = dict[str, Declared]
@@ -48,8 +73,16 @@ Catalog = dict[str, Declared]
 
 def check_files(folder: Path) -> list[Path]:
     """As under ReFrame, links are followed, and a script that merely lies among the tests is not run."""
-    paths = (Path(parent, name) for parent, _, names in os.walk(folder, followlinks=True) for name in names)
-    return sorted(path for path in paths if path.match("[!.]*.py") and _IMPORTS_US.search(path.read_bytes()))
+
+    def refuse(error: OSError) -> None:
+        raise UsageError(f"{error.filename} cannot be read, and may hold tests: {error.strerror}")
+
+    walk = os.walk(folder, onerror=refuse, followlinks=True)
+    paths = [Path(parent, name) for parent, _, names in walk for name in names if not name.startswith(".")]
+    # As when a file system is not mounted. The tests there must not drop out of a suite in silence.
+    if dangling := [path for path in paths if not path.exists() and path.suffix in ("", ".py")]:
+        raise UsageError(f"{dangling[0]} is a link to {dangling[0].readlink()}, which is absent; mend it or remove it")
+    return sorted(path for path in paths if path.suffix == ".py" and _IMPORTS_US.search(path.read_bytes()))
 
 
 def import_file(path: Path, prefix: str) -> ModuleType:
@@ -87,8 +120,14 @@ def experiments_in(path: Path) -> Iterator[type[Experiment]]:
     module = _declaring(path)
     for _, found in inspect.getmembers(module, inspect.isclass):
         if issubclass(found, Experiment) and found.__module__ == module.__name__ and "description" in vars(found):
-            members = ("software", "format") if issubclass(found, ParsedExperiment) else ("software",)
-            if lacking := sorted(found.__abstractmethods__) or [name for name in members if not hasattr(found, name)]:
+            members: dict[str, type] = {"description": Description, "software": Software}
+            members |= {"format": Format} if issubclass(found, ParsedExperiment) else {}
+            wrong = [
+                f"{name} as a {kind.__name__}"
+                for name, kind in members.items()
+                if not isinstance(getattr(found, name, None), kind)
+            ]
+            if lacking := sorted(found.__abstractmethods__) or wrong:
                 raise UsageError(f"{path}: {found.__name__} must define {' and '.join(lacking)}")
             yield found
 

@@ -32,8 +32,11 @@ def results_digests(project: Project, store: Store, system: str, run: str = "") 
 
 def layout_digests(project: Project) -> dict[str, str]:
     """An experiment's analysis and the wording of its findings lie beside its check."""
-    layers = {name: digest(list(map(tree_digest, project.layers(name)))) for name in ("templates", "reframe_checks")}
-    return layers | {"seatrial": tree_digest(_PACKAGE)}
+    return {
+        "templates": digest([tree_digest(folder) for folder in project.layers("templates")]),
+        "reframe_checks": digest([tree_digest(folder, (".py", ".j2")) for folder in project.layers("reframe_checks")]),
+        "seatrial": tree_digest(_PACKAGE),
+    }
 
 
 def index_digests(project: Project, store: Store) -> dict[str, str]:

@@ -61,7 +61,8 @@ def digest(*values: object) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:12]
 
 
-def tree_digest(folder: Path) -> str:
-    """Changes when any source file under the folder is edited, added, renamed or removed."""
-    files = (path for path in sorted(folder.rglob("*")) if path.is_file() and "__pycache__" not in path.parts)
-    return digest({str(path.relative_to(folder)): file_sha256(path) for path in files})
+def tree_digest(folder: Path, suffixes: tuple[str, ...] = ("",)) -> str:
+    """Changes when any source file under the folder is edited, added, renamed or removed. Links are followed."""
+    paths = (Path(parent, name) for parent, _, names in os.walk(folder, followlinks=True) for name in names)
+    files = (path for path in paths if path.name.endswith(suffixes) and "__pycache__" not in path.parts)
+    return digest({str(path.relative_to(folder)): file_sha256(path) for path in sorted(files) if path.is_file()})

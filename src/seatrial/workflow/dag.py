@@ -231,6 +231,12 @@ class Dag:
                 self.measure(log_files, system, batch.toolchain, batch.benchmark)
         self.step_here("results", system)
 
+    def verdict(self, system: str) -> None:
+        self.step_here("verdict", system)
+        # The gate ends the runs. A start that stops short of it must not leave its go to be given again.
+        if not any(job.rule.name == "gate" for job in self._workflow.dag.jobs):
+            self.step_here("conclude", system)
+
     def gate(self) -> None:
         if self._is_alone:
             self._or_leave(lambda: start.decide(self.session, _log_table))

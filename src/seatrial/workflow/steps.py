@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from seatrial.build import Manifest, provide
 from seatrial.judge import JudgedRun, judge
-from seatrial.judge.output.files import write_verdict
+from seatrial.judge.output.files import conclude_runs, write_verdict
 from seatrial.judge.remeasure import plan_remeasurement
 from seatrial.plan.draft import Draft
 from seatrial.plan.point import PlannedPoint
@@ -141,6 +141,10 @@ def table(session: Session, system: str) -> None:
 
 def verdict(session: Session, system: str) -> None:
     write_verdict(session.project, judged(session, session.run(system)))
+
+
+def conclude(session: Session, system: str) -> None:
+    conclude_runs(session.store, [judged(session, session.run(system))])
 
 
 def report(session: Session, system: str) -> None:

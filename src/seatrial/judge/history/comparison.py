@@ -34,7 +34,7 @@ def compare(earlier: EarlierRuns, records: Sequence[Record]) -> Regression:
     added = {planned.point.id for planned in earlier.run.points if planned.again and earlier.accepted}
     first_jobs = [record for record in records if record.point.id not in added]
     second_jobs = [record for record in records if record.point.id in added and record.status == "ok"]
-    comparer = _Comparer(earlier, {record.point for record in records if record.status == "skipped"})
+    comparer = _Comparer(earlier, {each.point for each in records if each.status != "failed" and not each.rows})
     own = own_table(earlier.run, first_jobs, judged_only=bool(earlier.accepted))
     found = comparer.by_history(own)
     table = _gravest(found.verdicts, comparer.by_baseline(found.verdicts, own)).assign(measured_again="")
@@ -65,8 +65,8 @@ def compare(earlier: EarlierRuns, records: Sequence[Record]) -> Regression:
 @dataclass(frozen=True)
 class _Comparer:
     earlier: EarlierRuns
-    skipped: set[Point]
-    """The tests that have skipped themselves."""
+    without_figures: set[Point]
+    """The tests that have skipped themselves, and those of which an older store holds only the verdict."""
 
     def by_history(self, own: pd.DataFrame) -> Regression:
         """The run's `own` results against the baseline's runs and all later ones."""
@@ -105,7 +105,7 @@ class _Comparer:
         """A series of the baseline is due even where its point can no longer run, or has left the plan."""
         run, judging = self.earlier.run, self.earlier.judging
         others = {each.point.first_job for each in run.points if each.point.is_timed and not each.skipped}
-        others -= {point for point, _ in judging} | self.skipped
+        others -= {point for point, _ in judging} | self.without_figures
         if self.earlier.accepted:
             others = {point for point in others if _can_have_a_baseline(run.experiments[point.benchmark])}
         return key_table(run.system.name, [*judging, *((point, None) for point in sorted(others, key=str))])

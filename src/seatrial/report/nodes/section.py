@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from operator import attrgetter
 from statistics import median
 
 from seatrial.judge.peers import JudgedNodes, Reading
@@ -10,8 +11,10 @@ from seatrial.judge.references import PointVerdict
 from seatrial.report import wording
 from seatrial.report.document import Block, Cell, Code, Column, Finding, Findings, Outcome, Paragraph, Section, Table
 from seatrial.report.downloads import as_csv
+from seatrial.report.experiment import point_key
 from seatrial.report.nodes.node_map import map_figure
 from seatrial.results.verdicts import Verdict, worst
+from seatrial.system.axes import POINT_COLUMNS
 from seatrial.system.network import fold_hosts
 from seatrial.util.grouping import grouped
 
@@ -66,11 +69,14 @@ def _listed(hosts: list[str]) -> str:
 
 
 def aspect_table(nodes: JudgedNodes) -> Table:
-    def series(reading: Reading) -> tuple[str, str, str, bool]:
-        return reading.point.benchmark, reading.point.toolchain, reading.metric.name, reading.crosses
-
-    rows, several = [], len({reading.point.toolchain for reading in nodes.readings}) > 1
-    for (_, toolchain, _, crosses), own in grouped(nodes.readings, series).items():
+    axes = [name for name in POINT_COLUMNS if name != "nodes"]
+    cells = attrgetter(*axes)
+    points = grouped(dict.fromkeys(reading.point for reading in nodes.readings), attrgetter("benchmark"))
+    rows = []
+    for (_, _, crosses), own in grouped(nodes.readings, lambda r: (cells(r.point), r.metric.name, r.crosses)).items():
+        point = own[0].point
+        telling = [name for name in axes if len({getattr(each, name) for each in points[point.benchmark]}) > 1]
+        label = wording.label(point_key(point), telling)
         first, values = own[0], [reading.value for reading in own]
         slowest = (min if first.metric.better == "higher" else max)(own, key=lambda reading: reading.value)
         where = ("across switches" if crosses else "within a switch") if first.peer else ""
@@ -78,7 +84,7 @@ def aspect_table(nodes: JudgedNodes) -> Table:
         name = f"{wording.capitalized(first.aspect)}: {wording.in_sentence(first.metric.title)}"
         rows.append(
             [
-                Cell(name, ", ".join(filter(None, [where, toolchain * several])), link=ANCHOR),
+                Cell(name, ", ".join(filter(None, [where, label])), link=ANCHOR),
                 Cell(wording.counted(len(own), "pair" if first.peer else "node")),
                 Cell(wording.quantity(median(values), first.metric.unit)),
                 Cell(wording.quantity(slowest.value, first.metric.unit), " with ".join(slowest.hosts)),
