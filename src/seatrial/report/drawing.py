@@ -180,9 +180,13 @@ def _legend(items: tuple[tuple[str, tuple[tuple[str, object], ...]], ...]) -> Pi
 
 def plot_line(axes: "Axes", line: Line, places: Sequence[float], weight: float) -> None:
     """Its medians at these places, with their uncertainties."""
+    from matplotlib.collections import LineCollection
+
     axes.plot(places, [mark.value for mark in line.marks], **line_style(line.colour, line.style, weight))
-    if bars := [(at, mark.low, mark.high) for at, mark in zip(places, line.marks, strict=True) if mark.low < mark.high]:
-        axes.vlines(*zip(*bars, strict=True), color=line.colour, linewidth=0.9)
+    marks = zip(places, line.marks, strict=True)
+    if bars := [((at, mark.low), (at, mark.high)) for at, mark in marks if mark.low < mark.high]:
+        # `vlines` takes several times as long, to work out limits that the callers set anyway.
+        axes.add_collection(LineCollection(bars, colors=line.colour, linewidths=0.9), autolim=False)
 
 
 def _name_spots(axes: "Axes", spots: Sequence[Spot]) -> None:

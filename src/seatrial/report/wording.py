@@ -102,17 +102,6 @@ def no_effect(ratios: Iterable[Ratio], sentence: str) -> str:
     return sentence if any(each.interval for each in ratios) else TOO_FEW_REPEATS
 
 
-def contention(kept: Ratio) -> str:
-    """The conclusion from a core's rate among busy neighbours ÷ its rate alone."""
-    if kept.interval is None:
-        return "That allows no conclusion on contention."
-    if not kept.exceeds_noise:
-        return "No loss to contention stands out from the noise."
-    if kept.value < 1:
-        return f"That is a loss of {percent(1 - kept.value)} when the other cores work too."
-    return "That is faster than alone, which suggests that the lone core was disturbed."
-
-
 def column_value(column: str, value: Any) -> str:
     """As it stands in a table, under the column's name."""
     if value is None or value == "":
