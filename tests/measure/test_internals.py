@@ -35,6 +35,7 @@ class Base(rfm.RunOnlyRegressionTest):
 
 class Fixture(Base):
     sanity_patterns = sn.assert_true(1)
+    keep_files = ["*.out"]
 
 @rfm.simple_test
 class Stumbles(Fixture):
@@ -83,6 +84,7 @@ def conduct(session):
         session.run_again(again)
         banner(True, "OUR WORD")
     facts = {"events": events, "failures": failures, "again": again[0].check.stagedir, "dry": session.is_dry_run}
+    facts["alterations"] = session.alterations
     json.dump(facts, open("facts.json", "w"))
     raise SystemExit(3)
 
@@ -113,10 +115,10 @@ def prepared(module, name, **options):
 
 @pytest.mark.parametrize("policy", ["serial", "async"])
 def test_a_session_is_conducted_heard_repeated_and_given_its_last_word(site, policy):
-    command = [sys.executable, "session.py", "--exec-policy", policy]
+    command = [sys.executable, "session.py", "--exec-policy", policy, "--disable-h", "absent", "-J", "qos=x"]
     done = subprocess.run(command, cwd=site, capture_output=True, text=True, timeout=120)
     facts = json.loads((site / "facts.json").read_text())
-    assert (done.returncode, facts["dry"]) == (3, False)
+    assert (done.returncode, facts["dry"], facts["alterations"]) == (3, False, ["--disable-hook", "--job-option"])
     assert facts["failures"] == {"Stumbles": "ZeroDivisionError", "Sane %n=0": "SanityError"}
     ends = [event for event in facts["events"] if event[0] != "setup"]
     assert {name: stage for stage, name, _ in ends if stage} == {"Stumbles": "run_wait", "Sane %n=0": "sanity"}

@@ -9,6 +9,11 @@ import pytest
 
 from folders import rows_of, wait_until
 from manual_examples import copy_examples
+from seatrial.judge.changes import changes_between, facts_by_point, is_of_the_problem
+from seatrial.plan.planner import draft_plans
+from seatrial.plan.request import Request
+from seatrial.project import Project
+from seatrial.results.store.store import Store
 
 IMPORTS = "import os\nimport reframe as rfm\nimport reframe.utility.sanity as sn\n"
 BASE = """
@@ -94,6 +99,15 @@ EVERY_OUTCOME = {
     "Leaves": ("executable = 'echo rate 5; exit 3'", "failed"),
     "MayFail": ("executable = 'echo rate 5; false'", "no reference"),
     "Traps": ("prerun_cmds = ['trap true EXIT']\nexecutable = 'exec echo rate 5'", "no reference"),
+    "Chained": ("executable = 'echo rate 5; bash -c \"exit 4\" && true'\npostrun_cmds = ['true']", "failed"),
+    "Sources": ("prerun_cmds = ['. <(echo \"false; true\")']\nexecutable = 'true && echo rate 5'", "no reference"),
+    "SourceFails": ("prerun_cmds = ['. <(echo false)']", "failed"),
+    "Untidy": (hook("before", "cleanup", "1 / 0"), "failed"),
+    "UntidyLater": (hook("after", "cleanup", "1 / 0"), "failed"),
+    "Tidy": (hook("before", "cleanup", "pass"), "no reference"),
+    "NeverTidied": (hook("before", "cleanup", "pass"), "no reference"),
+    "KeepsItsFolder": (after("NeverTidied") + "executable = 'false'", "failed"),
+    "AfterTidy": (after("Tidy"), "no reference"),
     "Hangs": ("executable = 'echo rate 5; sleep 60'\ntime_limit = '2s'", "failed"),
     "Mistyped": (reference(50, "box:comptue"), "inconclusive"),
     "Misspelt": (reference(50, name="rat"), "inconclusive"),
@@ -134,10 +148,68 @@ def test_each_outcome_has_its_verdict_and_only_valid_figures_are_stored(centre, 
     assert rates(centre) == dict.fromkeys(measured - {"Sane"}, 5)
     reasons = {name: point["reason"] for name, point in points(centre).items()}
     named = {"Crashes": "7", "Mistyped": "box:comptue", "Misfit": "builtin", "AfterSlow": "Slow", "Hangs": "time limit"}
+    named |= {"Chained": "executable ended with exit status 4", "Untidy": "ZeroDivisionError"}
     assert [name for name, word in named.items() if word not in reasons[name]] == []
     assert (centre.journal(), {"Weekly", "Excluded", "AfterCrash"} & {*centre.diary()}) == ([], set())
     assert centre.seatrial("baseline", "--system", "box").returncode == 2
     assert way == "reframe" or "Misfit" in centre.report("box")
+
+
+def test_a_figure_is_stored_as_what_was_measured(centre):
+    # As with a set or a glob, the process that plans sees other values than that which measures.
+    values = "n = parameter([1, 2, 3] if 'listing' in __import__('sys').argv[0] else [4, 2, 1])\n"
+    prints = hook("before", "run", "self.executable = f'echo rate {self.n}'")
+    alike = "p = parameter([object(), object()])\n" + hook("after", "init", "self.n = 7 + self.variant_num")
+    late = hook("before", "run", "self.num_cpus_per_task = 1 if self.is_dry_run() else 2")
+    more = "{name: sn.make_performance_function(sn.defer(3), '1/s') for name in ('gpu:0', 'drops')}"
+    centre.tests(
+        define("Shuffled", values + prints),
+        define("Inherits", "own = fixture(Shuffled, scope='environment')\n" + prints.replace("self.n", "self.own.n")),
+        define("Alike", alike + prints),
+        define("Late", late + hook("before", "performance", f"self.perf_variables = {more}")),
+    )
+    assert (centre.seatrial("run").returncode, verdicts(centre)["Shuffled n=3"]) == (1, "not run")
+    assert rates(centre) == {
+        "Shuffled n=1": 1,
+        "Shuffled n=2": 2,
+        "Shuffled n=1#2": 1,
+        "Shuffled n=2#2": 2,
+        "Inherits own.n=1": 1,
+        "Inherits own.n=2": 2,
+        "Alike p=<object object>": 7,
+        "Alike p=<object object>#2": 8,
+    }
+    (record,) = (each for each in centre.records() if each.point.benchmark == "Late")
+    rows = {row.metric: (row.better, row.notes) for row in record.rows[1:]}
+    assert rows == {"gpu:0": ("higher", {"cpus_per_task": "2"}), "drops": ("neither", {"cpus_per_task": "2"})}
+    (run,) = Store(centre.root / "results").runs("box")
+    as_planned = record.model_copy(update={"rows": tuple(row.model_copy(update={"notes": {}}) for row in record.rows)})
+    changes = changes_between(*(facts_by_point(run, [each])[record.point] for each in (as_planned, record)))
+    assert list(map(is_of_the_problem, changes)) == [True]
+
+
+def test_the_listing_loses_no_test_and_no_reference(centre):
+    other, joins = "tags = {'cpu'}\n", "self.tags |= {'quick'}"
+    wide, sets = "num_tasks, num_tasks_per_node = 2, 1\n", "self.reference = {}"
+    # Whether it is blocked, and whether it may have a reference.
+    tests = {
+        "Empty": ("n = parameter([])", (True, False)),
+        "EmptyTaggedLate": (other + "n = parameter([])\n" + hook("after", "init", joins), (True, False)),
+        "EmptyOther": (other + "n = parameter([])", None),
+        "Crashes": (other + hook("after", "init", f"1 / 0; {joins}"), (True, False)),
+        "Excluded": (hook("after", "init", "1 / 0"), None),
+        "Skips": (other + hook("after", "init", f"self.skip(); {joins}; {sets}"), (False, True)),
+        "SkipsOther": (other + hook("after", "init", "self.skip()"), None),
+        "Wide": (wide, (False, False)),
+        "WideLate": (wide + hook("after", "run", sets), (False, True)),
+        "WideByHelper": (wide + hook("before", "performance", "set_references(self)"), (False, True)),
+    }
+    centre.suite(reframe_tests={"exclude": ["Excluded"], "tags": ["quick"]})
+    centre.tests(*(define(name, body) for name, (body, _) in tests.items()))
+    project = Project(centre.root)
+    (draft,) = draft_plans(project, Request.resolve(project, {"suite": "quick"}))
+    listed = {each.test: (bool(each.blocked), each.has_own_reference) for each in draft.points}
+    assert listed == {name: facts for name, (_, facts) in tests.items() if facts}
 
 
 def test_figures_enter_the_baseline_and_a_slowdown_is_confirmed(centre):
@@ -185,6 +257,7 @@ def test_they_are_planned_owed_and_retried_like_any_point(centre, puppets):
         ({"setvar": {"Fast.sise": 1}}, "", "sise"),
         ({"setvar": {"num_tasks": "many"}}, "", "many"),
         ({}, "\nimport absent", "absent"),
+        ({}, define("Fast", "n = parameter([1, 2])"), "Fast"),
     ],
 )
 def test_a_choice_that_matches_nothing_and_a_file_that_does_not_load_are_refused(centre, puppets, chosen, text, word):
@@ -282,6 +355,13 @@ def test_under_plain_reframe_a_test_beside_the_suite_is_not_stored_but_its_failu
     assert (centre.reframe("-n", "Weekly", "-r").returncode, centre.verdict("box")) == (1, None)
     assert (centre.reframe("-r").returncode, verdicts(centre)) == (1, {"Joins": "no reference", "Weekly": "failed"})
     assert centre.seatrial("status").returncode == 1
+
+
+def test_under_plain_reframe_neither_another_problem_nor_another_test_passes_for_the_suite(centre):
+    centre.tests(define("Joins", hook("after", "init", "os.environ['APP']")), define("Weekly", "tags = {'weekly'}"))
+    done = centre.reframe("-rS", "num_tasks=1", APP="x")
+    assert (done.returncode, "--setvar" in done.stderr, centre.diary()) == (2, True, [])
+    assert (centre.reframe("-r").returncode, verdicts(centre)) == (1, {"Joins": "failed"})
 
 
 def test_the_manuals_perflog_gets_checks_and_tests_by_all_three_ways(centre, puppets):

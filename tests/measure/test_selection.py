@@ -7,7 +7,7 @@ from seatrial.project import BUNDLE, Project
 
 
 @pytest.mark.parametrize(
-    ("line", "suite", "is_whole"),
+    ("line", "suite", "is_unfiltered"),
     [
         ("-C config/reframe.py -c checks -R -t regression -r", "regression", True),
         ("-Rt ^regression$ --tag=pingpong", "regression", False),
@@ -15,8 +15,9 @@ from seatrial.project import BUNDLE, Project
         ("-t regression -n Stream", "regression", False),
         ("-t regression --exclude=Stream", "regression", False),
         ("-t network -T regression", "", False),
+        ("-c checks -R -r", "", True),
         ("-t", "", False),
     ],
 )
-def test_a_tag_that_names_a_suite_selects_it(line, suite, is_whole):
-    assert asked_suite(Project(BUNDLE), line.split()) == (suite, is_whole)
+def test_a_tag_that_names_a_suite_selects_it(line, suite, is_unfiltered):
+    assert asked_suite(Project(BUNDLE), line.split()) == (suite, is_unfiltered)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cache, lru_cache, partial
 from pathlib import PurePath
 
+from seatrial.plan.ordinary import JOB_LAYOUT
 from seatrial.plan.point import PlannedPoint, Point
 from seatrial.results.store.formats import Record, Run
 from seatrial.system.network import fold_hosts
@@ -111,6 +112,7 @@ def _of_job(job: Record, kept: tuple[str, ...]) -> Facts:
     facts = {"kernel": own.kernel, **own.nodes, "compiler": own.compiler, "MPI": own.mpi, "BLAS": own.blas}
     if own.modules is not None:
         facts["modules"] = " ".join(own.modules) or "none"
+    facts |= {f"setting {name}": row.notes.get(name, "") for row in job.rows[:1] for name in JOB_LAYOUT}
     facts = {name: " ".join(value.split()) for name, value in facts.items() if value}
     return facts | {f"variable {name}": shown(name, value, kept) or "empty" for name, value in own.variables.items()}
 

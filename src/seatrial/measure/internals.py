@@ -5,17 +5,19 @@ tests/measure/test_internals.py holds each of these against the pinned version, 
 
 import inspect
 import os
+import shutil
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from traceback import walk_stack
 from types import ModuleType, SimpleNamespace
 from typing import Any
 
 import reframe.core.warnings
-from reframe.core import runtime
+from reframe.core import decorators, runtime
 from reframe.core.decorators import TestRegistry
 from reframe.core.exceptions import RunSessionTimeout
 from reframe.frontend import dependencies
@@ -31,6 +33,15 @@ _RUN_ALL = Runner.runall
 _BANNERS = ("PASSED", "FAILED", "ABORTED")
 _ENDS = ("success", "failure", "xfailure", "xsuccess", "skip")
 _OTHER_EVENTS = ("compile", "compile_exit", "run", "exit", "abort")
+_ALTERING = {
+    "vars": "--setvar",
+    "hooks": "--disable-hook",
+    "job_options": "--job-option",
+    "user_modules": "--module",
+    "unload_modules": "--unload-module",
+    "module_mappings": "--map-module",
+    "module_map_file": "--module-mappings",
+}
 
 
 # Sessions
@@ -47,10 +58,13 @@ class CaseEnd:
 class Session:
     """One call of `reframe` that is about to run its test cases."""
 
-    def __init__(self, runner: Any, cases: Sequence[Case], restored: Sequence[Case] | None) -> None:
+    def __init__(self, runner: Any, cases: Sequence[Case], restored: Sequence[Case] | None, options: Any) -> None:
         self._runner, self._policy, self._restored = runner, runner.policy, restored
         self.cases = cases
         """Those that ReFrame's filters have left, each after the cases that it needs."""
+        self.alterations = [option for name, option in _ALTERING.items() if getattr(options, name)]
+        """The options that change the tests or their jobs, whether from the command line, a mode or a variable."""
+        self._uncleaned: dict[Case, Callable[[], None]] = {}
         self._policy.skip_sanity_check = self._policy.skip_performance_check = False
 
     @property
@@ -58,6 +72,8 @@ class Session:
         return bool(self._policy.dry_run_mode)
 
     def listen(self, on_setup: Callable[[Case], None], on_end: Callable[[CaseEnd], None]) -> None:
+        """A case that passes, and has work of its own in its cleanup stage, ends only after that."""
+
         def end(task: Any) -> None:
             if task.failed_stage == "run_wait":
                 # The asynchronous policy would keep this case's slot, and wait for it for ever.
@@ -65,23 +81,53 @@ class Session:
                     tasks.discard(task)
             if task.failed_stage != "cleanup":
                 on_end(_end_of(task))
+            else:
+                self._end_uncleaned(task.testcase)
+
+        def succeed(task: Any) -> None:
+            if task.check.keep_files or {"pre_cleanup", "post_cleanup"} & task.check.pipeline_hooks().keys():
+                self._uncleaned[task.testcase] = lambda: on_end(_end_of(task))
+                task.cleanup = partial(clean_up, task, task.cleanup)
+            else:
+                end(task)
+
+        def clean_up(task: Any, cleanup: Callable[[bool], None], remove_files: bool) -> None:
+            cleanup(False)
+            self._end_uncleaned(task.testcase)
+            if remove_files:
+                shutil.rmtree(task.check.stagedir, ignore_errors=True)
+
+        def start(task: Any) -> None:
+            self._end_uncleaned(task.testcase)
+            on_setup(task.testcase)
 
         events: dict[str, Callable[[Any], None]] = dict.fromkeys(_OTHER_EVENTS, lambda _: None)
-        events |= dict.fromkeys(_ENDS, end) | {"setup": lambda task: on_setup(task.testcase)}
+        events |= dict.fromkeys(_ENDS, end) | {"setup": start, "success": succeed}
         # Before the policy's own listener, which deletes the case's folder and may end the session.
         listener = SimpleNamespace(**{f"on_task_{event}": action for event, action in events.items()})
         self._policy.task_listeners.insert(0, listener)
 
+    def _end_uncleaned(self, *cases: Case) -> None:
+        """ReFrame never cleans up after a case if one that needs it has failed."""
+        for case in filter(self._uncleaned.__contains__, cases):
+            self._uncleaned.pop(case)()
+
     def run(self, cases: Sequence[Case]) -> None:
         """With ReFrame's own retries and reruns."""
-        with suppress(RunSessionTimeout):
-            _RUN_ALL(self._runner, list(cases), self._restored)
+        try:
+            with suppress(RunSessionTimeout):
+                _RUN_ALL(self._runner, list(cases), self._restored)
+        finally:
+            self._end_uncleaned(*self._uncleaned)
         self._policy.set_expiry(None)
 
     def run_again(self, copies: Sequence[Case]) -> None:
         """In folders of their own, as for a retry."""
         runtime.runtime().next_run()
-        self._runner._runall(copies)
+        try:
+            self._runner._runall(copies)
+        finally:
+            self._end_uncleaned(*self._uncleaned)
 
     def failures(self) -> list[CaseEnd]:
         """Under --max-retries only the last attempts count, and under --reruns or --duration all."""
@@ -115,7 +161,11 @@ def _end_of(task: Any) -> CaseEnd:
 
 def conduct_sessions(conduct: Callable[[Session], None]) -> None:
     """ReFrame has no hook around a session, nor one that sees a test fail before its sanity stage."""
-    Runner.runall = lambda runner, cases, restored=None: conduct(Session(runner, cases, restored))
+
+    def run_all(runner: Any, cases: Sequence[Case], restored: Sequence[Case] | None = None) -> None:
+        conduct(Session(runner, cases, restored, sys._getframe(1).f_locals["options"]))
+
+    Runner.runall = run_all
 
 
 def run_command(*arguments: str) -> object:
@@ -142,6 +192,22 @@ def import_tests(path: Path) -> ModuleType:
     """The same module as ReFrame's loader gets."""
     module: ModuleType = import_module_from_file(os.path.realpath(path), load_parents=True)
     return module
+
+
+@contextmanager
+def noting_marked_tests() -> Iterator[list[Any]]:
+    """Gives each class that is marked with `simple_test` meanwhile, also one that ReFrame then does not register."""
+    marked, validate = [], decorators._validate_test
+
+    def note(test: Any) -> object:
+        marked.append(test)
+        return validate(test)
+
+    decorators._validate_test = note
+    try:
+        yield marked
+    finally:
+        decorators._validate_test = validate
 
 
 def registered_tests(module: ModuleType) -> list[Any]:

@@ -3,9 +3,9 @@
 import inspect
 import math
 import re
-from collections.abc import Iterable, Iterator, Sequence
+import sys
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path
-from types import ModuleType
 from typing import Any, TextIO
 
 import reframe as rfm
@@ -13,7 +13,16 @@ from reframe.core.exceptions import SkipTestError
 
 from seatrial.measure import internals, settings
 from seatrial.measure.internals import Case
-from seatrial.measure.loading import import_all, key_of, reframe_for, rehearse, serve, with_dependencies
+from seatrial.measure.loading import (
+    import_all,
+    key_of,
+    name_of,
+    reframe_for,
+    rehearse,
+    serve,
+    variant_names,
+    with_dependencies,
+)
 from seatrial.measure.ordinary_jobs import layout_of
 from seatrial.measure.own_judgement import is_ordinary, one_line
 from seatrial.measure.own_references import known_places
@@ -23,9 +32,10 @@ from seatrial.project import Project
 from seatrial.system.system_file import System
 from seatrial.util.errors import UsageError
 from seatrial.util.files import digest, file_sha256
+from seatrial.util.grouping import grouped
 
-Tags = tuple[str, ...] | None
-"""None if they are not known."""
+Dropped = tuple[ListedCase, tuple[str, ...], bool]
+"""With its tags, and whether code that did not get to run may add others."""
 
 _NODES_OPTION = re.compile(r"(?:--nodes[= ]|-N ?)([1-9]\d*)")
 _LARGEST_SOURCE = 2**20
@@ -33,40 +43,47 @@ _LARGEST_SOURCE = 2**20
 
 def list_cases(question: Question) -> Listing:
     system, suite = question.system, question.suite
-    modules, variables = import_all(question.files), suite.reframe_tests.setvar
+    with internals.noting_marked_tests() as marked:
+        modules, variables = import_all(question.files), suite.reframe_tests.setvar
+    tests = [test for test in marked if is_ordinary(test) and inspect.getmodule(test) in modules]
+    _require_distinct_names(tests)
     try:
         checks = list(filter(is_ordinary, internals.load_tests(modules, variables, dry_run=True)))
     except (TypeError, ValueError) as error:
         raise UsageError(f"reframe_tests.setvar: ReFrame cannot set a variable: {one_line(error)}") from error
-    _require_variables(modules, checks, variables)
+    _require_variables({*tests, *map(type, checks)}, variables)
     cases, unresolved = internals.cases_of(checks)
     toolchains = suite.defaults.toolchain or tuple(system.toolchains)
 
     def is_asked_for(check: Any) -> bool:
-        return not check.is_fixture() and joins(suite, check.display_name, check.tags)
+        return not check.is_fixture() and joins(suite, name_of(check), check.tags)
 
     def is_wanted(case: Case) -> bool:
         return is_asked_for(case.check) and key_of(case, system)[1] in toolchains
 
-    tags = {check.display_name: tuple(check.tags) for check in checks if not check.is_fixture()}
+    tags = {name_of(check): tuple(check.tags) for check in checks if not check.is_fixture()}
     placed = {case.check.unique_name for case in (*cases, *unresolved)}
     listed = [_listed(question, case) for case in with_dependencies(cases, is_wanted)]
     lacks = "a fixture or a test that it depends on does not load, or does not run here"
     listed += [_named(case.check, key_of(case, system)[1], blocked=lacks) for case in filter(is_wanted, unresolved)]
     misfits = (check for check in checks if check.unique_name not in placed and is_asked_for(check))
     listed += [_misfit(question, check, toolchains[0]) for check in misfits]
-    for case, own in _dropped(modules, checks, toolchains[0]):
-        tags[case.name] = own or ()
-        # Its tags may be set by the very code that has stopped.
-        may_join = own is None and case.blocked
-        if joins(suite, case.name, (suite.name,) if may_join else own or ()):
+    for case, own, may_get_more in _dropped(tests, checks, toolchains[0]):
+        tags[case.name] = own
+        if joins(suite, case.name, (*own, suite.name) if may_get_more else own):
             listed.append(case)
     return Listing(cases=tuple(listed), tags=tags)
 
 
-def _require_variables(modules: Sequence[ModuleType], checks: Sequence[Any], names: Iterable[str]) -> None:
+def _require_distinct_names(tests: Sequence[Any]) -> None:
+    """A point finds its test by name."""
+    for name, alike in grouped(dict.fromkeys(tests), lambda test: test.__name__).items():
+        if len(alike) > 1:
+            raise UsageError(f"two tests are named {name}, in {' and '.join(map(inspect.getfile, alike[:2]))}")
+
+
+def _require_variables(tests: Collection[Any], names: Iterable[str]) -> None:
     """ReFrame only warns of a mistyped one, and the test would run with its default."""
-    tests: set[Any] = {*map(type, checks), *(test for module in modules for test in internals.registered_tests(module))}
     for name in names:
         *path, variable = name.split(".")
         # A longer path leads through a fixture.
@@ -77,12 +94,27 @@ def _require_variables(modules: Sequence[ModuleType], checks: Sequence[Any], nam
 
 def _named(check: Any, toolchain: str, **facts: Any) -> ListedCase:
     return ListedCase(
-        name=check.display_name,
-        unique_name=check.unique_name,
+        name=name_of(check),
         toolchain=toolchain,
         description=one_line(check.descr),
-        **{"has_reference": bool(check.reference)} | facts,
+        **{"has_reference": _may_have_reference(type(check), check.reference)} | facts,
     )
+
+
+def _may_have_reference(test: Any, stated: Collection[str]) -> bool:
+    """Many tests set theirs only after their job."""
+    return bool(len(stated)) or "pre_performance" in test.pipeline_hooks() or _mentions(test, "reference")
+
+
+def _mentions(test: Any, attribute: str) -> bool:
+    """Whether one of the test's own methods does."""
+    hooks = (hook for stage in test.pipeline_hooks().values() for hook in stage)
+    methods = filter(inspect.isfunction, (*hooks, *(each for own in _classes(test) for each in vars(own).values())))
+    return any(attribute in inspect.unwrap(method).__code__.co_names for method in methods)
+
+
+def _classes(test: Any) -> list[Any]:
+    return [each for each in test.__mro__ if each.__module__.partition(".")[0] not in ("reframe", "builtins")]
 
 
 def _listed(question: Question, case: Case) -> ListedCase:
@@ -113,8 +145,7 @@ def _layout(system: System, check: Any) -> dict[str, int]:
 
 def _contents(check: Any) -> Iterator[object]:
     """Of the test's code and sources, so that an edit measures afresh. A large file counts by its size."""
-    own = (each for each in type(check).__mro__ if each.__module__.partition(".")[0] not in ("reframe", "builtins"))
-    files = sorted({Path(inspect.getfile(each)) for each in own}, key=lambda path: path.name)
+    files = sorted({Path(inspect.getfile(each)) for each in _classes(type(check))}, key=lambda path: path.name)
     if isinstance(check.sourcesdir, str):
         sources = sorted(Path(check.prefix, check.sourcesdir).rglob("*"))
         files += [path for path in sources if path.is_file() and not {"__pycache__", ".git"} & {*path.parts}]
@@ -153,26 +184,32 @@ def _is_for_elsewhere(project: Project, system: System, check: Any) -> bool:
     )
 
 
-def _dropped(modules: Sequence[ModuleType], checks: Sequence[Any], toolchain: str) -> Iterator[tuple[ListedCase, Tags]]:
+def _dropped(tests: Sequence[Any], checks: Sequence[Any], toolchain: str) -> Iterator[Dropped]:
     """The tests that ReFrame has left out with a warning at most."""
     loaded = {(type(check), check.variant_num) for check in checks}
-    for test in (test for module in modules for test in internals.registered_tests(module) if is_ordinary(test)):
+    for test in tests:
+        facts = {"toolchain": toolchain, "has_reference": _may_have_reference(test, test.reference)}
+        if test not in internals.registered_tests(sys.modules[test.__module__]):
+            empty = ", ".join(test.param_space.undefined_params())
+            why = f"it has no case, since {empty} has no value" if empty else "it requires another version of ReFrame"
+            has_code = "post_init" in test.pipeline_hooks() or _mentions(test, "tags")
+            yield ListedCase(name=test.__name__, blocked=why, **facts), tuple(test.tags), has_code
+            continue
         for number in (number for number in range(test.num_variants) if (test, number) not in loaded):
-            tags, state = _why_dropped(test, number)
-            parameters = test.get_variant_info(number)["params"].items()
-            words = [test.__name__, *(f"%{key}={test.raw_params[key].format(value)}" for key, value in parameters)]
-            facts = {"name": " ".join(words), "unique_name": test.variant_name(number), "toolchain": toolchain}
-            yield ListedCase.model_validate(facts | state | {"has_reference": bool(len(test.reference))}), tags
+            yield _why_dropped(test, number, {"name": variant_names(test)[number], **facts})
 
 
-def _why_dropped(test: Any, number: int) -> tuple[Tags, dict[str, str]]:
+def _why_dropped(test: Any, number: int, facts: dict[str, Any]) -> Dropped:
     try:
         tags = tuple(test(variant_num=number).tags)
     except SkipTestError as error:
-        return tuple(test.tags) or None, {"skipped": one_line(error) or "it skips itself"}
+        why = one_line(error) or "it skips itself"
+        return ListedCase(skipped=why, **facts), tuple(test.tags), _mentions(test, "tags")
     except Exception as error:
-        return tuple(test.tags) or None, {"blocked": f"it does not load: {type(error).__name__}: {one_line(error)}"}
-    return tags, {"blocked": "it lacks valid_systems or valid_prog_environs, or has an attribute that cannot be copied"}
+        why = f"it does not load: {type(error).__name__}: {one_line(error)}"
+        return ListedCase(blocked=why, **facts), tuple(test.tags), True
+    why = "it lacks valid_systems or valid_prog_environs, or has an attribute that cannot be copied"
+    return ListedCase(blocked=why, **facts), tags, False
 
 
 def _answer(text: str, output: TextIO) -> None:

@@ -1,13 +1,16 @@
 """Loading tests and calling their hooks, in a process that submits nothing."""
 
 import os
+import re
 import sys
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from types import ModuleType
-from typing import TextIO
+from typing import Any, TextIO
 
 from reframe.core.exceptions import ReframeError
 
@@ -22,6 +25,7 @@ from seatrial.util.messages import show_messages
 
 # They say where a site's log handlers send their records.
 _HARMLESS = ("RFM_GRAYLOG_ADDRESS", "RFM_HTTPJSON_URL", "RFM_PERFLOG_DIR", "RFM_SYSLOG_ADDRESS")
+_ADDRESS = re.compile(r" at 0x[0-9a-f]+")
 
 
 def forget_reframe_variables() -> None:
@@ -65,7 +69,39 @@ def import_all(files: Iterable[Path]) -> list[ModuleType]:
 
 def key_of(case: Case, system: System) -> tuple[str, str]:
     """The `test` and the toolchain of its planned point."""
-    return case.check.unique_name, toolchains_by_environment(system)[case.environ.name]
+    return name_of(case.check), toolchains_by_environment(system)[case.environ.name]
+
+
+def name_of(check: Any) -> str:
+    """The same in every process. ReFrame's unique name is not: it counts the parameters' values in their order."""
+    test: Any = type(check)
+    name: str = variant_names(test)[check.variant_num]
+    # A fixture's variables and scope.
+    suffix = check.display_name.removeprefix(_printed(test, check.variant_num))
+    return name + _ADDRESS.sub("", suffix)
+
+
+@cache
+def variant_names(test: Any) -> list[str]:
+    """By variant number. Only those that print alike are told apart by their order."""
+    names, seen = [], Counter[str]()
+    for name in (_ADDRESS.sub("", _printed(test, number)) for number in range(test.num_variants)):
+        seen[name] += 1
+        names.append(name if seen[name] == 1 else f"{name}#{seen[name]}")
+    return names
+
+
+def _printed(test: Any, number: int) -> str:
+    """As ReFrame would display the variant, which need not load."""
+
+    def words(test: Any, variant: Any, prefix: str) -> Iterator[str]:
+        yield from (f"{prefix}{key}={test.raw_params[key].format(value)}" for key, value in variant["params"].items())
+        for name, inner in variant["fixtures"].items():
+            if (fixture := test.fixture_space[name]).action != "join":
+                yield from words(fixture.cls, inner, f"{prefix}{name}.")
+                yield from (f"{prefix}{name}.{key}={value}" for key, value in fixture.variables.items())
+
+    return " ".join([test.__name__, *words(test, test.get_variant_info(number, recurse=True), "%")])
 
 
 def with_dependencies(cases: Sequence[Case], is_wanted: Callable[[Case], object]) -> list[Case]:

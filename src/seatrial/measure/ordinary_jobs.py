@@ -5,6 +5,7 @@ import os
 import shlex
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +17,7 @@ from seatrial.measure.internals import set_job
 from seatrial.parsers.measurement import OutputError
 from seatrial.plan.point import PlannedPoint, Point
 from seatrial.run.launch import plan_launch, pmi_of
-from seatrial.run.ordinary_script import hosts_of, preamble, require_clean_exit
+from seatrial.run.ordinary_script import hosts_of, preamble, require_clean_exit, with_status_shown
 from seatrial.run.transcript import Transcript
 from seatrial.system.network import expand_hosts
 from seatrial.system.resources.cores import OVERSUBSCRIBED
@@ -50,6 +51,8 @@ class JobTerms:
         for job in filter(None, (check.build_job, check.job)):
             own = _JobScheduler(self, check, job.scheduler, submit if job is check.job else lambda _, send: send())
             set_job(job, scheduler=own)
+        if check.job and not self.ignore_exit_status:
+            check.job.prepare = partial(_prepare, check, check.job.prepare)
         if check.job and check.job.launcher.registered_name == "srun":
             check.job.launcher.options[:0] = self.system.toolchains[self.manifest.toolchain].launcher.options
 
@@ -64,6 +67,12 @@ class JobTerms:
         if os.geteuid() == 0:
             commands.append("export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1")
         return commands
+
+
+def _prepare(check: Any, prepare: Callable[..., None], commands: list[str], *more: Any, **options: Any) -> None:
+    executable = -1 - len(check.postrun_cmds)
+    commands[executable] = with_status_shown(commands[executable])
+    prepare(commands, *more, **options)
 
 
 class _JobScheduler:

@@ -12,7 +12,7 @@ from seatrial.measure.internals import Case, CaseEnd, Session, set_job
 from seatrial.measure.loading import key_of
 from seatrial.measure.ordinary_jobs import JobTerms
 from seatrial.measure.own_judgement import explained_failure, is_ordinary, one_line, with_outcome
-from seatrial.plan.ordinary import IGNORE_EXIT_STATUS
+from seatrial.plan.ordinary import IGNORE_EXIT_STATUS, JOB_LAYOUT
 from seatrial.plan.point import PlannedPoint
 from seatrial.results.store.formats import Record
 from seatrial.run import signals
@@ -112,8 +112,11 @@ def _dependency_ending(needed: Sequence[Record]) -> Ending:
 
 def _judged(end: CaseEnd, planned: PlannedPoint, record: Record) -> Record:
     record, job = with_outcome(end.case.check, record, end.error), end.case.check.job
-    if job and job.num_tasks not in (None, planned.point.ranks):
-        # A flexible test takes the nodes that are idle, and a point has as many ranks on each node.
-        rows = (row.model_copy(update={"notes": row.notes | {"tasks": str(job.num_tasks)}}) for row in record.rows)
-        return record.model_copy(update={"rows": tuple(rows)})
-    return record
+    if not job:
+        return record
+    # A flexible test takes the nodes that are idle, and a hook may go by what a fixture has found.
+    real, point = (job.num_tasks, job.num_tasks_per_node, job.num_cpus_per_task), planned.point
+    layout = zip(JOB_LAYOUT, real, (point.ranks, point.ppn, point.threads), strict=True)
+    notes = {name: str(value) for name, value, expected in layout if value not in (None, expected)}
+    rows = (row.model_copy(update={"notes": row.notes | notes}) for row in record.rows)
+    return record.model_copy(update={"rows": tuple(rows)})

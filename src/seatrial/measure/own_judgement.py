@@ -19,7 +19,7 @@ from seatrial.measure import internals
 from seatrial.measure.own_references import applying_references, stray_reference
 from seatrial.plan.point import Series
 from seatrial.results.store.formats import DISTURBED, Record, Row
-from seatrial.util.units import Better, better_of
+from seatrial.util.units import Better, implied_direction
 
 PerformanceValues = Mapping[str, list[Any]]
 """By variable: its value, reference, lower and upper threshold, unit and result."""
@@ -99,7 +99,7 @@ def _lend_figures(check: Any, record: Record) -> dict[str, Any]:
 
 def with_outcome(check: Any, record: Record, error: BaseException | None, lent: Collection[str] = ()) -> Record:
     """`error` is what the test's last stages have raised on a valid job."""
-    values = {key.rpartition(":")[2]: each for key, each in check.perfvalues.items()}
+    values = {key.split(":", 2)[2]: each for key, each in check.perfvalues.items()}
     if isinstance(error, SkipTestError) and is_ordinary(check):
         return _without_values(record, "skipped", one_line(error))
     if isinstance(error, ExpectedFailureError) and not values:
@@ -157,6 +157,7 @@ def _rows(values: PerformanceValues, taken: set[str]) -> Iterator[Row]:
     for name, (value, reference, low, high, unit, _) in values.items():
         if value >= 0:
             by_bounds: Better = "higher" if high is None else "lower"
-            better = by_bounds if (low is None) != (high is None) and reference > 0 else better_of(unit or "")
+            by_name: Better = implied_direction(name, unit or "") or "neither"
+            better = by_bounds if (low is None) != (high is None) and reference > 0 else by_name
             metric = f"{name}_by_check" if name in taken else name
             yield Row(metric=metric, value=float(value), unit=unit or "", repeat=0, better=better)

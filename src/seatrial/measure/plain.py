@@ -72,7 +72,7 @@ class PlainStart:
             if _is_a_run():
                 project.require_writable()
             project.require_usable_paths()
-            self.suite_tag, self._is_whole_suite = asked_suite(project, sys.argv[1:])
+            self.suite_tag, self._is_unfiltered = asked_suite(project, sys.argv[1:])
             self._request = Request.resolve(project, {"suite": self.suite_tag or None})
             asked = find_systems(project, self._request.system) if self._request.system else []
             self._systems = asked or own_systems(project) or [probe_machine()]
@@ -127,11 +127,13 @@ class PlainStart:
         return JobTerms(self.system, self._manifest(toolchain), default_minutes(self.system, self._draft.suite))
 
     def _conduct(self, session: Session) -> None:
-        selection = Selection(self._draft, session.cases, is_whole_suite=self._is_whole_suite)
+        selection = Selection(
+            self._draft, session.cases, is_unfiltered=self._is_unfiltered, is_named=bool(self.suite_tag)
+        )
         if selection.cases and not selection:
             self._run_outside_a_run(session)
             return
-        if status := explained(lambda: self._open(selection, is_dry_run=session.is_dry_run)):
+        if status := explained(lambda: self._open(selection, session)):
             self._withdraw_go()
             raise SystemExit(status)
         ledger = context.current_ledger()
@@ -149,15 +151,20 @@ class PlainStart:
         session.listen(lambda case: self._terms(key_of(case, self.system)[1]).impose(case.check), lambda _: None)
         session.run(session.cases)
 
-    def _open(self, selection: Selection, *, is_dry_run: bool) -> None:
+    def _open(self, selection: Selection, session: Session) -> None:
         project, draft, store = self.project, self._draft, Store(self.project.results)
         if not selection:
             raise UsageError("no test is left to run; check the tags and names, and `-c reframe_checks -R`")
-        if is_dry_run:
+        if session.is_dry_run:
             manifests = {toolchain: self._manifest(toolchain) for toolchain in draft.needs()}
             run = new_run(draft, manifests, "")
             self.ledger = JobLedger(project, store, run, [], retry_failed=False).knowing(draft, manifests)
             return
+        if option := next(iter(session.alterations), None):
+            raise UsageError(
+                f"ReFrame's {option} changes what is measured, and the run would not record it; state that in the "
+                "suite (as under reframe_tests.setvar), in the system file or in the test"
+            )
         refuse_examples([draft.system])
         check_budget(draft.suite, draft.system.name, draft.points)
         leases = lease_systems(store, [draft.system])
@@ -229,9 +236,7 @@ def _with_failures(ledger: JobLedger, judged: JudgedRun, failures: Sequence[Case
         planned = recorder.planned_for(end.case) if is_ordinary(check) else ledger.planned[check.point.id]
         if planned is None:
             name, toolchain = key_of(end.case, ledger.system)
-            strangers[end.case] = ListedCase(
-                name=check.display_name, unique_name=name, toolchain=toolchain, blocked=reason
-            )
+            strangers[end.case] = ListedCase(name=name, toolchain=toolchain, blocked=reason)
         elif planned.point in sound and not isinstance(end.error, PerformanceError):
             blocked[planned.point] = planned.model_copy(update={"blocked": reason})
     added, experiments = plan_cases(run.system, run.suite, strangers.values(), load_catalog(ledger.project))

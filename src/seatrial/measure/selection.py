@@ -4,7 +4,7 @@ from argparse import ArgumentError, ArgumentParser
 from collections import Counter
 from collections.abc import Sequence
 
-from seatrial.measure import internals
+from seatrial.measure import context, internals
 from seatrial.measure.internals import Case, Session
 from seatrial.measure.loading import import_all, key_of, with_dependencies
 from seatrial.measure.own_judgement import is_ordinary
@@ -27,7 +27,7 @@ _FILTERS = (
 
 
 def asked_suite(project: Project, arguments: Sequence[str]) -> tuple[str, bool]:
-    """The tag that names a suite, if any does, and whether it is the only filter. A subject, such as `node`, stays one.
+    """The tag that names a suite, if any does, and whether nothing else filters. A subject, such as `node`, stays one.
 
     ReFrame filters by tags only after the suite has given it its checks.
     """
@@ -45,13 +45,15 @@ def asked_suite(project: Project, arguments: Sequence[str]) -> tuple[str, bool]:
     named = sorted(tag for tag in tags if tag not in SUBJECTS and suite_parts(tag, suites)[0] in suites)
     if len(named) > 1:
         raise UsageError(f"the tags name the suites {' and '.join(named)}; run one at a time")
-    return "".join(named), len(named) == len(tags) == 1 and not options.filters
+    return "".join(named), len(named) == len(tags) and not options.filters
 
 
 class Selection:
     """The test cases to run, and the points that they stand for."""
 
-    def __init__(self, draft: Draft, cases: Sequence[Case], *, is_whole_suite: bool) -> None:
+    def __init__(self, draft: Draft, cases: Sequence[Case], *, is_unfiltered: bool, is_named: bool) -> None:
+        """`is_named` says that a tag has named the suite."""
+        is_whole_suite = is_unfiltered and is_named
         self._draft, self.cases = draft, list(cases)
         self._tests = {(planned.test, planned.point.toolchain): planned for planned in draft.points if planned.test}
         if self._tests and (is_whole_suite or draft.suite.reframe_tests.setvar):
@@ -59,10 +61,12 @@ class Selection:
         self._by_point = {case.check.point: case for case in self.cases if not is_ordinary(case.check)}
         self._by_point |= {planned.point: case for case in self.cases if (planned := self._test_of(case))}
         self._jobs = Counter(planned.point.first_job for planned in draft.points)
-        self._is_whole_suite = is_whole_suite
+        # If nothing of the suite loads, the tests beside it must not pass in its place.
+        has_no_case = all(not each.is_runnable or each.point in context.unloaded for each in draft.points)
+        self._is_owed = (is_whole_suite and bool(self._tests)) or (is_unfiltered and has_no_case)
 
     def __bool__(self) -> bool:
-        return bool(self._by_point) or (self._is_whole_suite and bool(self._tests))
+        return bool(self._by_point) or self._is_owed
 
     def __call__(self, planned: PlannedPoint) -> bool:
         # A test that does not fit has no case for a filter to leave out.

@@ -5,6 +5,8 @@ from seatrial.plan.description import Description, Metric
 SUBJECT = "site-tests"
 ELAPSED = Metric(name="elapsed", unit="s", better="neither", title="Elapsed time", is_detail=True, may_be_zero=True)
 """Every test gives it, also one without performance functions."""
+JOB_LAYOUT = ("tasks", "tasks_per_node", "cpus_per_task")
+"""The notes on a row whose job had another layout than its point."""
 IGNORE_EXIT_STATUS = "ignore_exit_status"
 """The one setting that such a point can have."""
 

@@ -34,8 +34,7 @@ class ListedCase(Model):
     """A test with one set of parameters, on one toolchain."""
 
     name: str
-    """As ReFrame displays it, such as `Stream %threads=2`."""
-    unique_name: str
+    """Such as `Stream %threads=2`. No other test has it."""
     toolchain: str
     description: str = ""
     layout: dict[str, int] = {}
@@ -44,7 +43,7 @@ class ListedCase(Model):
     has_reference: bool = False
     inputs: str = ""
     needs: tuple[tuple[str, str], ...] = ()
-    """The unique names and toolchains of its fixtures and dependencies."""
+    """The names and toolchains of its fixtures and dependencies."""
     skipped: str = ""
     blocked: str = ""
 
@@ -113,7 +112,7 @@ def plan_cases(
         title, parameters = _split(case.name)
         benchmark = re.sub(r"[^A-Za-z0-9_]", "_", title).lstrip("_")[:56]
         benchmark = f"reframe-{benchmark}" if benchmark in taken or not benchmark else benchmark
-        # Different parameters may print alike.
+        # Such as one fixture in two scopes.
         seen[benchmark, parameters, case.toolchain] += 1
         if (count := seen[benchmark, parameters, case.toolchain]) > 1:
             parameters += f"#{count}"
@@ -121,7 +120,7 @@ def plan_cases(
             {"benchmark": benchmark, "case": parameters, "toolchain": case.toolchain, **case.layout}
         )
         needed = [planned[key] for key in case.needs]
-        planned[case.unique_name, case.toolchain] = _planned(system, suite, case, point, needed)
+        planned[case.name, case.toolchain] = _planned(system, suite, case, point, needed)
         experiments.setdefault(benchmark, describe(benchmark, title, case.description))
     return list(planned.values()), experiments
 
@@ -145,7 +144,7 @@ def _planned(system: System, suite: Suite, case: ListedCase, point: Point, neede
         skipped = skipped or f"it needs `{other.point}`, which is skipped: {other.skipped}"
     return PlannedPoint(
         point=point,
-        test=case.unique_name,
+        test=case.name,
         has_own_reference=case.has_reference,
         minutes=sum(limits),
         settings={IGNORE_EXIT_STATUS: True} if is_named(case.name, suite.reframe_tests.ignore_exit_status) else {},

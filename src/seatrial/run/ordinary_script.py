@@ -18,6 +18,7 @@ _CLOCK = re.compile(r"^@seatrial clock (\d+\.\d+)$", re.MULTILINE)
 _FAILED = re.compile(r"^@seatrial failed (\d+) (.*)$", re.MULTILINE)
 _HOSTS = re.compile(r"^@seatrial hosts ([\w.:+,\[\]-]+)$", re.MULTILINE)
 _READY = "@seatrial ready"
+_REPEAT_STATUS = "( exit $? )"
 
 
 def preamble(script: Path, setup: Sequence[str], hosts: str) -> list[str]:
@@ -39,8 +40,17 @@ def preamble(script: Path, setup: Sequence[str], hosts: str) -> list[str]:
         f"""printf '@seatrial modules %s\\n{_READY}\\n@seatrial clock %s\\n' "${{LOADEDMODULES:-}}" "$(date +%s.%N)" """
         '>>"$seatrial_markers"',
         # ReFrame passes a job whose program fails after it has printed the expected text.
-        """trap 'echo "@seatrial failed $? $BASH_COMMAND" >>"$seatrial_markers"' ERR""",
+        # A file that it sources counts as one command, like a script that it starts.
+        "seatrial_depth=${#BASH_SOURCE[@]}",
+        """trap 'case ${#BASH_SOURCE[@]} in "$seatrial_depth") """
+        """echo "@seatrial failed $? $BASH_COMMAND" >>"$seatrial_markers";; esac' ERR""",
     ]
+
+
+def with_status_shown(command: str) -> str:
+    """The trap does not see `a` fail in `a && b`. A here-document or an open line may go on in the next command."""
+    is_hidden = "&&" in command and "<<" not in command and not command.endswith(("\\", "&", "|"))
+    return f"{command}\n{_REPEAT_STATUS}" if is_hidden else command
 
 
 def hosts_of(transcript: Transcript) -> str:
@@ -56,7 +66,8 @@ def require_clean_exit(transcript: Transcript, *, ignore_status: bool) -> None:
     elif ignore_status:
         return
     elif failed := _FAILED.search(transcript.stdout):
-        command, status = f"`{failed[2][:200]}`", int(failed[1])
+        command = "its executable" if failed[2] == _REPEAT_STATUS else f"`{failed[2][:200]}`"
+        status = int(failed[1])
     elif not status:
         return
     raise OutputError(": ".join(filter(None, [f"{command} ended with exit status {status}", transcript.complaint])))
