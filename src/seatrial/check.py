@@ -13,10 +13,11 @@ from seatrial.plan.description import Description, ForeignMetric, Metric, Plot, 
 from seatrial.plan.every_node import EveryNode
 from seatrial.plan.experiment import Experiment
 from seatrial.plan.parsed_experiment import ParsedExperiment
-from seatrial.plan.point import CannotRun, Point, Reference, Series
+from seatrial.plan.point import Point, Reference, Series
 from seatrial.plan.software import Software, kernel
 from seatrial.plan.staging import Staging
 from seatrial.project import BUNDLE
+from seatrial.system.placement import CannotRun
 from seatrial.system.roles import Role
 from seatrial.system.schema import Count, Many, Positive
 from seatrial.system.suite import Sweep

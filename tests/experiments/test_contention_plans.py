@@ -9,11 +9,12 @@ from folders import REPOSITORY
 from seatrial.parsers.measurement import OutputError
 from seatrial.plan.catalog import load_catalog
 from seatrial.plan.planner import draft_plans
-from seatrial.plan.point import CannotRun, Point
+from seatrial.plan.point import Point
 from seatrial.plan.request import Request
 from seatrial.plan.topology import topology_of
 from seatrial.project import Project
 from seatrial.system.network import Network
+from seatrial.system.placement import CannotRun
 from seatrial.system.system_file import System
 
 RING = [{"size": 4, "wrapped": True}]

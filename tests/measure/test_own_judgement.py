@@ -74,7 +74,7 @@ def test_a_check_that_does_not_load_is_not_merely_left_out(folder, puppets):
     folder.suite(puppets.entry("good"), puppets.entry("good2", benchmark="network-puppet"))
     extend_check(folder, "@run_after('init')\ndef fall(self):\n    1 / 0\n")
     assert (folder.reframe("-r").returncode, verdicts(folder)["puppet"]) == (1, "not run")
-    folder.write("reframe_checks/leaves.py", "from reframe import simple_test\nraise SystemExit(0)\n")
+    folder.write("reframe_checks/leaves.py", "import reframe\nraise SystemExit(0)\n")
     assert folder.seatrial("run").returncode == 2
 
 

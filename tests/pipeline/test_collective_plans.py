@@ -3,7 +3,8 @@
 import pytest
 
 from report.collective_runs import CATALOG, Runs
-from seatrial.plan.point import CannotRun, Point, Series
+from seatrial.plan.point import Point, Series
+from seatrial.system.placement import CannotRun
 from seatrial.system.system_file import SiteReference
 
 SYSTEM = Runs().run.system

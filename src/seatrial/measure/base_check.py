@@ -22,7 +22,7 @@ from seatrial.plan.applications import declared_applications
 from seatrial.plan.catalog import is_catalog_copy
 from seatrial.plan.experiment import Experiment
 from seatrial.plan.hosts import choose_hosts
-from seatrial.plan.point import CannotRun, Point
+from seatrial.plan.point import Point
 from seatrial.project import Project
 from seatrial.results.store.formats import Record
 from seatrial.results.verdicts import Verdict
@@ -31,6 +31,7 @@ from seatrial.run.header import header_options, job_attributes
 from seatrial.run.script import RANK_WRAPPER, write_script
 from seatrial.run.watch_slurm import SubmissionUnsure
 from seatrial.system.network import fold_hosts
+from seatrial.system.placement import CannotRun
 from seatrial.system.slurm import usable_nodes
 from seatrial.util.errors import SeatrialError
 

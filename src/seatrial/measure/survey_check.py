@@ -9,13 +9,13 @@ from reframe.core.exceptions import SanityError
 from seatrial.measure.base_check import Check, wait_for_jobs
 from seatrial.measure.context import current_ledger
 from seatrial.plan.groups import leaf_of
-from seatrial.plan.point import CannotRun
 from seatrial.results.store.cost import spent_node_hours
 from seatrial.results.store.coverage import Coverage
 from seatrial.run.script import STDERR, STDOUT
 from seatrial.run.shares import Share, Shares
 from seatrial.system.network import expand_hosts
 from seatrial.system.node_states import node_states
+from seatrial.system.placement import CannotRun
 from seatrial.util.errors import SeatrialError
 
 log = logging.getLogger(__name__)

@@ -140,13 +140,14 @@ def ordinary_test_files(project: Project) -> list[Path]:
     """Those that may register a ReFrame test which is no check of seatrial's."""
 
     def has_one(path: Path) -> bool:
-        if not _DECLARES.search(path.read_bytes()):
-            return True
+        if not _DECLARES.search(text := path.read_bytes()):
+            # ReFrame loads every file that imports it, and a helper may register that file's tests.
+            return bool(re.search(rb"\b(import|from)\s[\w\s,.]*?\breframe\b", text))
         module = _declaring(path)
         own = (found for _, found in inspect.getmembers(module, inspect.isclass) if found.__module__ == module.__name__)
         return any(hasattr(found, "pipeline_hooks") and not hasattr(found, "store_result") for found in own)
 
-    return [path for path in _files(project) if b"simple_test" in path.read_bytes() and has_one(path)]
+    return list(filter(has_one, _files(project)))
 
 
 @cache

@@ -7,7 +7,6 @@ from pydantic import Field, JsonValue
 
 from seatrial.system.axes import AXES, MODIFIER_AXES, POINT_COLUMNS, PointAxes
 from seatrial.system.network import expand_hosts
-from seatrial.system.placement import CannotRun as CannotRun
 from seatrial.system.schema import Model
 from seatrial.system.suite import Variant
 from seatrial.util.files import digest

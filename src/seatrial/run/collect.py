@@ -12,7 +12,7 @@ from typing import Any
 from seatrial import __version__
 from seatrial.parsers.measurement import OutputError
 from seatrial.plan.experiment import Experiment
-from seatrial.plan.point import CannotRun, PlannedPoint
+from seatrial.plan.point import PlannedPoint
 from seatrial.results.store.formats import DISTURBED, Bulk, Provenance, Record, Run, Submission
 from seatrial.results.store.privacy import Privacy
 from seatrial.results.store.store import Store
@@ -22,6 +22,7 @@ from seatrial.run.script import STDOUT
 from seatrial.run.transcript import Transcript
 from seatrial.run.validity import SOFTWARE_NAMES, Valid, examine
 from seatrial.system.network import fold_hosts
+from seatrial.system.placement import CannotRun
 from seatrial.system.resources.cores import OVERSUBSCRIBED
 from seatrial.util.cpusets import format_cpus
 from seatrial.util.grouping import grouped
