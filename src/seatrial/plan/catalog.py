@@ -43,7 +43,7 @@ class Declared:
     @cached_property
     def own_judgement(self) -> str:
         """A digest of the check's code, if ReFrame's sanity or performance stage has a say. An edit measures anew."""
-        files = [self.file]
+        files = [self.file] if self.file.suffix == ".py" else []
         for file in files:
             files += [each for each in _imported_by(file) if each not in files]
         if not any(_OWN_JUDGEMENT.search(decoded(file.read_bytes())) for file in files):
