@@ -77,9 +77,12 @@ def test_each_config_file_loads_and_each_suite_gives_points(block, tmp_path):
         path.write_text(block.text + (yaml.safe_dump(rest) if rest else ""))
         return load(path, schema)
 
-    if "experiments" in keys:
+    if (block.path or "").startswith("config/suites/") and block.page in ("checks.md", "reframe-tests.md"):
+        # These need the page's other files, and other tests run them with those.
+        assert keys <= loaded(Suite).model_fields_set
+    elif "experiments" in keys:
         suite, catalog = loaded(Suite), load_catalog(Project(BUNDLE))
-        # The tests above run the examples' own benchmarks, and a tuned variant needs a measured file.
+        # The tests above run the examples' own benchmarks.
         shipped = [entry for entry in suite.experiments if entry.benchmark in catalog]
         draft = draft_plan(Sourced(paper_system(), suite.model_copy(update={"experiments": shipped})), catalog)
         assert {planned.point.benchmark for planned in draft.points} == {entry.benchmark for entry in shipped}
