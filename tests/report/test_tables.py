@@ -206,9 +206,10 @@ def test_reports_from_tables_never_take_the_place_of_the_stores(seatrial, tmp_pa
     for out in ("reports", "reports/a", "web", "."):
         status, messages = seatrial("report", "t.csv", "--out", out)
         assert (status, "stored results" in messages, contents(tmp_path)) == (2, True, before)
-    assert seatrial("report", "t.csv")[0] == seatrial("report")[0] == 0
-    assert has(project.reports / "tables" / "a" / "index.html", "1.00 s")
+    assert seatrial("report", "t.csv")[0] == 0
     assert before.items() <= contents(tmp_path).items()
+    assert seatrial("report")[0] == 0
+    assert has(project.reports / "tables" / "a" / "index.html", "1.00 s")
 
 
 @pytest.mark.parametrize(

@@ -166,7 +166,9 @@ def read_yaml(path: Path, most_bytes: int = CONFIG_BYTES, *, for_spack: bool = F
     except yaml.MarkedYAMLError as error:
         mark: Any = error.problem_mark
         problem = str(error.problem).replace("found character", f"found {text[mark.index : mark.index + 1]!r}")
-        raise _invalid(path, mark.line + 1, " ".join(filter(None, [problem, error.context]))) from None
+        # libyaml places the end of a file on a new line, even where no line break comes before it.
+        line = min(mark.line, text.count("\n")) + 1
+        raise _invalid(path, line, " ".join(filter(None, [problem, error.context]))) from None
     except yaml.reader.ReaderError as error:
         line = text.encode().count(b"\n", 0, error.position) + 1
         raise _invalid(path, line, f"delete the character {chr(error.character)!r}") from None
