@@ -5,6 +5,7 @@ from pypdf import PdfReader
 
 from report.builder import START, Builder, metric, reference
 from report.reading import Page, pdf_pages, squeezed
+from seatrial.judge import judge
 from seatrial.plan.baseline import baseline_file
 from seatrial.plan.description import Plot
 from seatrial.project import Project
@@ -61,8 +62,10 @@ def pdf_pictures(element):
 
 
 def test_html_and_pdf_hold_the_same_findings_figures_and_tables(written):
-    builder = written.builder
-    blocks = list(compose(builder.run, builder.records, builder.bulk).walk())
+    builder, project = written.builder, Project(written.page.parents[2])
+    # The decision takes room on the first page, and so decides how many headline figures fit.
+    judged = judge(project, Store(project.results), builder.run)
+    blocks = list(compose(builder.run, builder.records, builder.bulk, judged).walk())
     figures = [block for block in blocks if isinstance(block, Figure)]
     expected = [finding.text for block in blocks if isinstance(block, Findings) for finding in block.items]
     expected += [f"Figure {number}. {each.title}. {each.caption}" for number, each in enumerate(figures, 1)]
