@@ -18,7 +18,7 @@ from snakemake_interface_common.exceptions import WorkflowError
 from seatrial.judge.remeasure import ROUNDS
 from seatrial.plan.request import Request
 from seatrial.project import Project
-from seatrial.util.errors import INTERRUPTED, UsageError, explained, unknown
+from seatrial.util.errors import INTERRUPTED, UsageError, explained, unknown, why_denied
 from seatrial.util.messages import as_text, show_messages
 from seatrial.util.startup import pause_gc
 from seatrial.workflow import start
@@ -73,6 +73,14 @@ class Dag:
         except Exception as error:
             # Without a system the gate would have no output, and Snakemake would find nothing to do.
             self._error, self.systems = error, ["unknown"]
+            if why_denied(Path.cwd() / ".snakemake"):
+                # Snakemake would crash on its own folder before any rule could say why.
+                self._or_leave(self._refuse_start)
+
+    def _refuse_start(self) -> NoReturn:
+        assert self._error
+        with start.withdrawing_go_on_error(Project(Path.cwd()), self._config):
+            raise self._error
 
     def _plan(self) -> Session:
         project = Project.here()
@@ -93,8 +101,7 @@ class Dag:
         workflow = self._workflow
         is_start = workflow.execution_settings is not None and not (workflow.dryrun or workflow.touch)
         if self._error and is_start:
-            with start.withdrawing_go_on_error(Project(Path.cwd()), self._config):
-                raise self._error
+            self._refuse_start()
         if self._error:
             raise self._error
         if is_start:
