@@ -131,7 +131,7 @@ def test_a_private_project_stays_private_and_says_why(home, mode, umask):
         done = folder.by(user).seatrial("import", home / "t.csv", "--run", "another")
         assert (done.returncode, f"belongs to user {FIRST}" in done.stderr) == (2, True)
     for done in (folder.snakemake(), folder.reframe("-r")) if mode & stat.S_IXOTH else ():
-        assert (done.returncode, f"group {GROUP}" in done.stderr) == (2, True)
+        assert (done.returncode, f"group {FIRST}" in done.stderr) == (2, True)
 
 
 def test_a_project_is_shared_later_and_a_folder_that_cannot_be_read_is_not_passed_over(home):
